@@ -1,0 +1,1 @@
+"""Simulation, synthesis and routing of any design, with open tools."""

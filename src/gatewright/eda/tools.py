@@ -1,0 +1,131 @@
+"""Find Verilator, Yosys and a C++ compiler: the user's own, or copies installed into the cache."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from gatewright.eda.cache import cached_folder, digest
+from gatewright.errors import GatewrightError
+
+PACKAGES = ("verilator=5.052", "yosys=0.69", "gxx=16", "make")
+_PROGRAMS = {"verilator": "verilator", "yosys": "yosys", "cxx": "g++"}
+_OLDEST = {"verilator": (5, 52), "yosys": (0, 69), "cxx": (0, 0)}
+_ERROR_LINES = 20
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    path: Path
+    version: str
+
+    def run(self, arguments: Sequence[str | Path], *, task: str, cwd: Path | None = None) -> str:
+        """Run the tool and return what it printed. `task` completes "<tool> could not ..."."""
+        result = _launch(self.path, arguments, cwd)
+        if result.returncode < 0:
+            raise GatewrightError(
+                f"{self.path.name} could not {task}: it was stopped by signal {-result.returncode}. "
+                f"If memory ran out, use fewer cores.\n{error_excerpt(result.stdout)}"
+            )
+        if result.returncode:
+            raise GatewrightError(f"{self.path.name} could not {task}:\n{error_excerpt(result.stdout)}")
+        return result.stdout
+
+
+def error_excerpt(output: str) -> str:
+    """The lines from a tool's first error on, or else its last ones."""
+    lines = [line[:300] for line in output.splitlines()]
+    errors = (index for index, line in enumerate(lines) if re.search(r"(?i)\berror\b", line))
+    first = next(errors, max(0, len(lines) - _ERROR_LINES))
+    return "\n".join(lines[first : first + _ERROR_LINES])
+
+
+def tool(name: str) -> Tool:
+    """The tool `verilator`, `yosys` or `cxx`, installed first if need be."""
+    own = os.environ.get(f"GATEWRIGHT_{name.upper()}")
+    if not own:
+        prefix = cached_folder("tools", digest(*PACKAGES)[:8], _install)
+        return _checked(name, str(prefix / "bin" / _PROGRAMS[name]), f"Delete {prefix} to reinstall it.")
+    remedy = (
+        f"Correct `tools: {name}` in the config (or GATEWRIGHT_{name.upper()}), "
+        "or remove it to have the tool installed for you."
+    )
+    return _checked(name, os.path.expanduser(own), remedy)
+
+
+def versions() -> dict[str, str]:
+    return {name: tool(name).version for name in _PROGRAMS}
+
+
+@cache
+def _checked(name: str, program: str, remedy: str) -> Tool:
+    found = shutil.which(program)
+    if found is None:
+        raise GatewrightError(f"The {name} tool {program} is missing or not executable. {remedy}")
+    path = Path(found).absolute()
+    try:
+        result = _launch(path, ["--version"], None)
+    except OSError as error:
+        raise GatewrightError(f"The {name} tool {path} does not start: {error}. {remedy}") from error
+    number = re.search(r"(\d+)\.(\d+)", result.stdout)
+    if result.returncode or number is None:
+        raise GatewrightError(f"The {name} tool {path} is broken: {result.stdout.strip()[:300]!r}. {remedy}")
+    if (int(number[1]), int(number[2])) < _OLDEST[name]:
+        needed = next(package for package in PACKAGES if package.startswith(name)).replace("=", " ")
+        raise GatewrightError(f"{path} is version {number[0]}, but {needed} or later is needed. {remedy}")
+    return Tool(name, path, result.stdout.strip().splitlines()[0])
+
+
+def _launch(
+    path: Path, arguments: Sequence[str | Path], cwd: Path | None
+) -> subprocess.CompletedProcess[str]:
+    # Each tool finds its helpers (perl, the assembler, ABC) beside itself.
+    environment = os.environ | {"PATH": f"{path.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"}
+    if not os.environ.get("GATEWRIGHT_VERILATOR"):
+        environment.pop("VERILATOR_ROOT", None)  # it would belong to another installation
+    return subprocess.run(
+        [path, *arguments],
+        cwd=cwd,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+
+
+def _install(prefix: Path) -> None:
+    import rattler  # only the first run needs it
+
+    async def solve_and_install() -> None:
+        gateway = rattler.Gateway(cache_dir=prefix.parent / "index")
+        records = await rattler.solve(
+            ["conda-forge"], PACKAGES, gateway, virtual_packages=rattler.VirtualPackage.detect()
+        )
+        await rattler.install(records, prefix, cache_dir=prefix.parent / "packages", show_progress=False)
+
+    print(f"Installing Verilator, Yosys and a C++ compiler into {prefix} (once)", file=sys.stderr)
+    try:
+        asyncio.run(solve_and_install())
+    except Exception as error:  # rattler's exceptions share no narrower base
+        raise GatewrightError(
+            f"Could not install Verilator, Yosys and a C++ compiler from conda-forge: {error}. Check the "
+            "network and disk space and run again, or name your own under `tools:` in the config."
+        ) from error
+
+
+if __name__ == "__main__":
+    try:
+        print("\n".join(versions().values()))
+    except GatewrightError as failure:
+        sys.exit(str(failure))
