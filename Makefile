@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+UV := $(BIN)/python -m uv
+
+.PHONY: all test setup check lock
+
+all: $(INSTALLED)
+	$(BIN)/python -m snakemake --cores 8 all
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal
+
+setup: $(INSTALLED)
+
+check: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/python -m gatewright.eda.lint
+
+# Keeps the versions that the lock file has, wherever pyproject.toml still allows them.
+lock: $(BIN)/uv
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev --output-file requirements.lock pyproject.toml
+
+$(INSTALLED): requirements.lock pyproject.toml | $(BIN)/uv
+	$(UV) pip install --quiet --python $(BIN)/python -r requirements.lock --editable .
+	touch $@
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Gatewright needs Python 3.11 or later. Name one: make PYTHON=python3.11"; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv==0.14.0

@@ -1,0 +1,31 @@
+# Gatewright's workflow. workflow/rules/common.smk says how to add an experiment.
+
+
+include: "workflow/rules/common.smk"
+
+
+# Includes go above this line: stages first, then experiments.
+refuse_unknown_settings()
+
+
+rule all:
+    """Every experiment."""
+    default_target: True
+    input:
+        [f"{RESULTS}/{name}/metrics.csv" for name in TABLES],
+
+
+rule tables:
+    """Tables and figures from the measurements that exist. It has no inputs, so nothing is measured."""
+    log:
+        f"{RESULTS}/logs/tables.log",
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        experiments=measured_experiments(),
+    script:
+        "workflow/scripts/tables.py"
+
+
+track_sources()

@@ -1,0 +1,13 @@
+# Defaults for the whole workflow; docs/configuration.md lists every setting.
+# Override them with `--config KEY=VALUE` or `--configfile FILE`, and an experiment's
+# (see experiments/) under its name: --config 'underwater={seeds: [0]}'.
+format: 1
+
+# quick: small designs on bundled data. paper: full-size designs on the public data.
+scale: quick
+
+# Your own programs. Those left null are installed from conda-forge into your cache on first use.
+tools:
+  verilator: null
+  yosys: null
+  cxx: null

@@ -1,0 +1,3 @@
+from gatewright.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,38 @@
+"""The `gatewright` command.
+
+Each module of gatewright.commands is a subcommand. It has `add_parser(subparsers)`, which ends in
+`parser.set_defaults(run=function)`; the function takes the parsed arguments and returns the exit status
+or None. A subcommand that sets the default `extra_args=[]` gets the arguments that it does not know there.
+Modules defer their heavy imports to that function, so that `--help` answers at once.
+"""
+
+import argparse
+import importlib
+import pkgutil
+import signal
+import sys
+from collections.abc import Sequence
+
+import gatewright
+from gatewright import commands
+from gatewright.errors import GatewrightError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="gatewright", description=gatewright.__doc__)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in pkgutil.iter_modules(commands.__path__):
+        if not module.name.startswith("_"):
+            importlib.import_module(f"{commands.__name__}.{module.name}").add_parser(subparsers)
+    arguments, unknown = parser.parse_known_args(argv)
+    if hasattr(arguments, "extra_args"):
+        arguments.extra_args = unknown
+    elif unknown:
+        parser.error(f"unrecognised arguments: {' '.join(unknown)}")
+    try:
+        return arguments.run(arguments) or 0
+    except GatewrightError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT

@@ -1,0 +1,1 @@
+"""The subcommands of `gatewright`, one a module; gatewright.cli states what each provides."""

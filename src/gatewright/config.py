@@ -1,0 +1,161 @@
+"""Reading settings, and checking them against the schemas in workflow/schemas."""
+
+import copy
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.exceptions import best_match
+from referencing import Registry, Resource
+from referencing.jsonschema import DRAFT202012
+
+from gatewright.errors import GatewrightError
+from gatewright.paths import ROOT
+
+SCALES = ("quick", "paper")
+SCHEMAS = ROOT / "workflow" / "schemas"
+
+Settings = dict[str, Any]
+
+
+def read_yaml(path: Path) -> Settings:
+    """A YAML file of `key: value` lines."""
+    try:
+        content = yaml.load(path.read_bytes(), Loader=yaml.CSafeLoader)
+    except OSError as error:
+        raise GatewrightError(f"Cannot read {path}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        raise GatewrightError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(content, dict):
+        raise GatewrightError(f"{path} must consist of `key: value` lines.")
+    return content
+
+
+def merge(*layers: Mapping[str, Any]) -> Settings:
+    """Later layers win; mappings merge key by key and anything else is replaced."""
+    merged: Settings = {}
+    for layer in layers:
+        for key, value in layer.items():
+            if isinstance(value, Mapping):
+                earlier = merged.get(key)
+                value = merge(earlier, value) if isinstance(earlier, dict) else merge(value)
+            merged[key] = copy.deepcopy(value)
+    return merged
+
+
+def at_scale(settings: Mapping[str, Any], scale: str, where: str) -> Settings:
+    """Settings with their `quick` or `paper` section laid over the rest."""
+    if not isinstance(settings, Mapping) or not isinstance(section := settings.get(scale) or {}, Mapping):
+        raise GatewrightError(f"{where} must be a mapping of settings, as must its `{scale}` section.")
+    return merge({key: value for key, value in settings.items() if key not in SCALES}, section)
+
+
+def experiment_settings(name: str, scale: str, overrides: Mapping[str, Any]) -> Settings:
+    """config/experiments/NAME.yaml at one scale, with the user's overrides, checked.
+
+    Without a NAME.schema.yaml, the file's own keys and types are the schema.
+    """
+    own = read_yaml(ROOT / "config" / "experiments" / f"{name}.yaml")
+    defaults = at_scale(own, scale, name)
+    if (SCHEMAS / f"{name}.schema.yaml").exists():
+        schema = load_schema(name)
+    else:
+        schema = _schema_like(merge(*(at_scale(own, other, name) for other in SCALES), defaults))
+    return check(merge(defaults, at_scale(overrides, scale, f"Setting `{name}`")), schema, name)
+
+
+@cache
+def load_schema(name: str) -> Settings:
+    return read_yaml(SCHEMAS / f"{name}.schema.yaml")
+
+
+def check(settings: Mapping[str, Any], schema: str | Settings, where: str = "") -> Settings:
+    """Settings that pass the schema (or the schema so named), or one message on the first that does not.
+
+    `where` is the key under which the user wrote them. Text becomes a number or truth value where the
+    schema wants one, as `--config` passes nested values as text and YAML takes 1e-3 for text.
+    """
+    checked = merge(settings)
+    registry: Registry[Any] = Registry(retrieve=_retrieve)  # type: ignore[call-arg]
+    validator = Draft202012Validator(
+        load_schema(schema) if isinstance(schema, str) else schema, registry=registry
+    )
+    while errors := list(validator.iter_errors(checked)):
+        if not any(_convert_text(checked, error) for error in _with_causes(errors)):
+            # A misspelt key also shows as a missing one, and the misspelling says more.
+            unknown = [error for error in errors if error.validator == "additionalProperties"]
+            raise GatewrightError(_explain(best_match(unknown or errors), where))
+    return checked
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str], prefix: str = "") -> str:
+    """The message for a name that is not among the known ones."""
+    choices = sorted(known)
+    close = difflib.get_close_matches(name.lower(), choices, n=1)
+    hint = f" Did you mean `{prefix}{close[0]}`?" if close else ""
+    return f"Unknown {kind} `{prefix}{name}`.{hint} Known: {', '.join(choices)}."
+
+
+def _retrieve(uri: str) -> Resource[Any]:
+    return DRAFT202012.create_resource(load_schema(Path(uri).name.removesuffix(".schema.yaml")))
+
+
+def _schema_like(value: Any) -> Settings:
+    if isinstance(value, dict) and value:
+        properties = {
+            key: {"$ref": "hardware.schema.yaml"} if key == "hardware" else _schema_like(item)
+            for key, item in value.items()
+        }
+        return {"type": "object", "properties": properties, "additionalProperties": False}
+    if isinstance(value, list):
+        items = [_schema_like(item) for item in value]
+        return {"type": "array", "items": {"anyOf": items} if items else {}}
+    kind = {bool: "boolean", int: "integer", float: "number", str: "string", dict: "object"}.get(type(value))
+    return {"type": kind} if kind else {}
+
+
+def _with_causes(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
+    for error in errors:
+        yield error
+        yield from _with_causes(error.context or [])
+
+
+def _convert_text(settings: Any, error: ValidationError) -> bool:
+    """Replace the text that `error` is about by the value that it spells, if that mends the error."""
+    text = error.instance
+    if not isinstance(text, str) or error.validator not in ("type", "enum", "const"):
+        return False
+    candidates: list[Any] = [{"true": True, "false": False, "null": None}.get(text.lower(), text)]
+    for number in (int, float):
+        try:
+            candidates.append(number(text))
+        except ValueError:
+            continue
+    rule = Draft202012Validator({str(error.validator): error.validator_value})
+    for value in filter(rule.is_valid, candidates):
+        *parents, key = error.absolute_path
+        for parent in parents:
+            settings = settings[parent]
+        if settings[key] != text:
+            return False
+        settings[key] = value
+        return True
+    return False
+
+
+def _explain(error: Any, where: str) -> str:
+    key = ".".join(str(part) for part in [where, *error.absolute_path] if part != "")
+    prefix = f"{key}." if key else ""
+    if error.validator == "additionalProperties" and "properties" in error.schema:
+        known = error.schema["properties"]
+        extra = next(name for name in error.instance if name not in known)
+        return unknown_name("setting", str(extra), known, prefix)
+    if error.validator == "required":
+        missing = next(name for name in error.validator_value if name not in error.instance)
+        purpose = error.schema.get("properties", {}).get(missing, {}).get("description", "")
+        return f"Setting `{prefix}{missing}` is missing. {purpose}".strip()
+    return f"Setting `{key}` is wrong: {error.message}. {error.schema.get('description', '')}".strip()

@@ -1,0 +1,32 @@
+"""Turns Snakemake's account of a failure into the one message that the user can act on."""
+
+import logging
+import sys
+
+from gatewright.errors import GatewrightError
+from gatewright.job import recorded_error
+
+
+class PlainFailures(logging.Filter):
+    """A filter for Snakemake's logger. The failures of jobs are kept back for `summary`, to come last."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._failures: dict[str, str] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        error = sys.exception()
+        if record.levelno < logging.ERROR:
+            return True
+        if isinstance(error, GatewrightError):
+            record.msg = f"Error: {error}"
+        elif getattr(record, "event", None) == "job_error":
+            for log in getattr(record, "log", []):
+                if message := recorded_error(log):
+                    self._failures[log] = message
+                    return False
+        # The job's own message says more than the command line of its script.
+        return "CalledProcessError in file" not in str(record.msg)
+
+    def summary(self) -> str:
+        return "".join(f"\nError: {message}\nLog: {log}\n" for log, message in self._failures.items())

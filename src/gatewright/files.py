@@ -1,0 +1,31 @@
+"""Writing files so that a crash never leaves half of one."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` if the block succeeds, and vanishes if not.
+
+    The scratch path has the same name, so libraries that go by the suffix work. The block may make it
+    a folder, which then replaces a whole folder at `path`.
+    """
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as staging:
+        scratch = Path(staging) / target.name
+        yield scratch
+        if scratch.is_dir() and target.is_dir():
+            shutil.move(target, f"{scratch}.old")
+        scratch.replace(target)
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -1,0 +1,40 @@
+"""metrics.csv: the figures of an experiment, each with what it rests on."""
+
+import csv
+import numbers
+import os
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, fields
+
+from gatewright.files import atomic_path
+from gatewright.report.text import spreadsheet_text
+
+BASES = ("simulated", "synthesised", "routed", "software", "modelled")
+
+
+@dataclass(frozen=True)
+class Metric:
+    metric: str
+    value: float
+    unit: str
+    basis: str
+    dataset: str = ""
+    paper: float | str | None = None
+    """The paper's figure for the same thing, where it has a comparable one."""
+
+    def __post_init__(self) -> None:
+        if self.basis not in BASES:
+            raise ValueError(f"The basis of {self.metric} is {self.basis!r}, not one of {', '.join(BASES)}.")
+
+
+def write_metrics(rows: Iterable[Metric], path: str | os.PathLike[str]) -> None:
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(field.name for field in fields(Metric))
+        writer.writerows(map(_cell, astuple(row)) for row in rows)
+
+
+def _cell(value: float | str | None) -> str:
+    if value is None or isinstance(value, str):
+        return spreadsheet_text(value or "")
+    return str(int(value)) if isinstance(value, numbers.Integral) else f"{float(value):.10g}"

@@ -1,0 +1,42 @@
+"""The one look of all figures."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from cycler import cycler
+from matplotlib.figure import Figure
+
+from gatewright.files import atomic_path
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#000000")
+OURS, PAPER = COLOURS[0], "#999999"
+
+_STYLE: dict[str, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 11,
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "image.cmap": "Blues",
+    "legend.frameon": False,
+    "savefig.dpi": 150,
+    # A class named "$5 or $10" is not mathematics.
+    "text.parse_math": False,
+}
+
+
+@contextmanager
+def figure(
+    path: str | os.PathLike[str], rows: int = 1, columns: int = 1, size: tuple[float, float] = (6, 4)
+) -> Iterator[Any]:
+    """Yield the axes of a new figure (an array of them for several), and save it when the block ends."""
+    with matplotlib.rc_context(_STYLE):
+        canvas = Figure(figsize=size)
+        yield canvas.subplots(rows, columns)
+        with atomic_path(path) as scratch:
+            canvas.savefig(scratch)

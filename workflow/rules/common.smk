@@ -1,0 +1,142 @@
+# What every rule file may use.
+#
+# An experiment is config/experiments/NAME.yaml, workflow/rules/NAME.smk and an include line in the
+# Snakefile. The YAML file holds shared settings, and `quick:` and `paper:` sections that are laid over
+# them. It is checked against workflow/schemas/NAME.schema.yaml; without one, the user's overrides are
+# checked against the file's own keys and types. The rule file looks like this:
+#
+#     DEMO, DEMO_DIR = experiment("demo")
+#
+#     rule demo_measure:
+#         input:
+#             rtl=rtl_files("demo"),
+#         output:
+#             f"{DEMO_DIR}/measured.json",
+#         log:
+#             f"{DEMO_DIR}/logs/measure.log",
+#         benchmark:
+#             f"{DEMO_DIR}/benchmarks/measure.tsv"
+#         threads: 1
+#         resources:
+#             mem_mb=500,
+#         params:
+#             frames=DEMO["frames"],  # only the settings that this rule uses
+#         script:
+#             "../scripts/demo_measure.py"  # its body is `with gatewright.job.job(snakemake): ...`
+#
+#     add_tables(
+#         "demo",
+#         "gatewright.demo.tables:write_tables",
+#         inputs={"measured": f"{DEMO_DIR}/measured.json"},
+#         tables=["speed"],
+#         figures=["speed.png"],
+#     )
+#
+# A rule also reruns when a module of the package that its script imports, directly or not, changes:
+# a Snakefile that includes this file ends in track_sources(). A GatewrightError raised while rule
+# files load, as by configuration.check(settings, "hardware", where), is shown as its message alone.
+
+import os
+import sys
+from pathlib import Path
+
+from gatewright import config as configuration
+from gatewright.errors import GatewrightError
+from gatewright.failures import PlainFailures
+from gatewright.paths import ROOT, RTL
+from gatewright.sources import fingerprint
+
+FAILURES = PlainFailures()
+logger.addFilter(FAILURES)
+
+
+onerror:
+    print(FAILURES.summary(), file=sys.stderr)
+
+
+_defaults = configuration.read_yaml(ROOT / "config" / "config.yaml")
+config.update(configuration.check(configuration.merge(_defaults, config), "config"))
+
+SCALE = config["scale"]
+RESULTS = f"results/{SCALE}"
+# The most threads that are of use to one job on this machine.
+CORES = len(os.sched_getaffinity(0))
+# Experiment to the arguments of its tables' rule.
+TABLES = {}
+CONFIG_KEYS = set(_defaults)
+
+
+def experiment(name):
+    """An experiment's checked settings at the chosen scale, and the folder of its results."""
+    CONFIG_KEYS.add(name)
+    settings = configuration.experiment_settings(name, SCALE, config.get(name, {}))
+    return settings, f"{RESULTS}/{name}"
+
+
+def rtl_files(*folders):
+    """The files in these folders of rtl/, as inputs of a rule that builds from them."""
+    paths = (path for folder in folders for path in (RTL / folder).rglob("*"))
+    return sorted(str(path) for path in paths if path.is_file())
+
+
+def add_tables(name, function, inputs, tables=(), figures=(), params=None):
+    """Add the target `name`, and the rule that makes its metrics.csv, tables and figures.
+
+    `function` ("module:function") is called as function(folder, **inputs, **params), with each input
+    as a Path or a list of Paths. It only reads measurements, so the target `tables` can call it too.
+    `tables` are stems for write_table and `figures` are file names, both within the folder.
+    """
+    folder = f"{RESULTS}/{name}"
+    outputs = [f"{folder}/{file}" for file in ("metrics.csv", *figures)]
+    outputs += expand(f"{folder}/{{stem}}.{{kind}}", stem=tables, kind=["csv", "md", "tex"])
+    inputs = {
+        key: str(path) if isinstance(path, (str, Path)) else list(map(str, path))
+        for key, path in inputs.items()
+    }
+    TABLES[name] = dict(function=function, folder=folder, inputs=inputs, params=params or {})
+
+    rule:
+        name:
+            f"{name}_tables"
+        input:
+            **inputs,
+        output:
+            outputs,
+        log:
+            f"{folder}/logs/tables.log",
+        benchmark:
+            f"{folder}/benchmarks/tables.tsv"
+        threads: 1
+        resources:
+            mem_mb=1000,
+        params:
+            experiments=[TABLES[name]],
+        script:
+            str(ROOT / "workflow" / "scripts" / "tables.py")
+
+    rule:
+        name:
+            name
+        input:
+            outputs,
+        localrule: True
+
+
+def measured_experiments():
+    """The experiments whose measurements all exist."""
+    return [entry for entry in TABLES.values() if all(map(os.path.exists, flatten(entry["inputs"].values())))]
+
+
+def track_sources():
+    """Call after the last rule: ties each script's rule to the modules that it runs."""
+    for defined in workflow.rules:
+        if defined.is_script:
+            script = Path(str(defined.basedir), str(defined.script)).read_text(encoding="utf-8")
+            # Snakemake reruns a rule when this text changes, and records the reason as changed code.
+            defined.run_func_src = fingerprint(script + repr(list(defined.params)))
+
+
+def refuse_unknown_settings():
+    """Call after the last experiment: any other key of the config is a mistake."""
+    for key in config.keys() - CONFIG_KEYS:
+        raise GatewrightError(configuration.unknown_name("setting", str(key), CONFIG_KEYS))
