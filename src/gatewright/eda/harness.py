@@ -88,7 +88,7 @@ def harness_verilog(design: Design) -> str:
     lines.append(f"  {design.top} dut (\n{connections}\n  );")
     lines += [
         f"  initial if ($bits(dut.{pin.name}) != {pin.bits})\n"
-        f'    $fatal(1, "{pin.name} has %0d bits, but the design declares {pin.bits}", $bits(dut.{pin.name}));'
+        f'    $fatal(1, "{pin.name} has %0d bits, not the declared {pin.bits}", $bits(dut.{pin.name}));'
         for pin in pins + _probe_pins(design)
         if pin.name.endswith("data")
     ]

@@ -19,6 +19,7 @@ from gatewright.errors import GatewrightError
 PACKAGES = ("verilator=5.052", "yosys=0.69", "gxx=16", "make")
 _PROGRAMS = {"verilator": "verilator", "yosys": "yosys", "cxx": "g++"}
 _OLDEST = {"verilator": (5, 52), "yosys": (0, 69), "cxx": (0, 0)}
+_TITLES = {"verilator": "Verilator", "yosys": "Yosys", "cxx": "The C++ compiler"}
 _ERROR_LINES = 20
 
 
@@ -28,23 +29,32 @@ class Tool:
     path: Path
     version: str
 
-    def run(self, arguments: Sequence[str | Path], *, task: str, cwd: Path | None = None) -> str:
+    def run(
+        self,
+        arguments: Sequence[str | Path],
+        *,
+        task: str,
+        cwd: Path | None = None,
+        cpu_seconds: int | None = None,
+    ) -> str:
         """Run the tool and return what it printed. `task` completes "<tool> could not ..."."""
-        result = _launch(self.path, arguments, cwd)
+        result = _launch(self.path, arguments, cwd, cpu_seconds)
         if result.returncode < 0:
             raise GatewrightError(
-                f"{self.path.name} could not {task}: it was stopped by signal {-result.returncode}. "
+                f"{_TITLES.get(self.name, self.name)} could not {task}: it was stopped by signal {-result.returncode}. "
                 f"If memory ran out, use fewer cores.\n{error_excerpt(result.stdout)}"
             )
         if result.returncode:
-            raise GatewrightError(f"{self.path.name} could not {task}:\n{error_excerpt(result.stdout)}")
+            raise GatewrightError(
+                f"{_TITLES.get(self.name, self.name)} could not {task}:\n{error_excerpt(result.stdout)}"
+            )
         return result.stdout
 
 
 def error_excerpt(output: str) -> str:
     """The lines from a tool's first error on, or else its last ones."""
     lines = [line[:300] for line in output.splitlines()]
-    errors = (index for index, line in enumerate(lines) if re.search(r"(?i)\berror\b", line))
+    errors = (index for index, line in enumerate(lines) if re.search(r"(?i)\berror\b|^%Warning", line))
     first = next(errors, max(0, len(lines) - _ERROR_LINES))
     return "\n".join(lines[first : first + _ERROR_LINES])
 
@@ -73,7 +83,7 @@ def _checked(name: str, program: str, remedy: str) -> Tool:
         raise GatewrightError(f"The {name} tool {program} is missing or not executable. {remedy}")
     path = Path(found).absolute()
     try:
-        result = _launch(path, ["--version"], None)
+        result = _launch(path, ["--version"])
     except OSError as error:
         raise GatewrightError(f"The {name} tool {path} does not start: {error}. {remedy}") from error
     number = re.search(r"(\d+)\.(\d+)", result.stdout)
@@ -86,14 +96,15 @@ def _checked(name: str, program: str, remedy: str) -> Tool:
 
 
 def _launch(
-    path: Path, arguments: Sequence[str | Path], cwd: Path | None
+    path: Path, arguments: Sequence[str | Path], cwd: Path | None = None, cpu_seconds: int | None = None
 ) -> subprocess.CompletedProcess[str]:
     # Each tool finds its helpers (perl, the assembler, ABC) beside itself.
     environment = os.environ | {"PATH": f"{path.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"}
     if not os.environ.get("GATEWRIGHT_VERILATOR"):
         environment.pop("VERILATOR_ROOT", None)  # it would belong to another installation
+    limit = ["/bin/sh", "-c", f'ulimit -t {cpu_seconds}; exec "$@"', "sh"] if cpu_seconds else []
     return subprocess.run(
-        [path, *arguments],
+        [*limit, path, *arguments],
         cwd=cwd,
         env=environment,
         stdin=subprocess.DEVNULL,

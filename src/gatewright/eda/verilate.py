@@ -15,6 +15,7 @@ from pathlib import Path
 from gatewright.design import Design
 from gatewright.eda import harness
 from gatewright.eda.cache import cached_folder, digest
+from gatewright.eda.primitives import primitive_models
 from gatewright.eda.tools import Tool, tool
 
 BENCH = Path(__file__).with_name("bench.cpp")
@@ -36,6 +37,7 @@ _SPLIT_BYTES = 100_000  # less than this is not worth a compiler's start-up
 def compile_bench(design: Design, workdir: Path, *, trace: bool, optimise: bool, jobs: int) -> Path:
     """The bench's program for `design`, reused from `workdir` if nothing has changed."""
     texts = {"harness.sv": harness.harness_verilog(design), "glue.cpp": harness.glue_cpp(design)}
+    texts["primitives.v"] = "".join(primitive_models(design).values())
     options = [*LANGUAGE_OPTIONS, *_MODEL_OPTIONS, *(["--trace-vcd"] if trace else [])]
     options += ["-O3", "--inline-mult", "2000"] if optimise else ["--unroll-stmts", "100"]
     verilator = tool("verilator")
@@ -50,7 +52,7 @@ def compile_bench(design: Design, workdir: Path, *, trace: bool, optimise: bool,
             (build / name).write_text(text)
         runtime = pool.submit(_runtime, trace)
         verilator.run(
-            [*options, "--Mdir", build, *design.files, build / "harness.sv"],
+            [*options, "--Mdir", build, *design.files, build / "primitives.v", build / "harness.sv"],
             task=f"read {design.top}",
             cwd=design.folder,
         )

@@ -1,0 +1,82 @@
+"""How each FPGA family is synthesised, and what its cells cost."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gatewright.devices import Family, Resources
+from gatewright.errors import GatewrightError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    library: str
+    """Reads the cells. It replaces the script's own first step, most of which parses cells never inferred."""
+    script: str
+    first_step: str
+    costs: Mapping[str, tuple[str, float]]
+    """Cell type to the resource that it takes and how much."""
+
+    def count(self, cells: Mapping[str, int]) -> Resources:
+        if unknown := sorted(cells.keys() - self.costs.keys()):
+            raise GatewrightError(
+                f"Synthesis left cells whose cost is unknown: {', '.join(unknown)}. "
+                "Describe that logic in plain RTL, or with the primitives that docs/tools.md lists."
+            )
+        sums = dict.fromkeys(("lut", "ff", "dsp", "bram36"), 0.0)
+        for cell, number in cells.items():
+            resource, amount = self.costs[cell]
+            sums[resource] += amount * number
+        lut, ff, dsp = (math.ceil(round(sums[resource], 6)) for resource in ("lut", "ff", "dsp"))
+        return Resources(lut, ff, dsp, sums["bram36"])
+
+
+def _each(names: str, resource: str, amount: float) -> dict[str, tuple[str, float]]:
+    return dict.fromkeys(names.split(), (resource, amount))
+
+
+_INTEL_MODELS = ("alm_sim", "dff_sim", "dsp_sim", "mem_sim", "misc_sim", "abc9_model")
+
+RECIPES: dict[Family, Recipe] = {
+    "xc7": Recipe(
+        "read_verilog -lib -specify +/xilinx/cells_sim.v",
+        "synth_xilinx -family xc7 -abc9 -noiopad -noclkbuf -flatten",
+        "prepare",
+        _each("CARRY4 MUXCY XORCY MUXF7 MUXF8 BUFG GND VCC", "lut", 0)
+        | _each("INV LUT1 LUT2 LUT3 LUT4 LUT5 LUT6 LUT6_2 CFGLUT5 SRL16E SRLC16E SRLC32E", "lut", 1)
+        | _each("RAM32X1S RAM64X1S", "lut", 1)
+        | _each("RAM32X1D RAM64X1D RAM128X1S", "lut", 2)
+        | _each("RAM32M RAM64M RAM128X1D RAM256X1S", "lut", 4)
+        | _each("FDRE FDSE FDCE FDPE FDRE_1 FDSE_1 FDCE_1 FDPE_1 LDCE LDPE", "ff", 1)
+        | _each("DSP48E1", "dsp", 1)
+        | _each("RAMB18E1", "bram36", 0.5)
+        | _each("RAMB36E1", "bram36", 1),
+    ),
+    "ecp5": Recipe(
+        "read_verilog -lib -specify +/lattice/cells_sim_ecp5.v +/lattice/cells_bb_ecp5.v",
+        "synth_lattice -family ecp5",
+        "coarse",
+        _each("PFUMX L6MUX21", "lut", 0)
+        | _each("LUT4", "lut", 1)
+        | _each("CCU2C", "lut", 2)
+        | _each("TRELLIS_DPR16X4", "lut", 6)  # two slices hold the bits and a third writes them
+        | _each("TRELLIS_FF", "ff", 1)
+        | _each("MULT18X18D", "dsp", 1)
+        | _each("DP16KD PDPW16KD", "bram36", 0.5),
+    ),
+    "cyclonev": Recipe(
+        "read_verilog -lib -specify -icells -D cyclonev "
+        + " ".join(f"+/intel_alm/common/{name}.v" for name in _INTEL_MODELS),
+        "synth_intel_alm -family cyclonev -noiopad -noclkbuf",
+        "coarse",
+        _each("MISTRAL_ALUT2 MISTRAL_ALUT3 MISTRAL_ALUT4 MISTRAL_ALUT5 MISTRAL_ALUT6", "lut", 1)
+        | _each("MISTRAL_ALUT_ARITH MISTRAL_NOT MISTRAL_BUF MISTRAL_MLAB", "lut", 1)
+        | _each("MISTRAL_FF", "ff", 1)
+        | _each("MISTRAL_MUL27X27", "dsp", 1)
+        | _each("MISTRAL_MUL18X18", "dsp", 1 / 2)
+        | _each("MISTRAL_MUL9X9", "dsp", 1 / 3)
+        | _each("MISTRAL_M10K", "bram36", 0.25),
+    ),
+}

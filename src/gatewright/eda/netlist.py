@@ -1,0 +1,40 @@
+"""A design's synthesised netlist, as a design that the test bench can run."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+from gatewright.design import Design
+from gatewright.devices import Device
+from gatewright.eda.elaborate import run_yosys
+from gatewright.eda.families import RECIPES
+from gatewright.eda.synthesise import stitched_netlist
+from gatewright.errors import GatewrightError
+from gatewright.files import write_text
+
+
+def netlist_design(design: Design, device: Device, folder: Path, *, jobs: int = 2) -> Design:
+    """Memories stay behavioural, since Yosys has no model of block RAM. Probes do not survive synthesis."""
+    if device.family != "xc7":
+        raise GatewrightError(f"Netlists can be simulated for the xc7 family only, not for {device.name}.")
+    folder = Path(folder)
+    if folder.resolve() == design.folder.resolve():
+        raise GatewrightError(f"The netlist would replace the design in {folder}. Name another folder.")
+    with tempfile.TemporaryDirectory(prefix="gatewright-") as scratch:
+        netlist = stitched_netlist(design, device, jobs=jobs, map_memories=False)
+        (Path(scratch) / "netlist.il").write_text(netlist)
+        # Single-bit nets spare Verilator false loops through vectors.
+        commands = [
+            RECIPES[device.family].library,
+            "read_rtlil netlist.il",
+            "splitnets",
+            "rename -hide w:* c:*",
+            "opt_clean -purge",
+            "write_verilog -noattr netlist.v",
+        ]
+        run_yosys(commands, f"write the netlist of {design.top}", Path(scratch))
+        write_text(folder / "netlist.v", (Path(scratch) / "netlist.v").read_text())
+    result = design.model_copy(update={"folder": folder, "files": ["netlist.v"], "probes": [], "parts": {}})
+    result.save()
+    return result
