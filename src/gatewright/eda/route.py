@@ -30,7 +30,7 @@ class Routing(BaseModel):
     cells: dict[str, int]
     """Sites used, by nextpnr's names."""
     on_pins: bool
-    """False if the ports outnumber the package's pins; the design is then routed without pads or clock tree."""
+    """False if ports outnumber the package's pins: the design is then routed without pads or clock tree."""
 
 
 def route(

@@ -84,7 +84,7 @@ def stitched_netlist(design: Design, device: Device, *, jobs: int, map_memories:
         sources = list(pool.map(lambda module: elaborate(design, module, primitives), modules))
         # The largest start first, so that no core is left waiting for one at the end.
         order = sorted(zip(modules, sources, strict=True), key=lambda pair: -pair[1].count("\n"))
-        netlists = pool.map(lambda pair: _synthesise_part(*pair, commands), order)
+        netlists = pool.map(lambda pair: _synthesise_part(pair[0], pair[1], commands), order)
         return "".join(text for _, text in sorted(zip(order, netlists, strict=True)))
 
 

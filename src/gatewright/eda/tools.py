@@ -39,15 +39,14 @@ class Tool:
     ) -> str:
         """Run the tool and return what it printed. `task` completes "<tool> could not ..."."""
         result = _launch(self.path, arguments, cwd, cpu_seconds)
+        title = _TITLES.get(self.name, self.name)
         if result.returncode < 0:
             raise GatewrightError(
-                f"{_TITLES.get(self.name, self.name)} could not {task}: it was stopped by signal {-result.returncode}. "
+                f"{title} could not {task}: it was stopped by signal {-result.returncode}. "
                 f"If memory ran out, use fewer cores.\n{error_excerpt(result.stdout)}"
             )
         if result.returncode:
-            raise GatewrightError(
-                f"{_TITLES.get(self.name, self.name)} could not {task}:\n{error_excerpt(result.stdout)}"
-            )
+            raise GatewrightError(f"{title} could not {task}:\n{error_excerpt(result.stdout)}")
         return result.stdout
 
 

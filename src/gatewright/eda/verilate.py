@@ -58,7 +58,7 @@ def compile_bench(design: Design, workdir: Path, *, trace: bool, optimise: bool,
         )
         objects = runtime.result()
         units = _units(build, "-O1" if optimise else "-O0", jobs)
-        objects += pool.map(lambda unit: _compile(*unit, trace), units)
+        objects += pool.map(lambda unit: _compile(unit[0], unit[1], trace), units)
         with tempfile.TemporaryDirectory(dir=workdir) as staging:
             linked = Path(staging) / program.name
             tool("cxx").run([*objects, "-no-pie", "-pthread", "-s", "-o", linked], task="link the test bench")
