@@ -22,12 +22,28 @@ SCHEMAS = ROOT / "workflow" / "schemas"
 Settings = dict[str, Any]
 
 
+class _Loader(yaml.CSafeLoader):
+    """Refuses a repeated key, of which PyYAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise GatewrightError(
+                    f"line {key.start_mark.line + 1}: `{key.value}` is set twice. Keep one."
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
 def read_yaml(path: Path) -> Settings:
     """A YAML file of `key: value` lines."""
     try:
-        content = yaml.load(path.read_bytes(), Loader=yaml.CSafeLoader)
+        content = yaml.load(path.read_bytes(), Loader=_Loader)
     except OSError as error:
         raise GatewrightError(f"Cannot read {path}: {error.strerror}.") from None
+    except GatewrightError as error:
+        raise GatewrightError(f"{path}, {error}") from None
     except yaml.YAMLError as error:
         raise GatewrightError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(content, dict):

@@ -4,7 +4,7 @@ import logging
 import sys
 
 from gatewright.errors import GatewrightError
-from gatewright.job import recorded_error
+from gatewright.job import EXPLAINED_FAILURE, recorded_error
 
 
 class PlainFailures(logging.Filter):
@@ -26,7 +26,7 @@ class PlainFailures(logging.Filter):
                     self._failures[log] = message
                     return False
         # The job's own message says more than the command line of its script.
-        return "CalledProcessError in file" not in str(record.msg)
+        return f"non-zero exit status {EXPLAINED_FAILURE}." not in str(record.msg)
 
     def summary(self) -> str:
         return "".join(f"\nError: {message}\nLog: {log}\n" for log, message in self._failures.items())

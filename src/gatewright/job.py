@@ -15,6 +15,8 @@ from typing import Any
 
 from gatewright.errors import GatewrightError
 
+# The exit status of a job that has recorded why it failed.
+EXPLAINED_FAILURE = 3
 _ERROR_MARK = "\n=== error ===\n"
 
 
@@ -41,7 +43,7 @@ def job(snakemake: Any) -> Iterator[None]:
         except Exception as error:
             message = str(error) if isinstance(error, GatewrightError) else traceback.format_exc()
             log.write(f"{_ERROR_MARK}{message}\n")
-            raise SystemExit(1) from None
+            raise SystemExit(EXPLAINED_FAILURE) from None
         finally:
             sys.stdout = sys.__stdout__
 

@@ -30,14 +30,20 @@ def run_workflow(
     `extra_args` are Snakemake's options, and override the default profile.
     """
     command = [sys.executable, "-m", "snakemake", *map(str, targets)]
+    options = list(extra_args)
     with tempfile.TemporaryDirectory(prefix="gatewright-") as scratch:
         if config:
             config_file = Path(scratch, "config.json")
             config_file.write_text(json.dumps(config, default=os.fspath), encoding="utf-8")
-            command += ["--configfile", str(config_file)]
+            # Snakemake heeds only the last --configfile, so this file joins the user's, which win.
+            given = [index for index, word in enumerate(options) if word in ("--configfile", "--configfiles")]
+            if given:
+                options.insert(given[-1] + 1, str(config_file))
+            else:
+                command += ["--configfile", str(config_file)]
         if workdir is not None:
             command += ["--directory", str(workdir)]
-        command += ["--snakefile", str(snakefile), "--workflow-profile", str(PROFILE), *extra_args]
+        command += ["--snakefile", str(snakefile), "--workflow-profile", str(PROFILE), *options]
         with subprocess.Popen(command) as snakemake:
             try:
                 return snakemake.wait()

@@ -40,6 +40,8 @@ import os
 import sys
 from pathlib import Path
 
+from snakemake.script import PythonScript, ScriptBase
+
 from gatewright import config as configuration
 from gatewright.errors import GatewrightError
 from gatewright.failures import PlainFailures
@@ -54,6 +56,11 @@ onerror:
     print(FAILURES.summary(), file=sys.stderr)
 
 
+# Snakemake 9.27 leaves Python's path unquoted, so scripts would not start from a folder with a space.
+PythonScript._execute_cmd = lambda script, command, **options: ScriptBase._execute_cmd(
+    script, command.replace("{py_exec}", "{py_exec:q}"), **options
+)
+
 _defaults = configuration.read_yaml(ROOT / "config" / "config.yaml")
 config.update(configuration.check(configuration.merge(_defaults, config), "config"))
 
@@ -61,6 +68,9 @@ SCALE = config["scale"]
 RESULTS = f"results/{SCALE}"
 # The most threads that are of use to one job on this machine.
 CORES = len(os.sched_getaffinity(0))
+if (workflow.resource_settings.cores or 0) > CORES:
+    # OpenMP's threads spin while they wait, which starves the other jobs that share their cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # Experiment to the arguments of its tables' rule.
 TABLES = {}
 CONFIG_KEYS = set(_defaults)
