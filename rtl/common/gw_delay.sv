@@ -1,0 +1,24 @@
+// data_o is data_i of CYCLES cycles ago. With RESET, the line holds zeros after reset.
+module gw_delay #(
+    parameter int WIDTH  = 1,
+    parameter int CYCLES = 2,
+    parameter bit RESET  = 0
+) (
+    // verilator lint_off UNUSEDSIGNAL
+    input  logic             clk,
+    input  logic             rst_n,
+    // verilator lint_on UNUSEDSIGNAL
+    input  logic [WIDTH-1:0] data_i,
+    output logic [WIDTH-1:0] data_o
+);
+  if (CYCLES < 0) begin : g_bad_cycles
+    $error("gw_delay: CYCLES must not be negative");
+  end else if (CYCLES == 0) begin : g_wire
+    assign data_o = data_i;
+  end else begin : g_line
+    logic [CYCLES-1:0][WIDTH-1:0] line_q;
+
+    always_ff @(posedge clk) line_q <= RESET && !rst_n ? '0 : (CYCLES * WIDTH)'({line_q, data_i});
+    assign data_o = line_q[CYCLES-1];
+  end
+endmodule
