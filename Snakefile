@@ -2,6 +2,8 @@
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/training.smk"
 
 
 # Includes go above this line: stages first, then experiments.

@@ -1,8 +1,6 @@
-"""Public data sets: config/datasets/NAME.tsv becomes the folder data/NAME."""
+# Public data sets: config/datasets/NAME.tsv becomes the folder data/NAME.
 
 import re
-
-from gatewright.paths import ROOT
 
 LISTINGS = {path.stem: path for path in (ROOT / "config" / "datasets").glob("*.tsv")}
 

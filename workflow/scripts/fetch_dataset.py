@@ -2,5 +2,7 @@ from pathlib import Path
 
 from gatewright.data.fetch import fetch
 from gatewright.data.listing import read_listing
+from gatewright.job import job
 
-fetch(read_listing(Path(snakemake.input.listing)), Path(snakemake.output.folder))
+with job(snakemake):
+    fetch(read_listing(Path(snakemake.input.listing)), Path(snakemake.output.folder))

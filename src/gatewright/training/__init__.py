@@ -1,0 +1,1 @@
+"""Training a classifier as a float twin, then with quantisation, and scoring both."""

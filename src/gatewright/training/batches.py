@@ -1,0 +1,107 @@
+"""Samples on the training device, drawn in balanced, augmented batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from gatewright.data.samples import PIXEL_SCALE, Samples
+from gatewright.errors import GatewrightError
+
+_SCORING_BATCH = 128
+
+
+class Batches:
+    """Random choices use PyTorch's global generator, which the training loop seeds for each epoch."""
+
+    def __init__(self, samples: Samples, settings: Mapping[str, Any], device: torch.device) -> None:
+        self.settings = settings["augment"]
+        if any(self.settings.values()) and (samples.inputs.ndim != 4 or samples.inputs.dtype != np.uint8):
+            raise GatewrightError(
+                f"`augment` works on 8-bit images, which {samples.name} does not hold. Remove it."
+            )
+        counts = np.bincount(samples.labels, minlength=len(samples.classes))
+        if not counts.all():
+            raise GatewrightError(
+                f"{samples.name} has no training samples of the class {samples.classes[counts.argmin()]}. "
+                "Add some, or remove the class."
+            )
+        self.inputs = _channels_last(samples.inputs).to(device)
+        self.labels = torch.from_numpy(samples.labels).to(device)
+        self.size = min(settings["batch_size"], len(self.labels))
+        rarity = torch.from_numpy(counts.mean() / counts).float()
+        self.class_weights = rarity.to(device) if settings["balance"] == "weights" else None
+        self.chances = rarity[samples.labels] if settings["balance"] == "sampling" else None
+
+    def __len__(self) -> int:
+        return len(self.labels) // self.size
+
+    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
+        """Whole batches only: batch norm is erratic on a short one."""
+        for chosen in self._draw(len(self) * self.size).view(-1, self.size):
+            yield augment(_as_float(self.inputs[chosen]), **self.settings), self.labels[chosen]
+
+    def sample(self, count: int) -> Tensor:
+        """At most `count` inputs as they are stored, mixed like the batches."""
+        return _as_float(self.inputs[self._draw(min(count, len(self.labels)))])
+
+    def _draw(self, count: int) -> Tensor:
+        if self.chances is None:
+            return torch.randperm(len(self.labels))[:count].to(self.labels.device)
+        return torch.multinomial(self.chances, count, replacement=True).to(self.labels.device)
+
+
+@torch.no_grad()
+def score(network: nn.Module, inputs: NDArray[Any]) -> NDArray[np.float32]:
+    """The network's outputs, computed on its own device and in its own precision."""
+    like = next(network.eval().parameters())
+    batches = _channels_last(inputs).split(_SCORING_BATCH)
+    return torch.cat([network(_as_float(batch).to(like)) for batch in batches]).float().cpu().numpy()
+
+
+def augment(
+    images: Tensor,
+    flip_horizontal: bool = False,
+    flip_vertical: bool = False,
+    shift: float = 0,
+    brightness: float = 0,
+    contrast: float = 0,
+    colour: float = 0,
+) -> Tensor:
+    """Change each image of [N, C, H, W] at random, in place. Amounts are the largest relative changes."""
+
+    def gain(amount: float, channels: int = 1) -> Tensor:
+        return torch.empty(len(images), channels, 1, 1, device=images.device).uniform_(1 - amount, 1 + amount)
+
+    for axis in [3] * flip_horizontal + [2] * flip_vertical:
+        chosen = torch.rand(len(images), device=images.device) < 0.5
+        images[chosen] = images[chosen].flip(axis)
+    if shift:
+        height, width = images.shape[2:]
+        down, across = int(shift * height), int(shift * width)
+        padded = nn.functional.pad(images, (across, across, down, down), mode="reflect")
+        tops, lefts = (torch.randint(2 * most + 1, (len(images),)).tolist() for most in (down, across))
+        for image, source, top, left in zip(images, padded, tops, lefts, strict=True):
+            image.copy_(source[:, top : top + height, left : left + width])
+    if contrast:
+        stretch = gain(contrast)
+        offset = (1 - stretch) * images.mean(dim=(2, 3), keepdim=True)
+        images.mul_(stretch).add_(offset)
+    if brightness or colour or contrast:
+        images.mul_(gain(brightness) * gain(colour, images.shape[1])).clamp_(0, 1)
+    return images
+
+
+def _channels_last(inputs: NDArray[Any]) -> Tensor:
+    """Convolution and pooling are about twice as fast on a CPU in this layout, which indexing keeps."""
+    tensor = torch.from_numpy(inputs)
+    return tensor.contiguous(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
+
+
+def _as_float(inputs: Tensor) -> Tensor:
+    return inputs.float().mul_(PIXEL_SCALE) if inputs.dtype == torch.uint8 else inputs.float()

@@ -1,0 +1,56 @@
+"""The second stage of training: quantise the float twin and train on, aware of the quantisation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gatewright.data.samples import Samples
+from gatewright.training.checkpoint import load_tensors
+from gatewright.training.quantise import export, quantise
+from gatewright.training.twin import CALIBRATION_SAMPLES, Run
+
+# The learning rate is this setting's at 4 bits. Finer steps leave less to mend, and gain from a lower one.
+_NOMINAL_BITS = 4
+
+
+def fine_tune(
+    samples: Samples, settings: Mapping[str, Any], seed: int, weights: Path, bits: list[int], folder: Path
+) -> None:
+    """Write model.onnx and record.json to `folder`. `bits` are those of weights and of activations."""
+    run = Run(samples, settings, seed, folder)
+    twin, stage = run.network.eval(), settings["fine_tune"]
+    twin.load_state_dict(load_tensors(weights)[0])
+    calibration = run.batches.sample(CALIBRATION_SAMPLES)
+    network = quantise(twin, calibration, *bits, pixels=samples.inputs.dtype == np.uint8)
+    for layer in network.modules():
+        if isinstance(layer, nn.Dropout | nn.Dropout1d | nn.Dropout2d):
+            layer.p = 0.0  # The twin that it learns from drops nothing either.
+
+    def loss_of(inputs: Tensor, outputs: Tensor, labels: Tensor) -> Tensor:
+        loss = nn.functional.cross_entropy(outputs, labels, run.batches.class_weights)
+        if not stage["distillation"]:
+            return loss
+        with torch.no_grad():
+            taught = twin(inputs).softmax(dim=1)
+        return loss.lerp(nn.functional.cross_entropy(outputs, taught), stage["distillation"])
+
+    rate = stage["learning_rate"] * 2.0 ** (_NOMINAL_BITS - min(bits))
+    groups = [
+        {"params": [parameter], "lr": rate * _size(name, parameter), "weight_decay": 0.0}
+        for name, parameter in network.named_parameters()
+    ]
+    history = run.fit(network, groups, loss_of, stage["epochs"])
+    export(network, run.input_shape, folder / "model.onnx")
+    run.finish({"quantised": network}, history, bits)
+
+
+def _size(name: str, parameter: Tensor) -> float:
+    """Weights move in proportion to their size, as their quantisation step does."""
+    is_weight = name.endswith(".weight") and parameter.ndim > 1
+    return float(parameter.detach().square().mean().sqrt()) if is_weight else 0.25
