@@ -1,0 +1,90 @@
+// A 3x3 bilateral filter on distance. A usable neighbour weighs max(0, reach - |difference|), times 1 at the
+// corners, 2 at the sides and 4 at the centre, so nothing is averaged across a step of `reach` or more.
+// Distance and confidence of an unusable pixel become zero. A stream in and out, at the pace of gw_isp_window.
+module gw_isp_smooth
+  import gw_isp_pkg::*;
+(
+    input logic clk,
+    input logic rst_n,
+    input size_t size_i,
+    input logic [9:0] reach_i,  // at least 1
+
+    input  logic   valid_i,
+    output logic   ready_o,
+    input  pixel_t pixel_i,
+
+    output logic   valid_o,
+    input  logic   ready_i,
+    output pixel_t pixel_o
+);
+  localparam int SumCycles = 5, QuotientBits = 10;
+  localparam int ShiftAt = SumCycles + 1 + QuotientBits;
+
+  logic en, valid;
+  pixel_t centre;
+  neighbour_t [2:0][2:0] around;
+  assign en = !valid_o || ready_i;
+
+  gw_isp_window u_window (
+      .clk, .rst_n, .en_i(en), .size_i, .valid_i, .ready_o, .pixel_i, .valid_o(valid), .pixel_o(centre), .around_o(around)
+  );
+
+  for (genvar r = 0; r < 3; r++) begin : g_row
+    for (genvar c = 0; c < 3; c++) begin : g_column
+      localparam int Doublings = int'(r == 1) + int'(c == 1);
+      logic usable_q;
+      logic signed [18:0] difference_q, closeness;
+      logic signed [10:0] near_q;  // the difference, wherever its weight is not zero
+      logic [9:0] closeness_q;
+      logic [13:0] weight_q;
+      logic signed [23:0] pull_q;
+      assign closeness = 19'(reach_i) + (difference_q < 0 ? difference_q : -difference_q);
+      always_ff @(posedge clk) begin
+        if (en) begin
+          usable_q <= around[r][c].usable;
+          difference_q <= Doublings == 2 ? '0 : 19'(around[r][c].distance) - 19'(centre.distance);
+          closeness_q <= usable_q && closeness > 0 ? 10'(closeness) : '0;
+          near_q <= 11'(difference_q);
+          weight_q <= 14'(closeness_q) << Doublings;
+          pull_q <= Doublings == 2 ? '0 : (signed'(24'(closeness_q)) * 24'(near_q)) <<< Doublings;
+        end
+      end
+    end
+    logic [13:0] row_weight_q;
+    logic signed [23:0] row_pull_q;
+    always_ff @(posedge clk) begin
+      if (en) begin
+        row_weight_q <= g_column[0].weight_q + g_column[1].weight_q + g_column[2].weight_q;
+        row_pull_q <= g_column[0].pull_q + g_column[1].pull_q + g_column[2].pull_q;
+      end
+    end
+  end
+
+  logic [13:0] total_weight_q, divisor_q;
+  logic signed [23:0] total_pull_q;
+  logic [23:0] dividend_q;
+  logic [QuotientBits-1:0] shift;
+  logic nearer;
+  pixel_t pixel;
+  gw_isp_divide #(.DIVISOR_BITS(14), .QUOTIENT_BITS(QuotientBits)) u_divide (
+      .clk, .en_i(en), .dividend_i(dividend_q), .divisor_i(divisor_q), .quotient_o(shift)
+  );
+  gw_isp_delay #(.WIDTH(1), .DEPTH(ShiftAt - SumCycles)) u_sign (.clk, .en_i(en), .data_i(total_pull_q < 0), .data_o(nearer));
+  gw_isp_delay #(.WIDTH($bits(pixel_t)), .DEPTH(ShiftAt)) u_pixel (.clk, .en_i(en), .data_i(centre), .data_o(pixel));
+
+  logic [ShiftAt-1:0] valid_q;
+  always_ff @(posedge clk) begin
+    if (en) begin
+      total_weight_q <= g_row[0].row_weight_q + g_row[1].row_weight_q + g_row[2].row_weight_q;
+      total_pull_q <= g_row[0].row_pull_q + g_row[1].row_pull_q + g_row[2].row_pull_q;
+      dividend_q <= (total_pull_q < 0 ? -total_pull_q : total_pull_q) + 24'(total_weight_q[13:1]);
+      divisor_q <= total_weight_q;
+
+      pixel_o <= pixel;
+      pixel_o.distance <= nearer ? pixel.distance - 18'(shift) : pixel.distance + 18'(shift);
+      if (!is_usable(pixel.flags)) {pixel_o.distance, pixel_o.confidence} <= '0;
+      {valid_o, valid_q} <= {valid_q, valid};
+    end
+    if (!rst_n) {valid_o, valid_q} <= '0;
+  end
+endmodule

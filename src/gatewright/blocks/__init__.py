@@ -1,0 +1,1 @@
+"""Designs written by hand, each with its own reference model."""

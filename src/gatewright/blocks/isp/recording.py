@@ -1,0 +1,156 @@
+"""What enters the ISP: raw phase frames from NumPy files, or I/Q frames such as the public captures."""
+
+from __future__ import annotations
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewright.blocks.isp.sensor import FULL_SCALE, SAMPLE_BITS, Sensor, load_sensor
+from gatewright.errors import GatewrightError
+
+MAX_PATTERN_MM = 511
+MAX_IQ_CODES = 4095
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Frames of one sensor.
+
+    Raw frames are integers [frames, planes, height, width] in the order of arrival. I/Q frames are complex
+    [frames, frequencies, height, width], amplitude * exp(j * phase) in sample codes.
+    """
+
+    sensor: Sensor
+    frames: NDArray
+    pattern_mm: NDArray | None = None
+
+    @property
+    def is_raw(self) -> bool:
+        return not np.iscomplexobj(self.frames)
+
+    def with_settings(self, **settings: object) -> Recording:
+        return Recording(self.sensor.changed(**settings), self.frames, self.pattern_mm)
+
+    def unfiltered(self) -> Recording:
+        return self.with_settings(processing=self.sensor.processing.unfiltered())
+
+
+def load_recording(frames_path: Path, sensor_path: Path) -> Recording:
+    sensor = load_sensor(sensor_path)
+    frames, stated_mhz = _read_array(frames_path, "frames")
+    expected_mhz = [f.mhz for f in sensor.frequencies]
+    if stated_mhz is not None and not (
+        stated_mhz.dtype.kind in "iuf"
+        and stated_mhz.size == len(expected_mhz)
+        and np.allclose(stated_mhz.ravel(), expected_mhz, rtol=0, atol=5e-4)
+    ):
+        raise GatewrightError(
+            f"{frames_path} was taken at {stated_mhz.tolist()} MHz but {sensor_path} describes "
+            f"{expected_mhz} MHz. Use the sensor description that belongs to these frames."
+        )
+    frames = _shaped(frames, sensor, f"{frames_path} has shape {frames.shape}, but {sensor_path} describes")
+    frames = (
+        _checked_iq(frames, frames_path) if np.iscomplexobj(frames) else _checked_raw(frames, frames_path)
+    )
+    pattern = _load_pattern(Path(sensor_path).parent / sensor.pattern, sensor) if sensor.pattern else None
+    return Recording(sensor, frames, pattern)
+
+
+def _read_array(path: Path, name: str) -> tuple[NDArray, NDArray | None]:
+    """The array of a .npy, or the only or the named one of a .npz with any `frequencies_mhz` beside it."""
+    try:
+        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            array, stated_mhz = loaded, None
+        else:
+            with loaded:
+                names = [n for n in loaded.files if n != "frequencies_mhz"]
+                if name not in names and len(names) != 1:
+                    raise GatewrightError(f"{path} holds the arrays {names}. Name the one to use '{name}'.")
+                array, stated_mhz = loaded[name if name in names else names[0]], loaded.get("frequencies_mhz")
+    except OSError as error:
+        raise GatewrightError(f"Cannot read {path}: {error.strerror or error}") from None
+    except (ValueError, EOFError, zipfile.BadZipFile):
+        raise GatewrightError(
+            f"{path} is not a whole NumPy file of numbers. Save the array with numpy.save or numpy.savez."
+        ) from None
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in "iufc":
+        raise GatewrightError(f"{path} does not hold an array of numbers.")
+    return array, stated_mhz
+
+
+def _shaped(frames: NDArray, sensor: Sensor, complaint: str) -> NDArray:
+    size, count, phases = (sensor.height, sensor.width), len(sensor.frequencies), sensor.phases
+    if frames.shape[-2:] != size:
+        raise GatewrightError(
+            f"{complaint} frames {sensor.height} high and {sensor.width} wide. "
+            "The last two axes must be height and width."
+        )
+    if np.iscomplexobj(frames):
+        planes, content = count, f"{count} frequencies, which need {count} I/Q planes"
+        layouts: list[tuple[int, ...]] = [(planes,)]
+    else:
+        planes = sensor.planes
+        content = f"{count} frequencies of {phases} phases, which need {planes} phase frames"
+        layouts = [(planes,)]
+        if isinstance(sensor.order, str):
+            layouts.append((count, phases) if sensor.order == "by_frequency" else (phases, count))
+    leading = frames.shape[:-2]
+    if frames.size == 0 or not any(layout in (leading, leading[1:]) for layout in layouts):
+        raise GatewrightError(
+            f"{complaint} {content} per depth frame. Give an array of shape {(planes, *size)}, "
+            "with one more axis in front for several depth frames, or correct the frequencies and phases."
+        )
+    return frames.reshape(-1, planes, *size)
+
+
+def _checked_raw(frames: NDArray, path: Path) -> NDArray:
+    if frames.dtype.kind == "f" and not np.array_equal(frames, np.rint(frames)):
+        raise GatewrightError(f"{path} holds fractions or NaN. Raw samples are the sensor's integer codes.")
+    low, high = frames.min(), frames.max()
+    if low < 0 or high > FULL_SCALE:
+        raise GatewrightError(
+            f"{path} holds samples from {low} to {high}, but {SAMPLE_BITS}-bit codes run from 0 to "
+            f"{FULL_SCALE}. Add 2048 to signed samples; shift left-aligned 16-bit samples right by 4."
+        )
+    return frames.astype(np.uint16, copy=False)
+
+
+def _checked_iq(frames: NDArray, path: Path) -> NDArray:
+    frames = np.where(np.isfinite(frames), frames, 0)  # a pixel without a reading is dark
+    if (largest := np.abs(frames).max()) > MAX_IQ_CODES:
+        raise GatewrightError(
+            f"{path} has amplitudes up to {largest:g}. Scale them to {MAX_IQ_CODES} or less."
+        )
+    return frames
+
+
+def _load_pattern(path: Path, sensor: Sensor) -> NDArray:
+    pattern, _ = _read_array(path, "pattern")
+    if pattern.shape != (sensor.height, sensor.width):
+        raise GatewrightError(
+            f"The pattern {path} has shape {pattern.shape}, not the sensor's {(sensor.height, sensor.width)}."
+        )
+    limit = min(MAX_PATTERN_MM, int(sensor.range_mm))
+    if np.iscomplexobj(pattern) or not (np.abs(pattern.astype(np.float64)) <= limit).all():
+        raise GatewrightError(
+            f"The pattern {path} must hold real, finite distances within {limit} mm of zero. "
+            "Move the part that all pixels share into each frequency's offset_rad."
+        )
+    return pattern.astype(np.float64)
+
+
+def load_captures(paths: list[Path], sensor: Sensor) -> tuple[Recording, NDArray]:
+    """The captures of Su et al. (CVPR 2018) as I/Q frames, and the distance in mm that they computed."""
+    from scipy.io import loadmat
+
+    pairs = np.stack([loadmat(path)["im_pair"] for path in paths])
+    measured, distance = np.split(pairs, 2, axis=-1)
+    unit = 2 * measured[:, :4] - 1
+    # They keep unit phasors and one amplitude from 0 to 1, which becomes the largest that 12 bits can give.
+    iq = (unit[:, :2] + 1j * unit[:, 2:]) * measured[:, 4:] * (FULL_SCALE / 2)
+    return Recording(sensor, _checked_iq(iq, paths[0].parent)), distance[:, 0] * 10_000
