@@ -4,9 +4,10 @@
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
-
-
 # Includes go above this line: stages first, then experiments.
+include: "workflow/rules/own.smk"
+
+
 refuse_unknown_settings()
 
 

@@ -6,6 +6,9 @@ format: 1
 # quick: small designs on bundled data. paper: full-size designs on the public data.
 scale: quick
 
+# Your own experiments' YAML files, besides those in experiments/ of the working folder.
+experiments: []
+
 # Your own programs. Those left null are installed from conda-forge into your cache on first use.
 tools:
   verilator: null

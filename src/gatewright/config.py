@@ -116,8 +116,21 @@ def unknown_name(kind: str, name: str, known: Iterable[str], prefix: str = "") -
     return f"Unknown {kind} `{prefix}{name}`.{hint} Known: {', '.join(choices)}."
 
 
+def _referenced(uri: str) -> Settings:
+    return load_schema(Path(uri).name.removesuffix(".schema.yaml"))
+
+
 def _retrieve(uri: str) -> Resource[Any]:
-    return DRAFT202012.create_resource(load_schema(Path(uri).name.removesuffix(".schema.yaml")))
+    return DRAFT202012.create_resource(_referenced(uri))
+
+
+def _places(schema: Any, key: str) -> Iterator[list[str]]:
+    """The paths of the sections of a schema that have this key."""
+    properties = schema.get("properties", {}) if isinstance(schema, dict) else {}
+    if key in properties:
+        yield []
+    for name, section in properties.items():
+        yield from ([name, *path] for path in _places(section, key))
 
 
 def _schema_like(value: Any) -> Settings:
@@ -169,6 +182,10 @@ def _explain(error: Any, where: str) -> str:
     if error.validator == "additionalProperties" and "properties" in error.schema:
         known = error.schema["properties"]
         extra = next(name for name in error.instance if name not in known)
+        for section, schema in known.items():
+            reference = schema.get("$ref", "") if isinstance(schema, dict) else ""
+            for path in _places(_referenced(reference) if reference.endswith(".yaml") else schema, extra):
+                return f"Move the setting `{prefix}{extra}` under `{prefix}{'.'.join([section, *path])}`."
         return unknown_name("setting", str(extra), known, prefix)
     if error.validator == "required":
         missing = next(name for name in error.validator_value if name not in error.instance)

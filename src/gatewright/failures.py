@@ -25,6 +25,8 @@ class PlainFailures(logging.Filter):
                 if message := recorded_error(log):
                     self._failures[log] = message
                     return False
+        elif self._failures and "At least one job did not complete" in str(record.msg):
+            return False
         # The job's own message says more than the command line of its script.
         return f"non-zero exit status {EXPLAINED_FAILURE}." not in str(record.msg)
 

@@ -29,7 +29,8 @@ def run_workflow(
     `workdir` is created if need be and defaults to the current folder. Paths in `config` become text.
     `extra_args` are Snakemake's options, and override the default profile.
     """
-    command = [sys.executable, "-m", "snakemake", *map(str, targets)]
+    # -P keeps a file in the user's folder from standing in for a library of the same name.
+    command = [sys.executable, "-P", "-m", "snakemake", *map(str, targets)]
     options = list(extra_args)
     with tempfile.TemporaryDirectory(prefix="gatewright-") as scratch:
         if config:

@@ -47,6 +47,12 @@ def tables(folder, measured, unit):
 
 
 @pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "my project").mkdir()
+    return tmp_path / "my project"
+
+
+@pytest.fixture
 def installed(folder):
     """A copy of the package whose only experiment is `demo`."""
     copy = folder / "site" / "gatewright"

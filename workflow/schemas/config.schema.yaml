@@ -4,6 +4,7 @@ type: object
 properties:
   format: {const: 1, description: This version of Gatewright reads settings of format 1.}
   scale: {enum: [quick, paper]}
+  experiments: {type: array, items: {type: string}, description: "List YAML files, as in [leaves.yaml]."}
   tools:
     type: object
     additionalProperties: false

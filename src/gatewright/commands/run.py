@@ -1,6 +1,7 @@
 """`gatewright run`: the workflow, in the current folder."""
 
 import argparse
+import os
 from itertools import takewhile
 from typing import Any
 
@@ -11,7 +12,7 @@ def add_parser(subparsers: Any) -> None:
         help="run experiments in the current folder",
         usage="gatewright run [TARGET ...] [Snakemake's options]",
         description="Run the workflow here, writing data/ and results/. A TARGET is `all` (the default),"
-        " `tables` or an experiment's name.",
+        " `tables`, an experiment's name, or the YAML file of an experiment of your own.",
         epilog="Useful options: `--config scale=paper`, `--cores N`, `--dry-run`, `--list-target-rules`.",
         allow_abbrev=False,
     )
@@ -20,6 +21,13 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from gatewright.launch import run_workflow
+    from gatewright.own.experiment import SUFFIXES, experiment_name
 
-    targets = list(takewhile(lambda word: not word.startswith("-"), arguments.extra_args))
-    return run_workflow(targets, extra_args=arguments.extra_args[len(targets) :])
+    words = list(takewhile(lambda word: not word.startswith("-"), arguments.extra_args))
+    files = [word for word in words if word.lower().endswith(SUFFIXES)]
+    targets = [experiment_name(word) if word in files else word for word in words]
+    if "tables" in targets:
+        # The files then only say whose tables to rebuild.
+        targets = [word for word in words if word not in files]
+    config = {"experiments": [os.path.abspath(file) for file in files]} if files else None
+    return run_workflow(targets, config=config, extra_args=arguments.extra_args[len(words) :])
