@@ -65,15 +65,15 @@ struct Channel {
 };
 
 // Stalls come in phases of a few beats: perhaps a long pause, then short stalls at some rate. Pauses grow
-// with the stream's own pace, so that they back up a slow stream too, yet take at most half of a long run.
+// with the stream's own pace, so that they back up a slow stream too, yet take only a seventh of a long run.
 struct Staller {
   u64 phase_end = 0, pause = 0, paused = 0, eighths = 0;
   bool stall(u64 beats) {
     if (!stalls) return false;
     if (beats >= phase_end) {
       eighths = std::array<u64, 8>{0, 0, 1, 1, 2, 4, 4, 6}[random64() % 8];
-      phase_end = beats + log_uniform(beats < 64 ? 3 : 8) * (!eighths && beats > 65536 ? 32 : 1);
-      u64 running = now - paused, allowance = 512 + (running > paused ? running - paused : 0) / 2;
+      phase_end = beats + log_uniform(beats < 64 ? 3 : 8) * (!eighths && beats > 4096 ? 32 : 1);
+      u64 running = now - paused, allowance = std::max<int64_t>(16, 2048 + running / 6 - paused);
       if (random64() % 4 == 0) pause = std::min(allowance, log_uniform(9) * (1 + running / (beats + 8)));
     }
     if (pause) return --pause, ++paused, true;

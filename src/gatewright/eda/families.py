@@ -19,6 +19,16 @@ class Recipe:
     costs: Mapping[str, tuple[str, float]]
     """Cell type to the resource that it takes and how much."""
 
+    before_memories: tuple[str, ...] = ()
+
+    def steps(self, top: str, map_memories: bool) -> list[str]:
+        run = f"{self.script} -top {top} -run"
+        if not map_memories:
+            return [f"{run} {self.first_step}:map_memory", "opt -fast -full", f"{run} fine:check"]
+        if self.before_memories:
+            return [f"{run} {self.first_step}:map_memory", *self.before_memories, f"{run} map_memory:check"]
+        return [f"{run} {self.first_step}:check"]
+
     def count(self, cells: Mapping[str, int]) -> Resources:
         if unknown := sorted(cells.keys() - self.costs.keys()):
             raise GatewrightError(
@@ -53,6 +63,14 @@ RECIPES: dict[Family, Recipe] = {
         | _each("DSP48E1", "dsp", 1)
         | _each("RAMB18E1", "bram36", 0.5)
         | _each("RAMB36E1", "bram36", 1),
+        # The script's own choice of memories, made early so that block RAM's contents can be dropped. They
+        # change no count or delay, no xc7 netlist is routed, and laying them out takes 0.3 s a block.
+        (
+            "memory_libmap -logic-cost-rom 0.015625 -lib +/xilinx/lutrams_xc5v.txt -no-auto-huge"
+            " -lib +/xilinx/brams_xc4v.txt -D HAS_SIZE_36 -D HAS_CASCADE -D HAS_CONFLICT_BUG"
+            " -D HAS_MIXWIDTH_SDP",
+            "setparam -set INIT 73728'b0 t:$__XILINX_BLOCKRAM_*",
+        ),
     ),
     "ecp5": Recipe(
         "read_verilog -lib -specify +/lattice/cells_sim_ecp5.v +/lattice/cells_bb_ecp5.v",

@@ -63,15 +63,11 @@ def stitched_netlist(design: Design, device: Device, *, jobs: int, map_memories:
     if len(set(design.parts.values())) < len(design.parts):
         raise GatewrightError(f"{design.top} lists one module under two labels. Give each module one label.")
     recipe = RECIPES[device.family]
-    script = f"{recipe.script} -top {ROOT} -run"
-    steps = [f"{script} {recipe.first_step}:check"]
-    if not map_memories:
-        steps = [f"{script} {recipe.first_step}:map_memory", "opt -fast -full", f"{script} fine:check"]
     commands = [
         recipe.library,
         "read_rtlil part.il",
         f"hierarchy -check -top {ROOT}",
-        *steps,
+        *recipe.steps(ROOT, map_memories),
         f"select {ROOT}*",
         "delete t:$scopeinfo",
         "rename -wire t:*LUT* %n",  # so that a path's ends are named after their registers

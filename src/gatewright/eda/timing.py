@@ -77,5 +77,5 @@ def longest_path(netlist: str, top: str, recipe: Recipe, workdir: Path) -> tuple
 
 
 def _readable(name: str, detail: str) -> str:
-    name = re.sub(r"\$flatten|\\", "", name)
+    name = re.sub(r"\$flatten|\\", "", name).removesuffix(detail.split(".")[0])
     return f"{name.split('$')[0].rstrip('._') or name} ({detail.strip('<>')})"

@@ -39,7 +39,9 @@ def compile_bench(design: Design, workdir: Path, *, trace: bool, optimise: bool,
     texts = {"harness.sv": harness.harness_verilog(design), "glue.cpp": harness.glue_cpp(design)}
     texts["primitives.v"] = "".join(primitive_models(design).values())
     options = [*LANGUAGE_OPTIONS, *_MODEL_OPTIONS, *(["--trace-vcd"] if trace else [])]
-    options += ["-O3", "--inline-mult", "2000"] if optimise else ["--unroll-stmts", "100"]
+    options += (
+        ["-O3", "--inline-mult", "2000", "--unroll-stmts", "2000"] if optimise else ["--unroll-stmts", "100"]
+    )
     verilator = tool("verilator")
     sources = [*(path.read_bytes() for path in design.paths() + design.headers()), BENCH.read_bytes()]
     program = workdir / f"bench-{digest(verilator.version, *options, *texts.values(), *sources)}"
@@ -57,7 +59,7 @@ def compile_bench(design: Design, workdir: Path, *, trace: bool, optimise: bool,
             cwd=design.folder,
         )
         objects = runtime.result()
-        units = _units(build, "-O1" if optimise else "-O0", jobs)
+        units = _units(build, jobs)
         objects += pool.map(lambda unit: _compile(unit[0], unit[1], trace), units)
         with tempfile.TemporaryDirectory(dir=workdir) as staging:
             linked = Path(staging) / program.name
@@ -66,14 +68,14 @@ def compile_bench(design: Design, workdir: Path, *, trace: bool, optimise: bool,
     return program
 
 
-def _units(build: Path, level: str, jobs: int) -> list[tuple[Path, str]]:
+def _units(build: Path, jobs: int) -> list[tuple[Path, str]]:
     """Verilator's many files gathered into a few of like size, each with its optimisation level."""
-    groups: dict[str, list[Path]] = {}
-    for path in sorted(build.glob("*.cpp"), key=lambda path: (-path.stat().st_size, path.name)):
-        runs_once = re.search(r"__Slow|__ConstPool", path.name)
-        groups.setdefault("-O0" if runs_once else level, []).append(path)
+    files = sorted(build.glob("*.cpp"), key=lambda path: (-path.stat().st_size, path.name))
+    hot = [path for path in files if not re.search(r"__Slow|__ConstPool", path.name)]
+    # -O1 compiles a third slower than -O0, and runs loops ten times faster.
+    groups = {"-O1": hot, "-O0": [path for path in files if path not in hot]}
     units = []
-    for option, paths in sorted(groups.items(), reverse=True):
+    for option, paths in groups.items():
         total = sum(path.stat().st_size for path in paths)
         count = min(len(paths), 1 + total // _SPLIT_BYTES, jobs * (1 + total // (jobs * _UNIT_BYTES)))
         sizes, texts = [0] * count, [""] * count
