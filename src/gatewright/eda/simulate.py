@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import resource
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from gatewright.design import Design, Stream
 from gatewright.eda.beats import Beats, beat_bytes
 from gatewright.eda.stimulus import Dram, Operation, Poll, Read, Wait, WaitInterrupt, Write
-from gatewright.eda.tools import error_excerpt
+from gatewright.eda.tools import error_excerpt, raise_stack_limit
 from gatewright.eda.verilate import compile_bench
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
@@ -148,9 +147,7 @@ class Simulator:
     def _execute(self, job: list[str], folder: Path) -> tuple[dict[str, list[str]], str]:
         """The bench's report, by the first word of each line, and what the design printed."""
         (folder / "job").write_text("\n".join(job) + "\n")
-        # Verilator keeps wide temporaries on the stack; the bench inherits this limit.
-        _, most = resource.getrlimit(resource.RLIMIT_STACK)
-        resource.setrlimit(resource.RLIMIT_STACK, (1 << 28 if most < 0 else most, most))
+        raise_stack_limit()
         result = subprocess.run(
             [self.program, folder / "job", folder / "report"],
             cwd=self.design.folder,  # where memory images are

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,8 @@ from gatewright.eda.cache import cached_folder, digest
 from gatewright.errors import GatewrightError
 
 PACKAGES = ("verilator=5.052", "yosys=0.69", "gxx=16", "make")
-_PROGRAMS = {"verilator": "verilator", "yosys": "yosys", "cxx": "g++"}
+# Verilator's Perl wrapper fails in a folder with a space, and only raises the stack limit.
+_PROGRAMS = {"verilator": "verilator_bin", "yosys": "yosys", "cxx": "g++"}
 _OLDEST = {"verilator": (5, 52), "yosys": (0, 69), "cxx": (0, 0)}
 _TITLES = {"verilator": "Verilator", "yosys": "Yosys", "cxx": "The C++ compiler"}
 _ERROR_LINES = 20
@@ -71,6 +73,12 @@ def tool(name: str) -> Tool:
     return _checked(name, os.path.expanduser(own), remedy)
 
 
+def raise_stack_limit() -> None:
+    """For child processes: Verilator recurses deeply, and its models keep wide temporaries on the stack."""
+    _, most = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (1 << 28 if most == resource.RLIM_INFINITY else most, most))
+
+
 def versions() -> dict[str, str]:
     return {name: tool(name).version for name in _PROGRAMS}
 
@@ -101,6 +109,7 @@ def _launch(
     environment = os.environ | {"PATH": f"{path.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"}
     if not os.environ.get("GATEWRIGHT_VERILATOR"):
         environment.pop("VERILATOR_ROOT", None)  # it would belong to another installation
+    raise_stack_limit()
     limit = ["/bin/sh", "-c", f'ulimit -t {cpu_seconds}; exec "$@"', "sh"] if cpu_seconds else []
     return subprocess.run(
         [*limit, path, *arguments],
@@ -132,6 +141,10 @@ def _install(prefix: Path) -> None:
             f"Could not install Verilator, Yosys and a C++ compiler from conda-forge: {error}. Check the "
             "network and disk space and run again, or name your own under `tools:` in the config."
         ) from error
+    # The compiler's specs name the prefix unquoted. Each is a copy, since installing wrote the prefix in.
+    for specs in prefix.glob("lib/gcc/*/*/*specs"):
+        if " " in str(prefix) and str(prefix) in (text := specs.read_text()):
+            specs.write_text(text.replace(str(prefix), str(prefix).replace(" ", "\\ ")))
 
 
 if __name__ == "__main__":
