@@ -4,6 +4,7 @@
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
+include: "workflow/rules/isp.smk"
 # Includes go above this line: stages first, then experiments.
 include: "workflow/rules/own.smk"
 

@@ -97,12 +97,13 @@ module gw_isp
       .frame_begins_i(raw_begins || iq_begins), .frame_ends_i(m_axis_tvalid && m_axis_tready && m_axis_tlast),
       .framing_error_i(framing_error), .memory_error_i(write_error || read_error), .busy_o(busy),
       .enable_o(enable), .iq_input_o(iq_input), .size_o(size), .frequencies_o(frequencies),
-      .four_phases_o(four_phases), .saturation_o(saturation), .layout_o(layout), .region_stride_o(region_stride),
+      .four_phases_o(four_phases), .saturation_o(saturation),
+      .layout_o(layout), .region_stride_o(region_stride),
       .slots_o(slots), .measuring_o(measuring), .flying_o(flying), .smoothing_o(smoothing), .grid_o(grid),
       .cyclic_write_o(cyclic_write), .ray_write_o(ray_write)
   );
 
-  // While the ISP is stopped its settings may change, so the counters that depend on them are held at zero.
+  // While the ISP is stopped its settings may change, so the windows' counters, which depend on them, are held.
   logic running;
   assign rewind = !enable && !busy;
   always_ff @(posedge clk) running <= rst_n && !rewind;
@@ -111,7 +112,8 @@ module gw_isp
   gw_isp_capture u_capture (
       .clk, .rst_n, .layout_i(layout), .region_stride_i(region_stride),
       .enable_i(enable && !iq_input), .rewind_i(rewind),
-      .valid_i(s_axis_raw_tvalid), .ready_o(s_axis_raw_tready), .data_i(s_axis_raw_tdata), .last_i(s_axis_raw_tlast),
+      .valid_i(s_axis_raw_tvalid), .ready_o(s_axis_raw_tready),
+      .data_i(s_axis_raw_tdata), .last_i(s_axis_raw_tlast),
       .begins_o(raw_begins), .written_o(written), .fetched_i(fetched),
       .framing_error_o(framing_error), .memory_error_o(write_error),
       .m_axi_awaddr({m_axi_w1_awaddr, m_axi_w0_awaddr}),
@@ -156,9 +158,11 @@ module gw_isp
   phasor_t [Lanes-1:0] raw_phasors, phasors_q;
   exposure_t raw_exposure, exposure_q;
   gw_isp_gather u_gather (
-      .clk, .rst_n, .en_i(en), .pixels_i(layout.pixels), .frequencies_i(frequencies), .four_phases_i(four_phases),
+      .clk, .rst_n, .en_i(en), .pixels_i(layout.pixels),
+      .frequencies_i(frequencies), .four_phases_i(four_phases),
       .use_pattern_i(layout.use_pattern),
-      .valid_i(word_valid), .ready_o(word_ready), .word_i(word), .slot_i(slot), .valid_o(gathered), .samples_o(samples)
+      .valid_i(word_valid), .ready_o(word_ready), .word_i(word),
+      .slot_i(slot), .valid_o(gathered), .samples_o(samples)
   );
   gw_isp_demodulate u_demodulate (
       .clk, .rst_n, .en_i(en), .four_phases_i(four_phases), .saturation_i(saturation),
@@ -186,7 +190,8 @@ module gw_isp
   gw_isp_measure u_measure (
       .clk, .rst_n, .en_i(en), .frequencies_i(frequencies), .settings_i(measuring),
       .table_write_i(cyclic_write), .table_address_i(write_address[10:0]), .table_data_i(write_data),
-      .valid_i(valid_q), .phasors_i(phasors_q), .exposure_i(exposure_q), .valid_o(measured_valid), .pixel_o(measured)
+      .valid_i(valid_q), .phasors_i(phasors_q),
+      .exposure_i(exposure_q), .valid_o(measured_valid), .pixel_o(measured)
   );
   gw_fifo #(.WIDTH($bits(pixel_t)), .DEPTH(8)) u_measured (
       .clk, .rst_n,

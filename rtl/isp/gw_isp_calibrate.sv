@@ -16,15 +16,18 @@ module gw_isp_calibrate
     input  logic [15:0] phase_i,
     output logic [15:0] phase_o
 );
-  logic [31:0] cyclic[256];
   logic signed [15:0] rise_q, start_q;
   logic [15:0] shift_q, phase_q, coarse_q, fine_q;
 
+  gw_ram #(.WIDTH(32), .DEPTH(256), .BLOCK(1)) u_cyclic (
+      .clk,
+      .write_i(table_write_i), .write_address_i(table_address_i), .write_data_i(table_data_i),
+      .read_i(en_i), .read_address_i(phase_i[15:8]), .read_data_o({rise_q, start_q})
+  );
+
   always_ff @(posedge clk) begin
-    if (table_write_i) cyclic[table_address_i] <= table_data_i;
     shift_q <= calibration_i.offset + 16'((26'(calibration_i.drift) * 26'(warming_i) + 26'sd512) >>> 10);
     if (en_i) begin
-      {rise_q, start_q} <= cyclic[phase_i[15:8]];
       phase_q <= phase_i;
       coarse_q <= phase_q - start_q - shift_q;
       fine_q <= 16'((24'(rise_q) * signed'(24'(phase_q[7:0])) + 24'sd128) >>> 8);

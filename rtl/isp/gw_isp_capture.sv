@@ -83,7 +83,8 @@ module gw_isp_capture
   logic [4:0] unused_plane;
   gw_isp_addresses #(.GATHER(1'b0)) u_addresses (
       .clk, .rst_n, .layout_i, .rewind_i,
-      .start_i(started != begun_q && started - fetched_i < frame_count_t'(layout_i.buffers)), .started_o(started),
+      .start_i(started != begun_q && started - fetched_i < frame_count_t'(layout_i.buffers)),
+      .started_o(started),
       .valid_o(transfer_valid), .ready_i(&transfer_ready),
       .address_o(address), .words_o(words), .plane_o(unused_plane), .last_o(last_transfer)
   );
@@ -99,7 +100,8 @@ module gw_isp_capture
     gw_axi_writer #(.DATA_BITS(64), .LENGTH_BITS(8), .TAG_BITS(1)) u_writer (
         .clk, .rst_n,
         .cmd_valid_i(transfer_valid && &transfer_ready), .cmd_ready_o(transfer_ready[p]),
-        .cmd_address_i(p == 0 ? address : address + region_stride_i), .cmd_words_i(words), .cmd_tag_i(last_transfer),
+        .cmd_address_i(p == 0 ? address : address + region_stride_i),
+        .cmd_words_i(words), .cmd_tag_i(last_transfer),
         .valid_i(valid), .ready_o(ready), .data_i(half),
         .done_o(done), .done_tag_o(frame_done), .error_o(refused[p]),
         .m_axi_awaddr(m_axi_awaddr[p]), .m_axi_awlen(m_axi_awlen[p]), .m_axi_awsize(m_axi_awsize[p]),

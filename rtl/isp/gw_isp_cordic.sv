@@ -12,7 +12,9 @@ module gw_isp_cordic
 );
   localparam int Steps = 16;
   // atan(2^-step) in 2^-20 turns.
-  localparam int Angles[Steps] = '{131072, 77376, 40884, 20753, 10417, 5213, 2607, 1304, 652, 326, 163, 81, 41, 20, 10, 5};
+  localparam int Angles[Steps] = '{
+      131072, 77376, 40884, 20753, 10417, 5213, 2607, 1304, 652, 326, 163, 81, 41, 20, 10, 5
+  };
 
   // One adder with a carry in, where a choice between a sum and a difference would make two.
   function automatic logic signed [21:0] add_or_subtract(logic signed [21:0] a, b, logic subtract);

@@ -53,7 +53,8 @@ module gw_isp_fetch
         .cmd_valid_i(transfer_valid && &transfer_ready), .cmd_ready_o(transfer_ready[p]),
         .cmd_address_i(p == 0 ? address : address + region_stride_i), .cmd_words_i(words),
         .cmd_tag_i({last_transfer, slot}),
-        .valid_o(valid), .ready_i(ready), .data_o(half), .tag_o({of_last_transfer, its_slot}), .last_o(last_word),
+        .valid_o(valid), .ready_i(ready), .data_o(half),
+        .tag_o({of_last_transfer, its_slot}), .last_o(last_word),
         .error_o(refused[p]),
         .m_axi_araddr(m_axi_araddr[p]), .m_axi_arlen(m_axi_arlen[p]), .m_axi_arsize(m_axi_arsize[p]),
         .m_axi_arburst(m_axi_arburst[p]), .m_axi_arvalid(m_axi_arvalid[p]), .m_axi_arready(m_axi_arready[p]),
@@ -72,7 +73,10 @@ module gw_isp_fetch
   assign valid_o = &has_half;
   assign slot_o = half_slot[0];
   assign memory_error_o = |refused;
-  always_ff @(posedge clk) fetched_o <= !rst_n ? '0 : fetched_o + frame_count_t'(valid_o && ready_i && &frame_ends);
+  always_ff @(posedge clk) begin
+    if (!rst_n) fetched_o <= '0;
+    else if (valid_o && ready_i && &frame_ends) fetched_o <= fetched_o + 1'b1;
+  end
 
   assert property (@(posedge clk) disable iff (!rst_n) valid_o |-> half_slot[0] == half_slot[1])
   else $error("gw_isp_fetch: the two ports are out of step");

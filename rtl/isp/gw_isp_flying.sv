@@ -22,7 +22,8 @@ module gw_isp_flying
   assign en = !valid_o || ready_i;
 
   gw_isp_window u_window (
-      .clk, .rst_n, .en_i(en), .size_i, .valid_i, .ready_o, .pixel_i, .valid_o(valid), .pixel_o(centre), .around_o(around)
+      .clk, .rst_n, .en_i(en), .size_i, .valid_i, .ready_o,
+      .pixel_i, .valid_o(valid), .pixel_o(centre), .around_o(around)
   );
 
   neighbour_t [3:0] sides;

@@ -60,7 +60,8 @@ module gw_isp_grade
       power_q <= 26'(intensity_q[0][15:3]) * 26'(intensity_q[0][15:3]);
       noise_q[1] <= noise_q[0] + 39'(grading_i.multipath_read);
 
-      distance_q <= 18'(corrected_q < 0 ? corrected_q + span : corrected_q >= span ? corrected_q - span : corrected_q);
+      distance_q <= 18'(corrected_q < 0 ? corrected_q + span
+          : corrected_q >= span ? corrected_q - span : corrected_q);
       intensity_q[2] <= intensity_q[1];
       confidence_q <= 8'((16'(strength_q > 20'd255 ? 8'd255 : strength_q[7:0]) * 16'(agreement_q[1])) >> 8);
       evidence_q <= 47'((59'(disagreement_q[1]) * 59'(power_q)) >> 12);

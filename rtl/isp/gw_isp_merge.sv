@@ -20,7 +20,9 @@ module gw_isp_merge
 
   logic [19:0] earlier_worst;
   logic [32:0] earlier_disagreement;
-  gw_isp_delay #(.WIDTH(20), .DEPTH(2)) u_worst (.clk, .en_i, .data_i(estimate_i.worst), .data_o(earlier_worst));
+  gw_isp_delay #(.WIDTH(20), .DEPTH(2)) u_worst (
+      .clk, .en_i, .data_i(estimate_i.worst), .data_o(earlier_worst)
+  );
   gw_isp_delay #(.WIDTH(33), .DEPTH(3)) u_disagreement (
       .clk, .en_i, .data_i(estimate_i.disagreement), .data_o(earlier_disagreement)
   );

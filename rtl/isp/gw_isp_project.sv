@@ -32,7 +32,8 @@ module gw_isp_project
   logic [2:0][17:0] ray;
   pixel_t pixel;
   gw_isp_rays u_rays (
-      .clk, .en_i(ready_i), .grid_i, .table_write_i, .table_address_i, .table_data_i, .x_i(x_q), .y_i(y_q), .ray_o(ray)
+      .clk, .en_i(ready_i), .grid_i, .table_write_i,
+      .table_address_i, .table_data_i, .x_i(x_q), .y_i(y_q), .ray_o(ray)
   );
   gw_isp_delay #(.WIDTH($bits(pixel_t) + 1), .DEPTH(RayCycles)) u_pixel (
       .clk, .en_i(ready_i), .data_i({frame_ends, pixel_i}), .data_o({last, pixel})

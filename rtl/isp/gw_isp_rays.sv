@@ -41,17 +41,20 @@ module gw_isp_rays
       for (int b = 0; b < 4; b++) node_q[b] <= row_q.node[b/2] * grid_i.stride + column_q.node[b%2];
     end
   end
-  gw_isp_delay #(.WIDTH(6), .DEPTH(2)) u_column (.clk, .en_i, .data_i(column_q.odd_weight), .data_o(column_weight));
+  gw_isp_delay #(.WIDTH(6), .DEPTH(2)) u_column (
+      .clk, .en_i, .data_i(column_q.odd_weight), .data_o(column_weight)
+  );
   gw_isp_delay #(.WIDTH(6), .DEPTH(3)) u_row (.clk, .en_i, .data_i(row_q.odd_weight), .data_o(row_weight));
 
   for (genvar axis = 0; axis < 3; axis++) begin : g_axis
     logic signed [17:0] corner_q[4];
     for (genvar b = 0; b < 4; b++) begin : g_bank
-      logic [17:0] nodes[2048];
-      always_ff @(posedge clk) begin
-        if (table_write_i && table_address_i[14:11] == 4'(4 * axis + b)) nodes[table_address_i[10:0]] <= table_data_i;
-        if (en_i) corner_q[b] <= nodes[node_q[b]];
-      end
+      gw_ram #(.WIDTH(18), .DEPTH(2048), .BLOCK(1)) u_nodes (
+          .clk,
+          .write_i(table_write_i && table_address_i[14:11] == 4'(4 * axis + b)),
+          .write_address_i(table_address_i[10:0]), .write_data_i(table_data_i),
+          .read_i(en_i), .read_address_i(node_q[b]), .read_data_o(corner_q[b])
+      );
     end
 
     logic signed [22:0] edge_q[2];
@@ -60,10 +63,14 @@ module gw_isp_rays
     for (genvar e = 0; e < 2; e++) begin : g_edge
       logic signed [18:0] rise;
       assign rise = 19'(corner_q[2*e+1]) - 19'(corner_q[2*e]);
-      always_ff @(posedge clk) if (en_i) edge_q[e] <= (23'(corner_q[2*e]) <<< 5) + 23'(rise) * signed'(23'(column_weight));
+      always_ff @(posedge clk) begin
+        if (en_i) edge_q[e] <= (23'(corner_q[2*e]) <<< 5) + 23'(rise) * signed'(23'(column_weight));
+      end
     end
     always_ff @(posedge clk) begin
-      if (en_i) ray_o[axis] <= 18'(((28'(edge_q[0]) <<< 5) + 28'sd512 + 28'(descent) * signed'(28'(row_weight))) >>> 10);
+      if (en_i) begin
+        ray_o[axis] <= 18'(((28'(edge_q[0]) <<< 5) + 28'sd512 + 28'(descent) * signed'(28'(row_weight))) >>> 10);
+      end
     end
   end
 endmodule

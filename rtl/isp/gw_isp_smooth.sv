@@ -26,7 +26,8 @@ module gw_isp_smooth
   assign en = !valid_o || ready_i;
 
   gw_isp_window u_window (
-      .clk, .rst_n, .en_i(en), .size_i, .valid_i, .ready_o, .pixel_i, .valid_o(valid), .pixel_o(centre), .around_o(around)
+      .clk, .rst_n, .en_i(en), .size_i, .valid_i, .ready_o,
+      .pixel_i, .valid_o(valid), .pixel_o(centre), .around_o(around)
   );
 
   for (genvar r = 0; r < 3; r++) begin : g_row
@@ -69,8 +70,12 @@ module gw_isp_smooth
   gw_isp_divide #(.DIVISOR_BITS(14), .QUOTIENT_BITS(QuotientBits)) u_divide (
       .clk, .en_i(en), .dividend_i(dividend_q), .divisor_i(divisor_q), .quotient_o(shift)
   );
-  gw_isp_delay #(.WIDTH(1), .DEPTH(ShiftAt - SumCycles)) u_sign (.clk, .en_i(en), .data_i(total_pull_q < 0), .data_o(nearer));
-  gw_isp_delay #(.WIDTH($bits(pixel_t)), .DEPTH(ShiftAt)) u_pixel (.clk, .en_i(en), .data_i(centre), .data_o(pixel));
+  gw_isp_delay #(.WIDTH(1), .DEPTH(ShiftAt - SumCycles)) u_sign (
+      .clk, .en_i(en), .data_i(total_pull_q < 0), .data_o(nearer)
+  );
+  gw_isp_delay #(.WIDTH($bits(pixel_t)), .DEPTH(ShiftAt)) u_pixel (
+      .clk, .en_i(en), .data_i(centre), .data_o(pixel)
+  );
 
   logic [ShiftAt-1:0] valid_q;
   always_ff @(posedge clk) begin

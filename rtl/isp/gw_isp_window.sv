@@ -26,7 +26,6 @@ module gw_isp_window
   assign ready_o = en_i && !past_right && !past_bottom;
   assign step = valid_i || past_right || past_bottom;
 
-  logic [$bits(pixel_t)+$bits(neighbour_t)-1:0] lines[MaxWidth];
   logic [ColumnBits-1:0] column_q;
   logic stepped_q, emits_q;
   logic [2:0] inside_q;
@@ -35,13 +34,19 @@ module gw_isp_window
   assign middle = '{is_usable(middle_q.flags) && inside_q[1], middle_q.distance};
   assign bottom = '{is_usable(bottom_q.flags) && inside_q[2], bottom_q.distance};
 
+  gw_ram #(.WIDTH($bits(pixel_t) + $bits(neighbour_t)), .DEPTH(MaxWidth), .BLOCK(1)) u_lines (
+      .clk,
+      .write_i(en_i && stepped_q && inside_q[2]), .write_address_i(column_q), .write_data_i({bottom_q, middle}),
+      .read_i(en_i && step && !past_right),
+      .read_address_i(x_q[ColumnBits-1:0]), .read_data_o({middle_q, top_q})
+  );
+
   always_ff @(posedge clk) begin
     if (en_i) begin
       if (step) begin
         x_q <= past_right ? '0 : x_q + 1'b1;
         if (past_right) y_q <= past_bottom ? '0 : y_q + 1'b1;
       end
-      {middle_q, top_q} <= lines[x_q[ColumnBits-1:0]];
       bottom_q <= pixel_i;
       column_q <= x_q[ColumnBits-1:0];
       inside_q <= past_right ? '0 : {!past_bottom, y_q >= 12'd1, y_q >= 12'd2};
@@ -50,7 +55,6 @@ module gw_isp_window
 
       valid_o <= stepped_q && emits_q;
       if (stepped_q) begin
-        if (inside_q[2]) lines[column_q] <= {bottom_q, middle};
         {pixel_o, right_q} <= {right_q, middle_q};
         around_o[0] <= {top_q.usable && inside_q[0], top_q.distance, around_o[0][2:1]};
         around_o[1] <= {middle, around_o[1][2:1]};

@@ -23,6 +23,7 @@ from gatewright.paths import RTL
 
 RAW, IQ, POINTS = "s_axis_raw", "s_axis_iq", "m_axis"
 RAW_LANES, IQ_BITS, IQ_BEAT_BITS = 8, 18, 232
+SIMULATED_BASE_LIMIT = 2**24
 COMMON = ("counter", "ram", "fifo", "axi_bursts", "axi_reader", "axi_writer", "axil_bus")
 PARTS = ("registers", "capture", "fetch", "gather", "demodulate", "measure", "flying", "smooth", "project")
 
@@ -90,7 +91,10 @@ def setup(registers: bus.Registers, raw: bool) -> list[Write]:
 
 
 def simulate(simulator: Simulator, recording: Recording, clock_mhz: float, stall_seed: int | None) -> Run:
-    registers = bus.compile_registers(recording.sensor)
+    # The model's DRAM is a file from address zero, so a high base address keeps only its low bits.
+    buffering = recording.sensor.buffering
+    low = buffering.model_copy(update={"base_address": buffering.base_address % SIMULATED_BASE_LIMIT})
+    registers = bus.compile_registers(recording.sensor.changed(buffering=low))
     memory = np.zeros(registers.memory.base + 2 * registers.memory.region_stride, np.uint8)
     if recording.pattern_mm is not None:
         for address, image in pattern_images(registers.memory, recording.pattern_mm).items():

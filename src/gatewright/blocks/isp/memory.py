@@ -17,7 +17,7 @@ PAGE_BYTES = 4096
 
 @dataclass(frozen=True)
 class MemoryMap:
-    """Chunk c of plane p of buffer b starts at base + b * buffer_stride + p * plane_stride + c * chunk_stride."""
+    """Chunk c of plane p in buffer b is at base + b * buffer_stride + p * plane_stride + c * chunk_stride."""
 
     pixels: int
     planes: int

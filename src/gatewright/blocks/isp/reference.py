@@ -29,7 +29,7 @@ class FloatIsp:
     def process(self, frame: NDArray) -> dict[str, NDArray]:
         """One raw or I/Q frame to images with the names and units of PIXEL's fields, unrounded."""
         sensor, settings = self.sensor, self.sensor.processing
-        i, q, level, saturated = self._demodulate(frame)
+        i, q, level, saturated = self.demodulate(frame)
         amplitudes = np.sqrt(i * i + q * q)
         amplitude = amplitudes.mean(axis=0)
         distance, worst, disagreement = self._unwrap(self._calibrate(np.arctan2(q, i)))
@@ -57,7 +57,7 @@ class FloatIsp:
         images = (distance, amplitude * INTENSITY_PER_CODE, confidence, flags, z, x, y)
         return dict(zip(PIXEL.names or (), images, strict=True))
 
-    def _demodulate(self, frame: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+    def demodulate(self, frame: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
         """I, Q, the mean sample and saturation, for samples level + amplitude * cos(phase - step)."""
         if np.iscomplexobj(frame):
             nothing = np.zeros(frame.shape[1:], self.dtype)

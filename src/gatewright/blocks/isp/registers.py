@@ -1,4 +1,4 @@
-"""A sensor's settings as the integers that the hardware holds. rtl/isp/gw_isp_registers.sv has the same map."""
+"""A sensor's settings as the integers that the hardware holds, in the map of gw_isp_registers.sv."""
 
 from __future__ import annotations
 

@@ -22,6 +22,9 @@ SAMPLE_BITS = 12
 FULL_SCALE = 2**SAMPLE_BITS - 1
 HALF_LIGHT_SPEED_MM_KHZ = 299_792_458 / 2
 
+Megahertz = Annotated[float, Field(ge=1, le=500)]
+Celsius = Annotated[float, Field(ge=-60, le=150)]
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -36,11 +39,11 @@ class Harmonic(Settings):
 
 
 class Frequency(Settings):
-    mhz: float = Field(ge=1, le=500)
-    contrast: float = Field(1.0, ge=0.3, le=1)
+    mhz: Megahertz
+    contrast: float = Field(default=1.0, ge=0.3, le=1)
     """Demodulation contrast. Only the ratios matter: fusion weighs a frequency by (mhz * contrast)^2."""
     offset_rad: float = 0.0
-    drift_rad_per_kelvin: float = Field(0.0, ge=-0.19, le=0.19)
+    drift_rad_per_kelvin: float = Field(default=0.0, ge=-0.19, le=0.19)
     cyclic: list[Harmonic] = []
 
     @property
@@ -71,23 +74,23 @@ class Lens(Settings):
 
 
 class Noise(Settings):
-    electrons_per_code: float = Field(10.0, ge=0.1)
-    read_codes: float = Field(1.5, ge=0, le=100)
+    electrons_per_code: float = Field(default=10.0, ge=0.1)
+    read_codes: float = Field(default=1.5, ge=0, le=100)
 
 
 class Processing(Settings):
-    saturation_code: int = Field(FULL_SCALE, ge=1, le=FULL_SCALE + 1)
-    dark_amplitude: float = Field(16.0, ge=0, le=2048)
-    ambiguity_limit: float = Field(0.45, gt=0, le=0.5)
-    nearest_mm: float = Field(10.0, ge=0)
-    farthest_mm: float = Field(MAX_RANGE_MM, gt=0)
-    multipath_false_alarms: float = Field(0.001, ge=1e-9, le=0.5)
-    multipath_floor_rad: float = Field(0.01, ge=0, le=1)
-    confident_amplitude: float = Field(256.0, ge=4, le=2048)
+    saturation_code: int = Field(default=FULL_SCALE, ge=1, le=FULL_SCALE + 1)
+    dark_amplitude: float = Field(default=16.0, ge=0, le=2048)
+    ambiguity_limit: float = Field(default=0.45, gt=0, le=0.5)
+    nearest_mm: float = Field(default=10.0, ge=0)
+    farthest_mm: float = Field(default=MAX_RANGE_MM, gt=0)
+    multipath_false_alarms: float = Field(default=0.001, ge=1e-9, le=0.5)
+    multipath_floor_rad: float = Field(default=0.01, ge=0, le=1)
+    confident_amplitude: float = Field(default=256.0, ge=4, le=2048)
     remove_flying: bool = True
-    flying_jump_mm: float = Field(40.0, ge=0, le=16000)
-    flying_jump_share: float = Field(0.01, ge=0, le=0.99)
-    smoothing_mm: float = Field(60.0, ge=0, le=255)
+    flying_jump_mm: float = Field(default=40.0, ge=0, le=16000)
+    flying_jump_share: float = Field(default=0.01, ge=0, le=0.99)
+    smoothing_mm: float = Field(default=60.0, ge=0, le=255)
 
     def unfiltered(self) -> Processing:
         return self.model_copy(update={"remove_flying": False, "smoothing_mm": 0.0})
@@ -95,9 +98,9 @@ class Processing(Settings):
 
 class Buffering(Settings):
     layout: Literal["interleaved", "planar"] = "interleaved"
-    chunk_pixels: int = Field(2048, ge=32, le=2048, multiple_of=32)
-    frames: int = Field(2, ge=1, le=3)
-    base_address: int = Field(0, ge=0, lt=2**32, multiple_of=4096)
+    chunk_pixels: int = Field(default=2048, ge=32, le=2048, multiple_of=32)
+    frames: int = Field(default=2, ge=1, le=3)
+    base_address: int = Field(default=0, ge=0, lt=2**32, multiple_of=4096)
 
 
 class Sensor(Settings):
@@ -106,13 +109,13 @@ class Sensor(Settings):
     height: int = Field(ge=3, le=MAX_SIDE)
     phases: Literal[3, 4]
     frequencies: list[Frequency] = Field(min_length=1, max_length=MAX_FREQUENCIES)
-    order: Literal["by_frequency", "by_phase"] | list[tuple[float, float]] = "by_frequency"
+    order: Literal["by_frequency", "by_phase"] | list[tuple[Megahertz, float]] = "by_frequency"
     """The phase frames as they arrive; a list gives [MHz, degrees] for each."""
     lens: Lens
     pattern: str | None = None
     """A .npy file, relative to the YAML, of the distance in mm that each pixel reads too far."""
-    calibrated_at_celsius: Annotated[float, Field(ge=-60, le=150)] = 25.0
-    temperature_celsius: Annotated[float, Field(ge=-60, le=150)] | None = None
+    calibrated_at_celsius: Celsius = 25.0
+    temperature_celsius: Celsius | None = None
     noise: Noise = Noise()
     processing: Processing = Processing()
     buffering: Buffering = Buffering()
@@ -182,6 +185,12 @@ class Sensor(Settings):
 
     def changed(self, **settings: object) -> Sensor:
         return parse_sensor(self.model_dump() | settings, "sensor")
+
+    def shrunk(self, factor: int) -> Sensor:
+        """The same field of view with fewer pixels."""
+        lens = self.lens.model_dump()
+        lens |= {name: lens[name] / factor for name in ("fx", "fy", "cx", "cy")}
+        return self.changed(width=self.width // factor, height=self.height // factor, lens=lens)
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, default_flow_style=None)

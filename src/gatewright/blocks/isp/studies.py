@@ -1,0 +1,191 @@
+"""The experiment's measurements. Every depth in them comes from the verified RTL."""
+
+import json
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewright.blocks.isp import camera
+from gatewright.blocks.isp.pixels import Flag, is_valid
+from gatewright.blocks.isp.process import FORMAT, Rig
+from gatewright.blocks.isp.recording import Recording
+from gatewright.blocks.isp.reference import FloatIsp
+from gatewright.blocks.isp.sensor import Sensor
+from gatewright.files import atomic_path, write_text
+
+Rows = list[dict[str, Any]]
+
+BLUR_PIXELS = 0.5
+DIM_LIGHT = 1 / 8
+OUTLIER_MM = 100
+HARMFUL_MM = 20
+
+
+def save(path: Path, **tables: Rows) -> None:
+    write_text(path, json.dumps({"format": FORMAT, **tables}, indent=1) + "\n")
+
+
+def save_pictures(path: Path, pictures: dict[str, Any]) -> None:
+    with atomic_path(path) as scratch:
+        np.savez_compressed(scratch, **pictures)
+
+
+def write_modelled_recording(sensor: Sensor, frames: int, seed: int, folder: Path) -> None:
+    """The files that a user would bring, so that a profile takes the same way in."""
+    recording = camera.record(sensor, camera.motorcycle(sensor, seed), frames, seed, BLUR_PIXELS)
+    with atomic_path(folder / "frames.npy") as raw, atomic_path(folder / camera.PATTERN_FILE) as pattern:
+        np.save(raw, recording.frames)
+        np.save(pattern, np.asarray(recording.pattern_mm))
+    write_text(folder / "sensor.yaml", recording.sensor.to_yaml())
+
+
+def _percent(selected: NDArray) -> float | None:
+    return 100 * float(selected.mean()) if selected.size else None
+
+
+def _rms(error: NDArray) -> float | None:
+    return float(np.sqrt(np.mean(error**2))) if error.size else None
+
+
+def frequency_sweep(rig: Rig, sensor: Sensor, seed: int) -> tuple[Rows, Rows, dict[str, NDArray]]:
+    """Error and multipath detection with the first one, two, ... frequencies, unfiltered, and pictures."""
+    scene = camera.motorcycle(sensor, seed)
+    direct = scene.direct()
+    scenes = {
+        "direct": direct,
+        "dim": replace(direct, amplitude=direct.amplitude * DIM_LIGHT),
+        "second": scene,
+    }
+    errors, detection, pictures = [], [], {"truth": scene.distance_mm, "second_path": scene.second_share > 0}
+    for count in range(1, len(sensor.frequencies) + 1):
+        subset = sensor.changed(frequencies=sensor.frequencies[:count], order="by_phase")
+        half_wrap = min(f.wrap_mm for f in subset.frequencies) / 2
+        row: dict[str, Any] = {"mhz": [f.mhz for f in subset.frequencies], "range_m": subset.range_mm / 1000}
+        for name, lit in scenes.items():
+            (pixels,), _ = rig.run(camera.record(subset, lit, 1, seed).unfiltered())
+            valid = is_valid(pixels["flags"])
+            error = (pixels["distance"] - scene.distance_mm)[valid]
+            # Folding by the range leaves the error that a scene within range would have.
+            folded = (error + subset.range_mm / 2) % subset.range_mm - subset.range_mm / 2
+            row[f"{name}_valid_percent"] = _percent(valid)
+            row[f"{name}_wrong_wraps_percent"] = _percent(np.abs(error) > half_wrap)
+            row[f"{name}_rms_mm"] = _rms(folded[np.abs(folded) <= half_wrap])
+            pictures[f"{name}_{count}"] = pixels["distance"]
+        errors.append(row)
+        pictures["flagged"] = flagged = (pixels["flags"] & int(Flag.MULTIPATH) > 0) & valid
+        if count > 1:
+            detection.append(
+                {"frequencies": count, **_detection(flagged[valid], scene.second_share[valid] > 0, folded)}
+            )
+    return errors, detection, pictures
+
+
+def _detection(flagged: NDArray, present: NDArray, error_mm: NDArray) -> dict[str, float | None]:
+    return {
+        "present_percent": _percent(present),
+        "precision_percent": _percent(present[flagged]),
+        "recall_percent": _percent(flagged[present]),
+        "harmful_recall_percent": _percent(flagged[present & (np.abs(error_mm) > HARMFUL_MM)]),
+        "false_alarms_percent": _percent(flagged[~present]),
+    }
+
+
+def stage_effects(rig: Rig, sensor: Sensor, seed: int) -> Rows:
+    """The error with each correction left out in turn, and with each filter added behind blurred optics."""
+    scene = camera.motorcycle(sensor, seed).direct()
+    sharp = camera.record(sensor, scene, 1, seed).unfiltered()
+    blurred = camera.record(sensor, scene, 1, seed, BLUR_PIXELS)
+
+    def without(**term: Any) -> Recording:
+        return sharp.with_settings(frequencies=[f.model_copy(update=term) for f in sharp.sensor.frequencies])
+
+    variants = {
+        "all calibration, no filters": sharp,
+        "without offsets": without(offset_rad=0.0),
+        "without the pattern": Recording(sharp.sensor.changed(pattern=None), sharp.frames),
+        "without cyclic error": without(cyclic=[]),
+        "without temperature": without(drift_rad_per_kelvin=0.0),
+        "blurred, no filters": blurred.unfiltered(),
+        "blurred, flying pixels removed": blurred.with_settings(
+            processing=sensor.processing.model_copy(update={"smoothing_mm": 0.0})
+        ),
+        "blurred, both filters": blurred,
+    }
+    rows = []
+    for name, recording in variants.items():
+        (pixels,), _ = rig.run(recording)
+        valid = is_valid(pixels["flags"])
+        error = np.abs(pixels["distance"] - scene.distance_mm)[valid]
+        rows.append(
+            {
+                "variant": name,
+                "valid_percent": _percent(valid),
+                "median_error_mm": float(np.median(error)) if error.size else None,
+                "outliers_percent": _percent(error > OUTLIER_MM),
+            }
+        )
+    return rows
+
+
+def buffering_speeds(rig: Rig, recording: Recording, strategies: Rows) -> Rows:
+    own = recording.sensor.buffering.model_dump()
+    variants = (recording.with_settings(buffering=own | strategy) for strategy in strategies)
+    return [rig.speed(variant, rig.run(variant)[1]) for variant in variants]
+
+
+def arithmetic_speed(rig: Rig, sensor: Sensor, frames: int, seed: int) -> dict[str, Any]:
+    """The pace from the I/Q stage on, where neither the raw stream nor the memory holds it back."""
+    raw = camera.record(sensor, camera.motorcycle(sensor, seed), frames, seed)
+    phasors = [i + 1j * q for i, q, _, _ in map(FloatIsp(raw).demodulate, raw.frames)]
+    recording = replace(raw, frames=np.stack(phasors))
+    return rig.speed(recording, rig.run(recording)[1])
+
+
+def cpu_times(recording: Recording) -> dict[str, float]:
+    """CPU milliseconds a frame of the NumPy version, the best of the recording's frames, tables excluded."""
+    times = {}
+    for dtype in (np.float64, np.float32):
+        isp, spent = FloatIsp(recording, dtype), []
+        for frame in recording.frames:
+            start = time.process_time()
+            isp.process(frame)
+            spent.append(time.process_time() - start)
+        times[f"{dtype.__name__}_ms"] = 1000 * min(spent)
+    return times
+
+
+def compare_captures(
+    rig: Rig, recording: Recording, theirs_mm: NDArray, names: list[str]
+) -> tuple[Rows, dict[str, NDArray]]:
+    """Unfiltered distance against the authors', for each capture and for all, and pictures."""
+    sensor = recording.sensor
+    pixels, _ = rig.run(recording.unfiltered())
+    highest = max(range(len(sensor.frequencies)), key=lambda index: sensor.frequencies[index].mhz)
+    alone = Recording(
+        sensor.changed(frequencies=[sensor.frequencies[highest]]), recording.frames[:, [highest]]
+    )
+    valid, difference = is_valid(pixels["flags"]), pixels["distance"] - theirs_mm
+
+    wrap_mm = np.array([f.wrap_mm for f in sensor.frequencies])[:, None, None]
+    turns = np.angle(recording.frames) / (2 * np.pi)
+    ours, theirs = (np.rint(mm[:, None] / wrap_mm - turns) for mm in (pixels["distance"], theirs_mm))
+    agree = valid & (ours == theirs).all(axis=1)
+
+    parts = {name: slice(index, index + 1) for index, name in enumerate(names)} | {"all": slice(None)}
+    rows = [
+        {
+            "capture": name,
+            "valid_percent": _percent(valid[part]),
+            "median_difference_mm": float(np.median(np.abs(difference[part][valid[part]]))),
+            "bias_mm": float(difference[part][agree[part]].mean()),
+            "wraps_agree_percent": _percent(agree[part][valid[part]]),
+            "wraps_agree_of_all_percent": _percent(agree[part]),
+        }
+        for name, part in parts.items()
+    ]
+    single, _ = rig.run(alone.unfiltered())
+    return rows, {"single": single["distance"], "fused": pixels["distance"], "theirs": theirs_mm}
