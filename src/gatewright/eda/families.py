@@ -19,15 +19,15 @@ class Recipe:
     costs: Mapping[str, tuple[str, float]]
     """Cell type to the resource that it takes and how much."""
 
+    memory_step: str
     before_memories: tuple[str, ...] = ()
 
     def steps(self, top: str, map_memories: bool) -> list[str]:
         run = f"{self.script} -top {top} -run"
+        rest = [*self.before_memories, f"{run} {self.memory_step}:check"]
         if not map_memories:
-            return [f"{run} {self.first_step}:map_memory", "opt -fast -full", f"{run} fine:check"]
-        if self.before_memories:
-            return [f"{run} {self.first_step}:map_memory", *self.before_memories, f"{run} map_memory:check"]
-        return [f"{run} {self.first_step}:check"]
+            rest = ["opt -fast -full", f"{run} fine:check"]
+        return [f"{run} {self.first_step}:{self.memory_step}", *rest]
 
     def count(self, cells: Mapping[str, int]) -> Resources:
         if unknown := sorted(cells.keys() - self.costs.keys()):
@@ -63,6 +63,7 @@ RECIPES: dict[Family, Recipe] = {
         | _each("DSP48E1", "dsp", 1)
         | _each("RAMB18E1", "bram36", 0.5)
         | _each("RAMB36E1", "bram36", 1),
+        "map_memory",
         # The script's own choice of memories, made early so that block RAM's contents can be dropped. They
         # change no count or delay, no xc7 netlist is routed, and laying them out takes 0.3 s a block.
         (
@@ -83,6 +84,7 @@ RECIPES: dict[Family, Recipe] = {
         | _each("TRELLIS_FF", "ff", 1)
         | _each("MULT18X18D", "dsp", 1)
         | _each("DP16KD PDPW16KD", "bram36", 0.5),
+        "map_ram",
     ),
     "cyclonev": Recipe(
         "read_verilog -lib -specify -icells -D cyclonev "
@@ -96,5 +98,7 @@ RECIPES: dict[Family, Recipe] = {
         | _each("MISTRAL_MUL18X18", "dsp", 1 / 2)
         | _each("MISTRAL_MUL9X9", "dsp", 1 / 3)
         | _each("MISTRAL_M10K", "bram36", 0.25),
+        "map_bram",
+        ("memory_map -attr rom_style=logic",),  # which this script alone ignores
     ),
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from gatewright.eda.cache import cached_folder, digest
@@ -17,21 +18,27 @@ _STEP = re.compile(r"^ +\d+ +(\S+?)(?: \[\d+\])? \((.*)\)$", re.MULTILINE)
 _BYTES_PER_CPU_SECOND = 200_000  # a tenth of the usual pace
 
 
-def _arcs(cell: str, inputs: list[str], outputs: list[str], picoseconds: int) -> str:
-    paths = "".join(f"({start} => {end}) = {picoseconds};\n" for start in inputs for end in outputs)
-    ports = f"input {', '.join(inputs)}, output {', '.join(outputs)}"
-    return f"module {cell}({ports});\nspecify\n{paths}endspecify\nendmodule\n"
+def _model(
+    cell: str, inputs: list[str], outputs: list[str], picoseconds: int, ends: Sequence[str] = ()
+) -> str:
+    ports = f"input {', '.join([*inputs, *ends])}, output {', '.join(outputs)}"
+    arcs = "".join(f"({start} => {end}) = {picoseconds};\n" for start in inputs for end in outputs)
+    arcs += "".join(f"$setup({end}, posedge {inputs[0]}, 0);\n" for end in ends)
+    return f"module {cell}({ports});\nspecify\n{arcs}endspecify\nendmodule\n"
 
 
 def _pins(prefixes: str, count: int) -> list[str]:
     return [f"{prefix}{index}" for prefix in prefixes.split() for index in range(count)]
 
 
-# Yosys has no delays for the ECP5's multiplier and block RAM. These are nextpnr's, at speed grade 6.
-_ECP5_ARCS = _arcs("MULT18X18D", _pins("A B", 18), _pins("P", 36), 3930) + _arcs(
-    "DP16KD", ["CLKA", "CLKB"], _pins("DOA DOB", 18), 5610
+# Yosys has no delays for the ECP5's multiplier and block RAM, and its flip-flop passes even a synchronous
+# reset straight to Q, which makes loops. These delays are nextpnr's, at speed grade 6.
+_ECP5_ARCS = (
+    _model("MULT18X18D", _pins("A B", 18), _pins("P", 36), 3930)
+    + _model("DP16KD", ["CLKA", "CLKB"], _pins("DOA DOB", 18), 5610)
+    + _model("TRELLIS_FF", ["CLK"], ["Q"], 520, ["DI", "CE", "LSR"])
 )
-_ECP5_PARAMETERS = re.compile(r"(\n  cell \\(?:MULT18X18D|DP16KD) .*)(?:\n    parameter .*)*")
+_ECP5_PARAMETERS = re.compile(r"(\n  cell \\(?:MULT18X18D|DP16KD|TRELLIS_FF) .*)(?:\n    parameter .*)*")
 
 
 def flatten_commands(recipe: Recipe, top: str) -> list[str]:

@@ -39,6 +39,6 @@ module gw_parts (
   always_ff @(posedge clk) begin
     if (s_axis_tready) m_axis_tvalid <= s_axis_tvalid && warm[3];
     if (enable) {m_axis_tdata, warm} <= {product, warm + 4'(!warm[3])};
-    if (!rst_n) {m_axis_tvalid, warm} <= 0;
+    if (!rst_n || &warm) {m_axis_tvalid, warm} <= 0;  // a reset that depends on its register is no loop
   end
 endmodule
