@@ -99,6 +99,6 @@ RECIPES: dict[Family, Recipe] = {
         | _each("MISTRAL_MUL9X9", "dsp", 1 / 3)
         | _each("MISTRAL_M10K", "bram36", 0.25),
         "map_bram",
-        ("memory_map -attr rom_style=logic",),  # which this script alone ignores
+        ("memory_map a:rom_style=logic",),  # which this script alone ignores
     ),
 }
