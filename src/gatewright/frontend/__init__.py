@@ -1,0 +1,1 @@
+"""From a QONNX graph to a network of integer layers that computes it exactly."""

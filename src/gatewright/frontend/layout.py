@@ -1,0 +1,130 @@
+"""The order of elements in streams. Reshapes and transposes are free until a layer needs another order."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gatewright.frontend.exact import Exact, divisors, rational, repeat, shortest
+from gatewright.frontend.graph import UnsupportedError
+from gatewright.frontend.network import INPUT, Concat, Ints, Reorder, Tensor
+from gatewright.frontend.steps import Step
+from gatewright.frontend.value import PADDING, Builder, Value
+
+
+class InputOrderWanted(Exception):
+    """The host can send the input in this order, so lowering starts again instead of reordering in hardware."""
+
+    def __init__(self, order: Ints) -> None:
+        self.order = order
+
+
+def stream_places(shape: tuple[int, ...], axes: list[int]) -> Ints:
+    """The places of a tensor that is streamed with `axes` from slowest to fastest."""
+    return np.arange(math.prod(shape)).reshape([shape[axis] for axis in axes]).transpose(np.argsort(axes))
+
+
+def natural_axes(places: Ints) -> list[int]:
+    """The order of axes closest to the present stream."""
+    strides = [np.abs(np.diff(places, axis=axis)).max(initial=0) for axis in range(places.ndim)]
+    # An axis of one element could go anywhere; channels, the second axis, stay last among such.
+    return sorted(range(places.ndim), key=lambda axis: (axis > 0, -strides[axis], axis == 1))
+
+
+def in_order(builder: Builder, value: Value, places: Ints) -> Value:
+    """The value streamed so that its elements lie at `places`, a permutation."""
+    if (value.places == PADDING).any():
+        raise UnsupportedError(
+            "its input is padded with zeros", "Pad only just before a convolution or a pool"
+        )
+    size = builder.tensor(value).size
+    sources = np.empty(places.size, np.int64)
+    sources[places.ravel()] = value.places.ravel()
+    if np.array_equal(sources, np.arange(size)):
+        return replace(value, places=places)
+    if (
+        builder.order_is_free
+        and not builder.network.layers
+        and len(sources) == size == len(np.unique(sources))
+    ):
+        raise InputOrderWanted(sources)
+
+    for count in reversed(divisors(math.gcd(size, len(sources)))):
+        segment = size // count
+        local = sources.reshape(count, -1) - np.arange(count)[:, None] * segment
+        if (local == local[0]).all() and local.min() >= 0 and local.max() < segment:
+            break
+
+    def follow(values: Exact) -> Exact:
+        return values[shortest(sources % len(values))]
+
+    moved, terms = value.mapped(follow), {}
+    for name, gain in moved.terms.items():
+        tensor = builder.network.tensors[name]
+        output = Tensor(len(sources), tensor.bits, tensor.high[sources % len(tensor.high)])
+        terms[builder.add(Reorder, "reorder", [name], output, segment=segment, sources=local[0])] = gain
+    return replace(moved, terms=terms, places=places)
+
+
+def settled(builder: Builder, value: Value) -> Value:
+    """The value with exactly one place in the stream for each element."""
+    places = value.places
+    if np.array_equal(np.sort(places, axis=None), np.arange(builder.tensor(value).size)):
+        return value
+    return in_order(builder, value, stream_places(places.shape, natural_axes(places)))
+
+
+def along_stream(value: Value, constant: np.ndarray) -> Exact:
+    """A constant that broadcasts against a settled value, as an array that repeats along its stream."""
+    if constant.size == 1:
+        return rational(constant.ravel())
+    ordered = np.empty(value.places.size, constant.dtype)
+    ordered[value.places] = np.broadcast_to(constant, value.places.shape)
+    return rational(shortest(ordered))
+
+
+def interleave(builder: Builder, names: list[str], blocks: list[int]) -> str:
+    tensors = [builder.network.tensors[name] for name in names]
+    output = Tensor(
+        sum(tensor.size for tensor in tensors),
+        max(tensor.bits for tensor in tensors),
+        _woven([tensor.high for tensor in tensors], blocks),
+    )
+    return builder.add(Concat, "join", names, output, blocks=tuple(blocks))
+
+
+def _woven(arrays: list[np.ndarray], blocks: list[int]) -> np.ndarray:
+    """Repeating arrays, a block of each in turn."""
+    pairs = list(zip(arrays, blocks, strict=True))
+    rounds = math.lcm(*(len(array) // math.gcd(len(array), block) for array, block in pairs))
+    return shortest(
+        np.hstack([repeat(a, rounds * block).reshape(rounds, block) for a, block in pairs]).ravel()
+    )
+
+
+def concatenated(builder: Builder, values: list[Value], axis: int) -> Value:
+    """Values of one tensor each, joined along `axis`."""
+    largest = max(values, key=lambda value: value.places.size)
+    axes = natural_axes(largest.places)
+    if any(INPUT in value.terms for value in values) and not builder.network.layers and len(axes) > 2:
+        axes = [0, *range(2, len(axes)), 1]
+    values = [in_order(builder, value, stream_places(value.places.shape, axes)) for value in values]
+    blocks = [math.prod(value.places.shape[a] for a in axes[axes.index(axis) :]) for value in values]
+    name = interleave(builder, [value.tensor for value in values], blocks)
+
+    def only_for(owner: Value, step: Step) -> Step:
+        parameters = (
+            _woven([own if value is owner else rational(neutral) for value in values], blocks)
+            for own, neutral in zip(step.parameters, step.neutral, strict=True)
+        )
+        return replace(step, parameters=tuple(parameters))
+
+    shape = np.concatenate([value.places for value in values], axis).shape
+    return Value(
+        {name: _woven([value.gain for value in values], blocks)},
+        _woven([value.offset for value in values], blocks),
+        stream_places(shape, axes),
+        tuple(only_for(value, step) for value in values for step in value.steps),
+    )

@@ -1,0 +1,371 @@
+"""What each ONNX and QONNX operator does to a value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+from numpy.typing import NDArray
+from onnx import NodeProto
+from qonnx.custom_op.general.intquant import max_int, min_int
+
+from gatewright.frontend import steps, windows
+from gatewright.frontend.combine import added, ordered
+from gatewright.frontend.exact import Exact, aligned, rational, square_root
+from gatewright.frontend.graph import Graph, UnsupportedError, attributes
+from gatewright.frontend.layout import along_stream, concatenated, settled
+from gatewright.frontend.network import Window
+from gatewright.frontend.quantise import SIGN, Levels, quantised
+from gatewright.frontend.ranking import top_k
+from gatewright.frontend.value import PADDING, Builder, Value
+
+
+@dataclass
+class Call:
+    """A node, with a value, a constant or None for each of its inputs."""
+
+    graph: Graph
+    builder: Builder
+    node: NodeProto
+    inputs: list[Any]
+    shape: tuple[int, ...]
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        return attributes(self.node).get(name, default)
+
+    def constant(self, number: int, default: Any = None) -> NDArray:
+        given = self.inputs[number] if number < len(self.inputs) else None
+        if isinstance(given, Value):
+            raise UnsupportedError(
+                f"its input {self.node.input[number]!r} depends on the data", "That input must be a constant"
+            )
+        return np.asarray(default if given is None else given)
+
+    def operands(self, *constants: NDArray, number: int = 0) -> tuple[Any, ...]:
+        """Input `number`, then each constant as an array that repeats along that value's stream."""
+        value = self.inputs[number]
+        if not isinstance(value, Value):
+            raise UnsupportedError("its data input is a constant and its parameters are not", "Swap them")
+        value = replace(value, places=np.broadcast_to(value.places, self.shape))
+        if any(constant.size > 1 for constant in constants) or (value.places == PADDING).any():
+            value = settled(self.builder, value)
+        return value, *(along_stream(value, constant) for constant in constants)
+
+
+Operator = Callable[[Call], Value | list[Value | None]]
+OPERATORS: dict[str, Operator] = {}
+ONE, ZERO = rational(1), rational(0)
+
+
+def operator(*names: str) -> Callable[[Operator], Operator]:
+    def register(function: Operator) -> Operator:
+        OPERATORS.update(dict.fromkeys(names, function))
+        return function
+
+    return register
+
+
+@operator("Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Identity", "Dropout", "Slice", "Split")
+@operator("Gather", "Expand", "Tile", "DepthToSpace", "SpaceToDepth", "Pad", "Resize", "Upsample")
+def _move(call: Call) -> list[Value | None]:
+    """Runs the node on the places themselves, counted from one so that padding is zero."""
+    node, value = call.node, call.inputs[0]
+    constants = {name: call.constant(i) for i, name in enumerate(node.input) if i and name}
+    if node.op_type in ("Resize", "Upsample") and call.attribute("mode", "nearest") != "nearest":
+        raise UnsupportedError(f"it interpolates in {call.attribute('mode')} mode", "Use nearest-neighbour")
+    if node.op_type == "Pad" and call.constant(2, call.attribute("value", 0)) != 0:
+        raise UnsupportedError("it pads with a value other than zero", "Pad with zeros")
+    moved = call.graph.run_node(node, constants | {node.input[0]: (value.places + 1).astype(np.float32)})
+    return [replace(value, places=places.astype(np.int64) - 1) for places in moved]
+
+
+@operator("Cast")
+def _cast(call: Call) -> Value:
+    if call.attribute("to") not in (1, 11):
+        raise UnsupportedError("it casts data to a type other than float or double", "Use a Quant node")
+    return call.inputs[0]
+
+
+@operator("Concat")
+def _concat(call: Call) -> Value:
+    if not all(isinstance(value, Value) for value in call.inputs):
+        raise UnsupportedError(
+            "it joins a constant to the data", "Move the constant into the next layer's bias"
+        )
+    values = [ordered(call.builder, value) for value in call.inputs]
+    return (
+        concatenated(call.builder, values, call.attribute("axis") % len(call.shape))
+        if values[1:]
+        else values[0]
+    )
+
+
+@operator("Add", "Sub", "Sum")
+def _add(call: Call) -> Value:
+    signs = [1, -1] if call.node.op_type == "Sub" else [1] * len(call.inputs)
+    pairs = list(zip(call.inputs, signs, strict=True))
+    total, *more = (v if sign > 0 else v.scaled(-ONE, ZERO) for v, sign in pairs if isinstance(v, Value))
+    for value in more:
+        total = added(call.builder, total, value)
+    for constant, sign in pairs:
+        if not isinstance(constant, Value):
+            total, offset = replace(call, inputs=[total]).operands(constant)
+            total = total.scaled(ONE, offset * sign)
+    return total
+
+
+@operator("Mul")
+def _multiply(call: Call) -> Value:
+    number = int(not isinstance(call.inputs[0], Value))
+    value, gain = call.operands(call.constant(1 - number), number=number)
+    return value.scaled(gain, ZERO)
+
+
+@operator("Div")
+def _divide(call: Call) -> Value:
+    value, divisor = call.operands(_nonzero(call.constant(1)))
+    return value.scaled(1 / divisor, ZERO)
+
+
+@operator("Neg")
+def _negate(call: Call) -> Value:
+    return call.operands()[0].scaled(-ONE, ZERO)
+
+
+def _nonzero(divisor: NDArray) -> NDArray:
+    if not divisor.all():
+        raise UnsupportedError("it divides by zero", "Check the training")
+    return divisor
+
+
+@operator("BatchNormalization")
+def _batch_norm(call: Call) -> Value:
+    along_channels = [-1] + [1] * (len(call.shape) - 2)
+    value, *arrays = call.operands(*(call.constant(i).reshape(along_channels) for i in range(1, 5)))
+    gamma, beta, mean, variance = aligned(*arrays)
+    variance = variance + rational(np.float32(call.attribute("epsilon", 1e-5)))
+    if (variance <= 0).any():
+        raise UnsupportedError("a variance is not positive", "Check the training")
+    gain = gamma / square_root(variance)
+    return value.scaled(gain, beta - mean * gain)
+
+
+@operator("Relu")
+def _relu(call: Call) -> Value:
+    return call.operands()[0].then(steps.clip(low=ZERO))
+
+
+@operator("Clip")
+def _clip(call: Call) -> Value:
+    limits = (
+        call.constant(1, call.attribute("min", -np.inf)),
+        call.constant(2, call.attribute("max", np.inf)),
+    )
+    value, low, high = call.operands(*(np.clip(limit.astype(np.float64), -1e39, 1e39) for limit in limits))
+    return value.then(steps.clip(low, high))
+
+
+@operator("Max", "Min")
+def _limit(call: Call) -> Value:
+    number = int(not isinstance(call.inputs[0], Value))
+    value, *limits = call.operands(
+        *(call.constant(i) for i in range(len(call.inputs)) if i != number), number=number
+    )
+    return value.then(
+        *(steps.clip(low=x) if call.node.op_type == "Max" else steps.clip(high=x) for x in limits)
+    )
+
+
+@operator("LeakyRelu", "PRelu")
+def _leaky_relu(call: Call) -> Value:
+    value, slope = call.operands(call.constant(1, np.float32(call.attribute("alpha", 0.01))))
+    if (slope < 0).any():
+        raise UnsupportedError("a negative slope makes it not monotonic", "Keep its slopes at zero or above")
+    return value.then(steps.leak(slope))
+
+
+@operator("HardSigmoid")
+def _hard_sigmoid(call: Call) -> Value:
+    gain, offset = (rational(np.float32(call.attribute(*pair))) for pair in (("alpha", 0.2), ("beta", 0.5)))
+    return call.operands()[0].scaled(gain, offset).then(steps.clip(ZERO, ONE))
+
+
+_CURVES: dict[str, Callable[..., NDArray]] = {
+    "Sigmoid": lambda x, exp, log: 1 / (1 + exp(-x)),
+    "Tanh": lambda x, exp, log: 2 / (1 + exp(-2 * x)) - 1,
+    "Softplus": lambda x, exp, log: np.maximum(x, 0) + log(1 + exp(-abs(x))),
+    "Softsign": lambda x, exp, log: x / (1 + abs(x)),
+    "Exp": lambda x, exp, log: exp(x),
+}
+
+
+@operator(*_CURVES)
+def _curve(call: Call) -> Value:
+    return call.operands()[0].then(steps.smooth(_CURVES[call.node.op_type]))
+
+
+@operator("Elu", "Selu")
+def _elu(call: Call) -> Value:
+    defaults = (1.6732632, 1.0507010) if call.node.op_type == "Selu" else (1.0, 1.0)
+    alpha, gamma = (
+        np.float32(call.attribute(*pair)) for pair in zip(("alpha", "gamma"), defaults, strict=True)
+    )
+    if alpha < 0:
+        raise UnsupportedError("a negative alpha makes it not monotonic", "Keep alpha at zero or above")
+    curve = steps.smooth(lambda x, exp, log: np.where(x < 0, exp(np.minimum(x, 0)) - 1, x))
+    return call.operands()[0].then(curve, steps.leak(rational(alpha))).scaled(rational(gamma), ZERO)
+
+
+def bit_width(given: NDArray) -> int:
+    if np.ptp(given) or given.flat[0] % 1 or given.flat[0] < 1:
+        raise UnsupportedError(
+            "its bit width is not one whole number", "Use one bit width for the whole tensor"
+        )
+    return int(given.flat[0])
+
+
+def level_range(node: NodeProto, bits: int) -> tuple[int, int]:
+    signed, narrow = (
+        attributes(node).get("signed", 1),
+        attributes(node).get("narrow", node.op_type == "Quant"),
+    )
+    return int(min_int(signed, narrow, bits)), int(max_int(signed, narrow, bits))
+
+
+def _requantised(call: Call, value: Value, levels: Levels, given: list[Exact]) -> Value:
+    """`given` holds the input's scale and zero point, then the output's."""
+    scale, zero, out_scale, out_zero = aligned(*given)
+    value = ordered(call.builder, value).scaled(1 / scale, zero)
+    result = quantised(call.builder, value, levels, int(out_zero[0]))
+    if levels is SIGN:
+        result = result.scaled(2 * ONE, ONE)
+    return result.scaled(out_scale, -out_zero * out_scale)
+
+
+@operator("Quant")
+def _quant(call: Call) -> Value:
+    value, scale, zero = call.operands(_nonzero(call.constant(1)), call.constant(2))
+    bits = bit_width(call.constant(3))
+    levels = Levels(*level_range(call.node, bits), call.attribute("rounding_mode", "ROUND"))
+    return _requantised(
+        call, value, SIGN if bits == 1 and call.attribute("signed", 1) else levels, [scale, zero] * 2
+    )
+
+
+@operator("BipolarQuant")
+def _bipolar_quant(call: Call) -> Value:
+    value, scale = call.operands(call.constant(1))
+    return _requantised(call, value, SIGN, [ONE, ZERO, scale, ZERO])
+
+
+@operator("Trunc")
+def _trunc(call: Call) -> Value:
+    mode = call.attribute("rounding_mode", "FLOOR")
+    if len(call.inputs) == 5:
+        value, scale, zero = call.operands(_nonzero(call.constant(1)), call.constant(2))
+        divisor = 2.0 ** (bit_width(call.constant(3)) - bit_width(call.constant(4)))
+        return _requantised(call, value, Levels(-(2**40), 2**40, mode, divisor), [scale, zero] * 2)
+    value, scale, zero, out_scale = call.operands(
+        _nonzero(call.constant(1)), call.constant(2), call.constant(4)
+    )
+    divisors = 2 ** np.round(np.log2(call.constant(4) / call.constant(1)))
+    if np.ptp(divisors):
+        raise UnsupportedError("it drops a different number of bits in each channel", "Use a Quant node")
+    divisor = float(divisors.flat[0])
+    levels = Levels(*level_range(call.node, bit_width(call.constant(5))), mode, divisor)
+    return _requantised(call, value, levels, [scale, zero, out_scale, zero / mpq(divisor)])
+
+
+def _with_bias(call: Call, value: Value, bias: NDArray, gain: Exact = ONE) -> Value:
+    value, offset = replace(call, inputs=[value]).operands(bias)
+    return value.scaled(ONE, offset * gain)
+
+
+@operator("Conv")
+def _conv(call: Call) -> Value:
+    weights, value = call.constant(1), call.inputs[0]
+    given = {"kernel_shape": weights.shape[2:]} | attributes(call.node)
+    window = windows.window_of(value.places.shape, call.shape, call.attribute("group", 1), given)
+    result = windows.convolved(call.builder, value, window, weights, call.shape)
+    return _with_bias(call, result, call.constant(2, 0.0).reshape([-1] + [1] * (len(call.shape) - 2)))
+
+
+@operator("MatMul", "Gemm")
+def _matmul(call: Call) -> Value:
+    number = int(not isinstance(call.inputs[0], Value))
+    value, weights = call.inputs[number], call.constant(1 - number)
+    if not isinstance(value, Value) or weights.ndim < 2 or weights.size != np.prod(weights.shape[-2:]):
+        raise UnsupportedError("it does not multiply the data by one constant matrix", "Use a dense layer")
+
+    def swapped(value: Value, wanted: int) -> Value:
+        return (
+            replace(value, places=value.places.swapaxes(-1, -2))
+            if wanted and value.places.ndim > 1
+            else value
+        )
+
+    # With the weights on the left, transpose the whole product.
+    flips = [call.attribute("transA", 0) != number, call.attribute("transB", 0) != number]
+    weights = weights.reshape(weights.shape[-2:])
+    product = windows.multiplied(
+        call.builder, swapped(value, flips[number]), weights.T if flips[1 - number] else weights
+    )
+    product = swapped(product, number).scaled(rational(call.attribute("alpha", 1.0)), ZERO)
+    product = replace(product, places=product.places.reshape(call.shape))
+    return _with_bias(call, product, call.constant(2, 0.0), rational(call.attribute("beta", 1.0)))
+
+
+@operator("MaxPool", "GlobalMaxPool", "AveragePool", "GlobalAveragePool")
+def _pool(call: Call) -> Value:
+    value = call.inputs[0]
+    shape = value.places.shape
+    given = {"kernel_shape": shape[2:]} | attributes(call.node)
+    window = windows.window_of(shape, call.shape, shape[1], given)
+    if "Max" in call.node.op_type:
+        return windows.max_pooled(call.builder, value, window, call.shape)
+    counted = window
+    if given.get("count_include_pad"):
+        # Stated padding counts; what ceil_mode adds beyond it does not.
+        top, left, bottom, right = window.pads
+        below, beyond = (
+            [0, *given.get("pads", [])[len(shape) - 2 :]][-2:] if "pads" in given else (bottom, right)
+        )
+        below, beyond = min(below, bottom), min(beyond, right)
+        height, width = window.height + top + below, window.width + left + beyond
+        counted = replace(window, height=height, width=width, pads=(0, 0, bottom - below, right - beyond))
+    return windows.averaged(call.builder, value, window, counted, call.shape)
+
+
+@operator("ReduceMean", "ReduceSum", "ReduceMax")
+def _reduce(call: Call) -> Value:
+    """A global pool over the reduced axes, with the others as channels."""
+    places = call.inputs[0].places
+    given = call.constant(1, call.attribute("axes", [])).tolist() or range(places.ndim)
+    axes = sorted(axis % places.ndim for axis in given)
+    moved = np.moveaxis(places, axes, range(-len(axes), 0))
+    moved = moved.reshape(1, int(np.prod(call.shape)), -1, moved.shape[-1])
+    value, (_, channels, height, width) = replace(call.inputs[0], places=moved), moved.shape
+    window, shape = Window(height, width, channels, channels, (height, width)), (1, channels, 1, 1)
+    if call.node.op_type == "ReduceMax":
+        result = windows.max_pooled(call.builder, value, window, shape)
+    else:
+        result = windows.averaged(call.builder, value, window, window, shape)
+        result = result.scaled(ONE * (height * width if call.node.op_type == "ReduceSum" else 1), ZERO)
+    return replace(result, places=result.places.reshape(call.shape))
+
+
+@operator("TopK")
+def _top_k(call: Call) -> list[Value | None]:
+    k, axis = int(call.constant(1, call.attribute("k")).item()), call.attribute("axis", -1)
+    return [None, top_k(call.builder, call.inputs[0], axis, k, bool(call.attribute("largest", 1)))]
+
+
+@operator("ArgMax", "ArgMin")
+def _arg_max(call: Call) -> Value:
+    if call.attribute("select_last_index"):
+        raise UnsupportedError("it gives ties to the last index", "Give them to the first")
+    result = top_k(call.builder, call.inputs[0], call.attribute("axis", 0), 1, call.node.op_type == "ArgMax")
+    return replace(result, places=result.places.reshape(call.shape))

@@ -1,0 +1,95 @@
+"""The integer network as an ONNX file of FINN custom operators, which Netron shows and FINN's tools load."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
+
+from gatewright.frontend.network import (
+    INPUT,
+    Activation,
+    Concat,
+    Layer,
+    MatVec,
+    MaxPool,
+    Network,
+    Reorder,
+    Tensor,
+    TopK,
+    Window,
+)
+
+DOMAIN = "gatewright.dataflow.finn_ops"
+LAYERS = {kind.__name__: kind for kind in (MatVec, MaxPool, Reorder, Concat, TopK)}
+_PARTS = {"window": Window, "activation": Activation, "output": Tensor}
+
+
+def to_node(layer: Layer, output: Tensor) -> NodeProto:
+    """Every field is an attribute, with those of nested parts named as `window.height`."""
+    flat = {f.name: getattr(layer, f.name) for f in fields(layer) if f.name not in ("name", "inputs")}
+    flat["output"] = output
+    for name in _PARTS:
+        if (part := flat.pop(name, None)) is not None:
+            flat |= {f"{name}.{key}": value for key, value in vars(part).items()}
+    stored = {k: numpy_helper.from_array(v) if isinstance(v, np.ndarray) else v for k, v in flat.items()}
+    return helper.make_node(
+        type(layer).__name__,
+        layer.inputs,
+        [layer.name],
+        layer.name,
+        domain=DOMAIN,
+        backend="fpgadataflow",
+        **stored,
+    )
+
+
+def from_node(node: NodeProto) -> tuple[Layer, Tensor]:
+    flat: dict[str, Any] = {}
+    for attribute in node.attribute:
+        value = helper.get_attribute_value(attribute)
+        if isinstance(value, TensorProto):
+            value = numpy_helper.to_array(value)
+        flat[attribute.name] = (
+            value.decode() if isinstance(value, bytes) else tuple(value) if isinstance(value, list) else value
+        )
+    for name, kind in _PARTS.items():
+        if part := {
+            key.partition(".")[2]: value for key, value in flat.items() if key.startswith(f"{name}.")
+        }:
+            flat[name] = kind(**part)
+    kind = LAYERS[node.op_type]
+    own = {f.name: flat[f.name] for f in fields(kind) if f.name in flat}
+    return kind(name=node.output[0], inputs=list(node.input), **own), flat["output"]
+
+
+def save_network(network: Network, path: Path) -> None:
+    typed = {
+        name: helper.make_tensor_value_info(name, TensorProto.INT64, [1, tensor.size])
+        for name, tensor in network.tensors.items()
+    }
+    nodes = [to_node(layer, network.tensors[layer.name]) for layer in network.layers]
+    first, last = typed.pop(INPUT), typed.pop(network.output)
+    graph: GraphProto = helper.make_graph(nodes, "network", [first], [last], value_info=list(typed.values()))
+    model = helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 13), helper.make_opsetid(DOMAIN, 1)]
+    )
+    source = asdict(network.tensors[INPUT]) | {"high": network.tensors[INPUT].high.tolist()}
+    helper.set_model_props(model, {"input": json.dumps(source), "reloadable": json.dumps(network.reloadable)})
+    onnx.save(model, path)
+
+
+def load_network(path: Path) -> Network:
+    model = onnx.load(path)
+    notes = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
+    source = Tensor(**notes["input"] | {"high": np.array(notes["input"]["high"])})
+    network = Network({INPUT: source}, reloadable=notes["reloadable"])
+    for node in model.graph.node:
+        layer, network.tensors[node.output[0]] = from_node(node)
+        network.layers.append(layer)
+    return network
