@@ -1,0 +1,57 @@
+"""`gatewright build`: one model to verified RTL, through the workflow's own rules."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from gatewright.commands._hardware import add_model_options, hardware_settings
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "build",
+        help="build a QONNX model into verified RTL",
+        description="Write DIR/rtl/, DIR/outputs.npy and DIR/metrics.json. By default, the fastest design that fits.",
+    )
+    add_model_options(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--fps", dest="frames_per_second", type=float, help="give the smallest design this fast"
+    )
+    parser.add_argument(
+        "--no-synth", action="store_true", help="skip Yosys; resources are then only predicted"
+    )
+    parser.add_argument(
+        "--trace", action="store_const", const=True, help="write waveforms into DIR/waveforms/"
+    )
+    parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), metavar="N")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from gatewright.dataflow.outbox import Outbox, summary
+    from gatewright.launch import run_workflow
+    from gatewright.paths import ROOT
+
+    settings = hardware_settings(arguments)
+    with Outbox(arguments.out) as outbox:
+        build = {
+            "model": outbox.take(arguments.model, "model.onnx"),
+            "inputs": arguments.inputs and outbox.take(arguments.inputs, "inputs.npy"),
+            "settings": settings,
+            "synthesise": not arguments.no_synth,
+        }
+        options = ["--cores", str(arguments.cores), "--quiet", "all", "--nolock"]
+        snakefile = ROOT / "workflow" / "build.smk"
+        status = run_workflow(
+            workdir=outbox.work, config={"build": build}, extra_args=options, snakefile=snakefile
+        )
+        if status == 0:
+            outbox.publish(
+                ["rtl", "outputs.npy", "metrics.json", *["waveforms"] * bool(settings.get("trace"))]
+            )
+            print(summary(arguments.out))
+        elif settings.get("trace") and (outbox.built / "waveforms").is_dir():
+            print(f"Waveforms are in {outbox.built / 'waveforms'}.")
+    return status

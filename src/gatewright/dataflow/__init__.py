@@ -1,0 +1,1 @@
+"""The dataflow back end: one pipelined core for each layer of an integer network."""

@@ -1,0 +1,137 @@
+"""What the building blocks of a kernel cost on each family of FPGA, as Yosys maps them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewright.devices import Device, Resources
+from gatewright.errors import GatewrightError
+
+Cost = NDArray[np.float64]
+"""LUTs, flip-flops, DSPs and bram36."""
+RESOURCES = ("lut", "ff", "dsp", "bram36")
+
+
+def cost(lut: float = 0, ff: float = 0, dsp: float = 0, bram36: float = 0) -> Cost:
+    return np.array([lut, ff, dsp, bram36], np.float64)
+
+
+def as_resources(total: Cost) -> Resources:
+    return Resources(round(total[0]), round(total[1]), round(total[2]), float(total[3]))
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+@dataclass(frozen=True)
+class Fabric:
+    lut_inputs: int
+    adder: float
+    """LUTs for each bit of a carry chain."""
+    carry_only: float
+    """The same where a bit only passes the carry on."""
+    row: float
+    """Further LUTs for each bit of a Booth row; none where it shares the adder's."""
+    select: float
+    """LUTs for each bit of each word that a multiplexer chooses from."""
+    control: float
+    """LUTs for each bit of a counter with its comparison."""
+    lut_rams: tuple[tuple[int, int, int], ...]
+    """Depth, width and LUTs."""
+    block_rams: tuple[tuple[int, int, float], ...]
+    """Depth, width and bram36."""
+    multiplier: tuple[int, int]
+    """The signed widths of a DSP's inputs."""
+    dsp_chain: int
+    """How many products DSPs can add up in one cycle without LUTs."""
+    adder_ns: float
+    """What one more adder in a row takes, with its routing."""
+    adders_per_cycle: int = 1
+
+    def counter(self, count: int) -> Cost:
+        bits = (count - 1).bit_length()
+        return cost(self.control * bits, bits)
+
+    def multiplexer(self, width: float, words: int) -> Cost:
+        return cost(width * max(words > 1, words * self.select if words > 2 else 0))
+
+    def ram(self, width: int, depth: int, block: bool) -> Cost:
+        if block:
+            size, banks = min(
+                (ceil_div(width, wide) * ceil_div(depth, deep) * size, ceil_div(depth, deep))
+                for deep, wide, size in self.block_rams
+            )
+            return cost(bram36=size) + self.multiplexer(width, banks)
+        return min(
+            (
+                cost(ceil_div(width, wide) * ceil_div(depth, deep) * luts, width)
+                + self.multiplexer(width, ceil_div(depth, deep))
+                for deep, wide, luts in self.lut_rams
+            ),
+            key=lambda option: option[0],
+        )
+
+    def rom(self, width: float, depth: int, block: bool) -> Cost:
+        """`width` counts the bits that are not the same in every row."""
+        if depth == 1:
+            return cost()
+        if block:
+            # A table that is never written can lay its deeper rows beside its first, and choose among them.
+            size, banks = min(
+                (math.ceil(width * ceil_div(depth, deep) / wide) * size, ceil_div(depth, deep))
+                for deep, wide, size in self.block_rams
+            )
+            return cost(bram36=size) + self.multiplexer(width, banks)
+        # A shallow table has few possible columns, and synthesis builds each once.
+        patterns = 2.0 ** min(depth, 40)
+        columns = -(patterns - 2) * math.expm1(-width / patterns)
+        leaves = depth / 2**self.lut_inputs
+        return cost(columns * (depth > 2) * (1 if leaves <= 1 else ROM_OVERHEAD * math.ceil(leaves)), columns)
+
+    def cheaper_in_block(self, in_luts: Cost, in_blocks: Cost) -> bool:
+        """For the small memories that the folding search does not choose for."""
+        return bool(in_luts[0] > in_blocks[0] + LUTS_PER_BRAM36 * in_blocks[3])
+
+    def fifo(self, width: int, depth: int, block: bool) -> Cost:
+        return self.ram(width, depth, block) + 2 * self.counter(depth) + cost(4, 3)
+
+
+ROM_OVERHEAD = 1.15
+LUTS_PER_BRAM36 = 300
+_BLOCKS_18K = (
+    (512, 36, 0.5),
+    (1024, 18, 0.5),
+    (2048, 9, 0.5),
+    (4096, 4, 0.5),
+    (8192, 2, 0.5),
+    (16384, 1, 0.5),
+)
+_FABRICS = {
+    "xc7": Fabric(
+        lut_inputs=6, adder=1, carry_only=0, row=0, select=0.3, control=1.8,
+        lut_rams=((32, 6, 4), (64, 3, 4)), block_rams=(*_BLOCKS_18K, (4096, 9, 1), (32768, 1, 1)),
+        multiplier=(25, 18), dsp_chain=3, adder_ns=1.4,
+    ),
+    "ecp5": Fabric(
+        lut_inputs=4, adder=1.1, carry_only=1.1, row=1.5, select=0.9, control=3,
+        lut_rams=((16, 4, 6),), block_rams=_BLOCKS_18K,
+        multiplier=(18, 18), dsp_chain=1, adder_ns=3.4,
+    ),
+}  # fmt: skip
+_REGISTER_NS = 1.5
+_MOST_ADDERS_PER_CYCLE = 6
+
+
+def fabric_for(device: Device, clock_mhz: float) -> Fabric:
+    if device.family not in _FABRICS:
+        raise GatewrightError(
+            f"Networks can be built for the families {' and '.join(_FABRICS)}, and {device.name} is {device.family}."
+        )
+    fabric = _FABRICS[device.family]
+    adders = min(max(1, int((1000 / clock_mhz - _REGISTER_NS) / fabric.adder_ns)), _MOST_ADDERS_PER_CYCLE)
+    return replace(fabric, adders_per_cycle=adders, dsp_chain=min(fabric.dsp_chain, max(1, adders // 2)))

@@ -1,0 +1,1 @@
+"""The hardware of each kind of layer: its legal foldings, their speed and cost, and their RTL."""

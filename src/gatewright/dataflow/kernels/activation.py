@@ -1,0 +1,225 @@
+"""A layer's activation in hardware: a binary search of thresholds, or a multiply-and-shift that equals it."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from gatewright.dataflow.fabric import Cost, Fabric, ceil_div, cost
+from gatewright.dataflow.kernels.dots import LutDot, tree_levels_per_cycle
+from gatewright.dataflow.kernels.lines import Lines, fit_lines
+from gatewright.dataflow.verilog import CLOCKED, Bits, Module, Tables, to_bits
+from gatewright.frontend.exact import repeat, shortest
+from gatewright.frontend.network import Activation, Ints, bits_for
+
+_FEWEST_BITS_TO_RESCALE = 3
+_MOST_DSPS_IN_A_CYCLE = 2
+
+
+class ActivationBank:
+    """`lanes`, wherever it is given, is how many consecutive elements arrive together."""
+
+    def __init__(
+        self, activation: Activation, x_high: Ints, y_bits: int, writable: bool, fabric: Fabric
+    ) -> None:
+        self.y_bits, self.writable, self.fabric = y_bits, writable, fabric
+        self.x_bits = bits_for(x_high.max() + 1)
+        x_high = repeat(x_high, len(activation.thresholds))
+        # The search has 2**y_bits - 1 steps. The spare ones are never reached or, where the count is complemented, always.
+        spare = 2**y_bits - 1 - activation.top
+        rising = np.hstack([activation.thresholds, np.repeat(x_high[:, None] + 1, spare, axis=1)])
+        padded = np.where(
+            activation.falling[:, None], np.pad(activation.thresholds, ((0, 0), (spare, 0))), rising
+        )
+        # Thresholds beyond a channel's range all mean "never"; one value for that lets more channels be the same.
+        table = np.column_stack(
+            [np.where(padded > x_high[:, None], x_high.max() + 1, padded), activation.falling]
+        )
+        table = table if writable else shortest(table)
+        self.thresholds, self.falling = table[:, :-1], table[:, -1].astype(bool)
+        self._x_high = x_high.reshape(-1, len(table)).max(axis=0)
+        self._ends = self.falling[:, None] * spare + np.array([0, activation.top])
+        self._corner = np.where(self.falling, 2**y_bits - 2 - activation.zero_code, activation.zero_code)
+        self._costs: dict[tuple[int, str], Cost] = {}
+
+    @cached_property
+    def lines(self) -> Lines | None:
+        if self.writable or self.y_bits < _FEWEST_BITS_TO_RESCALE:
+            return None
+        return fit_lines(
+            np.minimum(self.thresholds, self._x_high[:, None] + 1), self._x_high, self._ends, self._corner
+        )
+
+    def styles(self, lanes: int) -> list[str]:
+        styles = ["thresholds"] + ["block_thresholds"] * (self._first_block_step(lanes) < self.y_bits)
+        if self.lines:
+            styles += ["lut"] + ["dsp"] * (0 < self._multiplier_dsps(self.lines) <= _MOST_DSPS_IN_A_CYCLE)
+        return styles
+
+    def latency(self, style: str) -> int:
+        if style not in ("lut", "dsp"):
+            return self.y_bits + 1
+        assert self.lines
+        product = (
+            0
+            if self._gain_bits(self.lines) == 1
+            else 1
+            if style == "dsp"
+            else self._dot(self.lines).latency(1)
+        )
+        return self.lines.gain.shape[1] + product + 2
+
+    def cost(self, lanes: int, style: str) -> Cost:
+        if (lanes, style) not in self._costs:
+            bank, rows = self._shape(lanes)
+            one = (
+                self._rescale_cost(bank, rows, style)
+                if style in ("lut", "dsp")
+                else self._search_cost(lanes, style)
+            )
+            self._costs[lanes, style] = lanes // bank * (one + self.fabric.counter(rows))
+        return self._costs[lanes, style]
+
+    def emit(self, module: Module, lanes: int, pixels: int, style: str, valid: str, x: str) -> str:
+        bank, rows = self._shape(lanes)
+        y = module.signal("codes", pixels * lanes * self.y_bits)
+        common = {"LANES": bank, "ROWS": rows, "X_BITS": self.x_bits, "Y_BITS": self.y_bits}
+        x_width, y_width = bank * self.x_bits, bank * self.y_bits
+        ports = CLOCKED | {
+            "valid_i": valid,
+            "x_i": f"{x}[i*{x_width}+:{x_width}]",
+            "y_o": f"{y}[i*{y_width}+:{y_width}]",
+        }
+        copies = pixels * lanes // bank
+        if style in ("lut", "dsp"):
+            module.instance(
+                "gw_rescale", common | self._rescale_parameters(bank * rows, style), ports, copies
+            )
+            return y
+        tables = [
+            to_bits(step[:, lane].reshape(-1, 1), self.x_bits)
+            for lane in range(bank)
+            for step in self._steps(lanes)
+        ]
+        falling = repeat(self.falling, rows * bank).reshape(rows, bank).astype(np.uint8)
+        parameters = {
+            "FIRST_BLOCK_STEP": self._first_block_step(lanes) if style == "block_thresholds" else self.y_bits,
+            "THRESHOLDS_BASE": module.tables.place(*tables),
+            "LOAD_STRIDE": max(map(Tables.span, tables)) * self.writable,
+            "FALLING_BASE": module.tables.place(falling),
+            "THRESHOLDS": np.vstack(tables),
+            "FALLING": falling,
+        }
+        module.instance("gw_threshold", common | parameters, ports | {"load_i": module.load}, copies)
+        return y
+
+    def _shape(self, lanes: int) -> tuple[int, int]:
+        """The lanes and rows of one bank. Banks that would be alike are copies of one."""
+        period = len(self.thresholds)
+        return (period, 1) if lanes % period == 0 else (lanes, math.lcm(period, lanes) // lanes)
+
+    def _steps(self, lanes: int) -> list[Ints]:
+        """The thresholds that each step of the search may try, as [row, lane, bits found]."""
+        bank, rows = self._shape(lanes)
+        table = repeat(self.thresholds, rows * bank).reshape(rows, bank, -1)
+        return [table[:, :, 2 ** (left - 1) - 1 :: 2**left] for left in range(self.y_bits, 0, -1)]
+
+    def _table_cost(self, width: float, depth: int, block: bool) -> Cost:
+        return (
+            self.fabric.ram(self.x_bits, depth, block)
+            if self.writable
+            else self.fabric.rom(width, depth, block)
+        )
+
+    def _first_block_step(self, lanes: int) -> int:
+        depths = (self._shape(lanes)[1] << step for step in range(self.y_bits))
+        costs = ([self._table_cost(self.x_bits, depth, block) for block in (False, True)] for depth in depths)
+        return next(
+            (step for step, pair in enumerate(costs) if self.fabric.cheaper_in_block(*pair)), self.y_bits
+        )
+
+    def _search_cost(self, lanes: int, style: str) -> Cost:
+        first_block = self._first_block_step(lanes) if style == "block_thresholds" else self.y_bits
+        total, bank = cost(), self._shape(lanes)[0]
+        for number, step in enumerate(self._steps(lanes)):
+            changing = np.bitwise_or.reduce(step ^ step[:1, :, :1], axis=(0, 2))
+            width, depth = float(np.bitwise_count(changing).mean()), step.shape[0] * step.shape[2]
+            compare = (
+                width * COMPARE_LUTS + (self.x_bits - width) * CONSTANT_COMPARE_LUTS
+            ) * self.fabric.adder
+            total += self._table_cost(width, depth, number >= first_block) + cost(
+                compare + 1, self.x_bits + number
+            )
+        return bank * (total + cost(self.y_bits * self.falling.any(), self.y_bits))
+
+    def _gain_bits(self, lines: Lines) -> int:
+        return 1 if (lines.gain == 1).all() else bits_for(lines.gain.max()) + 1
+
+    def _dot(self, lines: Lines) -> LutDot:
+        return LutDot(
+            self.x_bits, self._gain_bits(lines), self._gain_bits(lines) % 2 == 1, lines.sum_bits, self.fabric
+        )
+
+    def _multiplier_dsps(self, lines: Lines) -> int:
+        if self._gain_bits(lines) == 1:
+            return 0
+        sizes = sorted((self.x_bits + 1, self._gain_bits(lines)), reverse=True)
+        return math.prod(
+            1 + max(0, ceil_div(size - port, 17))
+            for size, port in zip(sizes, self.fabric.multiplier, strict=True)
+        )
+
+    def _channels(self, count: int, style: str) -> Bits:
+        """Each channel's entry in gw_rescale's table."""
+        lines = self.lines
+        assert lines
+        gain_bits = self._gain_bits(lines)
+        bias = lines.bias - (self._dot(lines).excess(lines.gain) if style == "lut" and gain_bits > 1 else 0)
+        widths = (
+            (lines.gain, gain_bits),
+            (bias, lines.sum_bits),
+            (lines.low, self.y_bits),
+            (lines.high, self.y_bits),
+        )
+        pieces = np.concatenate([to_bits(values[..., None], bits) for values, bits in widths], axis=2)
+        knee = to_bits(lines.knee[:, None] * (lines.gain.shape[1] > 1), self.x_bits)
+        flags = np.stack([lines.odd, self.falling], axis=1).astype(np.uint8)
+        return repeat(np.hstack([pieces.reshape(len(pieces), -1), knee, flags]), count)
+
+    def _rescale_parameters(self, count: int, style: str) -> dict[str, object]:
+        lines = self.lines
+        assert lines
+        return {
+            "PIECES": lines.gain.shape[1], "GAIN_BITS": self._gain_bits(lines), "SUM_BITS": lines.sum_bits,
+            "SHIFT": lines.shift, "TIE_BITS": lines.tie_bits, "CHAIN_ROWS": self.fabric.adders_per_cycle,
+            "LEVELS_PER_CYCLE": tree_levels_per_cycle(self.fabric),
+            "DOT_LATENCY": self._dot(lines).latency(1) if style == "lut" else 0,
+            "LATENCY": self.latency(style), "CHANNELS": self._channels(count, style),
+        }  # fmt: skip
+
+    def _rescale_cost(self, bank: int, rows: int, style: str) -> Cost:
+        lines = self.lines
+        assert lines
+        table = self._channels(bank * rows, style).reshape(rows, -1)
+        changing = int((table != table[0]).any(axis=0).sum())
+        pieces, adder = lines.gain.shape[1], self.fabric.adder
+        lane = cost(
+            CLAMP_LUTS * self.y_bits * adder + lines.tie_bits / 4, self.x_bits + lines.sum_bits + self.y_bits
+        )
+        if style == "dsp":
+            lane += cost(dsp=self._multiplier_dsps(lines))
+        elif self._gain_bits(lines) > 1:
+            lane += self._dot(lines).cost(1)
+        if style != "dsp" or self.fabric.carry_only:
+            lane += cost(lines.sum_bits * (1 if rows > 1 or pieces > 1 else 0.5) * adder)
+        lane += (pieces - 1) * cost(
+            self.x_bits + (lines.sum_bits + 4 * self.y_bits) * adder, table.shape[1] / bank / 2
+        )
+        return bank * lane + self.fabric.rom(changing, rows, False) + cost(ff=changing)
+
+
+COMPARE_LUTS = 1.0
+CONSTANT_COMPARE_LUTS = 0.5
+CLAMP_LUTS = 2.0

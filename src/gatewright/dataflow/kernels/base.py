@@ -1,0 +1,146 @@
+"""What the folding search and the stitcher need from every kernel."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from gatewright.dataflow.fabric import Cost, Fabric, cost
+from gatewright.dataflow.verilog import CLOCKED, Link, Module
+from gatewright.frontend.network import Tensor
+
+
+class Folding(NamedTuple):
+    """How much of a layer runs at once, and in which resources. A kernel uses the fields that it has."""
+
+    pixels: int = 1
+    """Output pixels."""
+    groups: int = 1
+    """Groups of a grouped convolution, or channels of a pool."""
+    pe: int = 1
+    """Outputs of a group."""
+    simd: int = 1
+    """Input channels of a group; for layers without a window, elements."""
+    taps_y: int = 1
+    taps_x: int = 1
+    in_pixels: int = 1
+    """Pixels in an input beat."""
+    arithmetic: Literal["tables", "constant"] = "tables"
+    """Multipliers fed from tables of weights, or adders specialised to the weights."""
+    dsp_outputs: int = 0
+    """How many of the `groups * pe` outputs are made in DSPs and not in LUTs."""
+    dsp_lanes: int = 1
+    weights: Literal["lut", "block"] = "lut"
+    buffer: Literal["lut", "block"] = "lut"
+    activation: Literal["thresholds", "block_thresholds", "dsp", "lut"] = "thresholds"
+
+
+class Kernel(ABC):
+    """The hardware of one layer, for any of its foldings."""
+
+    kind: str
+    node = ""
+    small = True
+    """Whether specialising it to its weights takes no time worth saving."""
+    frames = 1
+    """How many times it runs for each frame of the whole design."""
+
+    def __init__(
+        self, name: str, inputs: list[str], sources: list[Tensor], output: Tensor, fabric: Fabric
+    ) -> None:
+        self.name, self.inputs, self.sources, self.output, self.fabric = (
+            name,
+            list(inputs),
+            sources,
+            output,
+            fabric,
+        )
+
+    @abstractmethod
+    def shapes(self) -> Iterable[Folding]:
+        """Every legal amount of parallelism."""
+
+    def variants(self, shape: Folding) -> Iterable[Folding]:
+        """Every choice of resources for a shape, all at the same speed."""
+        return [shape]
+
+    @abstractmethod
+    def lanes(self, folding: Folding) -> tuple[list[int], int]:
+        """Elements in a beat of each input, and of the output."""
+
+    def steps(self, folding: Folding) -> int:
+        """The cycles that its arithmetic takes for a frame."""
+        return self.output.size // self.lanes(folding)[1]
+
+    def cycles(self, folding: Folding) -> int:
+        """For each frame of the whole design."""
+        beats = (
+            source.size // lanes for source, lanes in zip(self.sources, self.lanes(folding)[0], strict=True)
+        )
+        return self.frames * max(self.steps(folding), 0, *beats)
+
+    def cost(self, folding: Folding) -> Cost:
+        return cost()
+
+    def delay(self, folding: Folding, period: float) -> float:
+        """Cycles from the first input beat to the first output beat, when both are spread evenly over `period`."""
+        return 0
+
+    def patience(self, folding: Folding, period: float) -> float:
+        """How long past its even time an input beat may have to wait."""
+        return 0
+
+    @abstractmethod
+    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+        """Adds its RTL to `module`, and returns the output stream."""
+
+
+class Results(NamedTuple):
+    """The gw_results that ends a pipeline of `latency` cycles; the fields are its parameters."""
+
+    pixels: int
+    parts: int
+    lanes: int
+    bits: int
+    beats: int
+    latency: int
+
+    @property
+    def depth(self) -> int:
+        # A promise lasts through the pipeline, the queue and its own return, with two more words for slack.
+        return -(-(self.latency + 4) // self.beats) + 2
+
+    @property
+    def out_lanes(self) -> int:
+        return self.pixels * self.parts * self.lanes
+
+    def delay(self, step_cycles: float) -> float:
+        return (self.beats - 1) * step_cycles + self.latency + 2
+
+    def cost(self, fabric: Fabric) -> Cost:
+        gathered = cost(ff=self.pixels * (self.parts - 1) * self.lanes * self.bits)
+        counters = fabric.counter(self.beats) + fabric.counter(self.parts) + fabric.counter(self.depth + 1)
+        return fabric.fifo(self.out_lanes * self.bits, self.depth, False) + gathered + counters
+
+    def emit(self, module: Module, source: Link, valid: str, data: str) -> Link:
+        sink = module.link("results", self.out_lanes, self.bits)
+        module.instance(
+            "gw_results",
+            {"PIXELS": self.pixels, "PARTS": self.parts, "WIDTH": self.lanes * self.bits, "BEATS": self.beats, "DEPTH": self.depth},
+            CLOCKED | {"admit_i": admitted(source), "ready_o": source.ready, "valid_i": valid, "data_i": data} | sink.as_sink(),
+        )  # fmt: skip
+        return sink
+
+
+def admitted(source: Link) -> str:
+    return f"{source.valid} && {source.ready}"
+
+
+def delayed(module: Module, valid: str, cycles: int) -> str:
+    """A valid flag that keeps up with data in a pipeline."""
+    late = module.signal("valid")
+    module.instance(
+        "gw_delay", {"CYCLES": cycles, "RESET": True}, CLOCKED | {"data_i": valid, "data_o": late}
+    )
+    return late

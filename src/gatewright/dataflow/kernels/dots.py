@@ -1,0 +1,153 @@
+"""The two dot products, gw_dot_lut and gw_dot_dsp: how each stores weights, and what it costs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from gatewright.dataflow.fabric import Cost, Fabric, ceil_div, cost
+from gatewright.frontend.network import Ints, bits_for
+
+_TREE_LEVELS_PER_CYCLE = 3
+
+
+def signed_bits(low: int, high: int) -> int:
+    return max(high, -low - 1, 1).bit_length() + 1
+
+
+def tree_levels_per_cycle(fabric: Fabric) -> int:
+    return min(fabric.adders_per_cycle, _TREE_LEVELS_PER_CYCLE)
+
+
+def _tree_latency(terms: int, fabric: Fabric) -> int:
+    return ceil_div((terms - 1).bit_length(), tree_levels_per_cycle(fabric))
+
+
+@cache
+def _tree_cost(terms: int, highest: int, sum_bits: int, fabric: Fabric) -> Cost:
+    total, levels = cost(), (terms - 1).bit_length()
+    for level in range(levels):
+        below = ceil_div(terms, 2**level)
+        operand, result = (min(bits_for(highest * min(terms, 2**at)), sum_bits) for at in (level, level + 1))
+        registered = (levels - level - 1) % tree_levels_per_cycle(fabric) == 0
+        total += cost(
+            below // 2 * (operand * fabric.adder + fabric.carry_only),
+            registered * ceil_div(below, 2) * result,
+        )
+    return total
+
+
+@dataclass(frozen=True)
+class LutDot:
+    x_bits: int
+    w_bits: int
+    """1 for bipolar weights."""
+    unit_top: bool
+    sum_bits: int
+    fabric: Fabric
+
+    @classmethod
+    def of(
+        cls, x_bits: int, weight_range: tuple[int, int], bipolar: bool, sum_bits: int, fabric: Fabric
+    ) -> LutDot:
+        w_bits = 1 if bipolar else signed_bits(*weight_range)
+        return cls(
+            x_bits, w_bits, w_bits % 2 == 1 or (w_bits == 2 and weight_range[0] >= -1), sum_bits, fabric
+        )
+
+    @property
+    def row_bits(self) -> list[int]:
+        digits = ceil_div(self.w_bits, 2)
+        return [self.x_bits + (not (self.unit_top and digit == digits - 1)) for digit in range(digits)]
+
+    def stored(self, weights: Ints) -> Ints:
+        return (weights < 0).astype(np.int64) if self.w_bits == 1 else weights
+
+    def excess(self, weights: Ints) -> Ints:
+        """What each weight adds beyond its product: all ones for each negative digit."""
+        if self.w_bits == 1:
+            return (weights < 0) * (2**self.x_bits - 1)
+        excess = np.zeros_like(weights)
+        for digit, bits in enumerate(self.row_bits):
+            excess += (weights >> (2 * digit + 1) & 1) * (2**bits - 1) << 2 * digit
+        return excess
+
+    def _chains(self, terms: int) -> tuple[int, int]:
+        """How many chains there are, and how many terms each adds."""
+        digits = min(len(self.row_bits), self.fabric.adders_per_cycle)
+        each = min(
+            terms, self.fabric.adders_per_cycle // digits * (2 if self.x_bits == self.w_bits == 1 else 1)
+        )
+        return ceil_div(terms, each) * ceil_div(len(self.row_bits), digits), each
+
+    def latency(self, terms: int) -> int:
+        return 1 + _tree_latency(self._chains(terms)[0], self.fabric)
+
+    def cost(self, terms: int) -> Cost:
+        chains, each = self._chains(terms)
+        highest = each * sum(2**bits - 1 << 2 * digit for digit, bits in enumerate(self.row_bits))
+        chain_bits = min(bits_for(highest), self.sum_bits)
+        row_bits = sum(
+            max(0, min(bits, self.sum_bits - 2 * digit)) for digit, bits in enumerate(self.row_bits)
+        )
+        rows = terms * len(self.row_bits) / (2 if self.x_bits == self.w_bits == 1 else 1)
+        passing = max(0.0, (rows - chains) * (chain_bits - terms * row_bits / rows)) * self.fabric.carry_only
+        luts = terms * row_bits * (self.fabric.adder + self.fabric.row * min(self.w_bits, 3) / 3) + passing
+        return cost(luts, chains * chain_bits) + _tree_cost(chains, highest, self.sum_bits, self.fabric)
+
+
+@dataclass(frozen=True)
+class DspDot:
+    lanes: int
+    w_bits: int
+    pitch: int
+    chain: int
+    offset: int
+    highest: int
+    sum_bits: int
+    fabric: Fabric
+
+    @classmethod
+    def packing(
+        cls,
+        lanes: int,
+        x_bits: int,
+        x_high: int,
+        weight_range: tuple[int, int],
+        sum_bits: int,
+        fabric: Fabric,
+    ) -> DspDot | None:
+        """`lanes` weights in one multiplier, if their products stay apart."""
+        wide, narrow = fabric.multiplier
+        low, high = min(weight_range[0], 0), max(weight_range[1], 0)
+        w_bits = signed_bits(low - (lanes > 1 and low < 0), high)
+        spread = max(1, (high - low) * x_high)
+        room = (wide - w_bits) // (lanes - 1) if lanes > 1 else wide + narrow
+        chain = min(fabric.dsp_chain, (2 ** max(room, 0) - 1) // spread)
+        if x_bits >= narrow or w_bits > min(wide, room) or chain < 1:
+            return None
+        pitch = max(bits_for(chain * spread), w_bits)
+        return cls(lanes, w_bits, pitch, chain, -low * x_high * chain, spread * chain, sum_bits, fabric)
+
+    def stored(self, weights: Ints) -> Ints:
+        """[..., output, term], with each lane's borrow taken from the next."""
+        fields = weights.copy()
+        for lane in range(1, self.lanes):
+            upper = fields[..., lane :: self.lanes, :]
+            upper -= fields[..., lane - 1 :: self.lanes, :][..., : upper.shape[-2], :] < 0
+        return fields
+
+    def excess(self, terms: int) -> int:
+        return ceil_div(terms, self.chain) * self.offset
+
+    def latency(self, terms: int) -> int:
+        return 3 + _tree_latency(ceil_div(terms, self.chain), self.fabric)
+
+    def cost(self, terms: int, outputs: int) -> Cost:
+        multipliers = terms * ceil_div(outputs, self.lanes)
+        # Where a DSP has no adder or registers that Yosys uses, the fabric supplies them.
+        outside = self.fabric.carry_only * multipliers * self.lanes * self.pitch
+        trees = _tree_cost(ceil_div(terms, self.chain), self.highest, self.sum_bits, self.fabric)
+        return outputs * trees + cost(outside, 3 * outside, multipliers)

@@ -1,0 +1,75 @@
+"""The kernels of a whole design, from its input port to its output port."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from gatewright.dataflow.fabric import Fabric, fabric_for
+from gatewright.dataflow.kernels.base import Kernel
+from gatewright.dataflow.kernels.compare import MaxPoolKernel, TopKKernel
+from gatewright.dataflow.kernels.ends import CustomKernel, PortKernel
+from gatewright.dataflow.kernels.matvec import MatVecKernel
+from gatewright.dataflow.kernels.movement import ConcatKernel, ReorderKernel
+from gatewright.dataflow.settings import CustomStage, Settings, StreamShape
+from gatewright.errors import GatewrightError
+from gatewright.frontend.network import INPUT, Concat, Layer, MatVec, MaxPool, Network, Reorder, Tensor, TopK
+
+_KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
+    MatVec: MatVecKernel,
+    MaxPool: MaxPoolKernel,
+    TopK: TopKKernel,
+    Reorder: ReorderKernel,
+    Concat: ConcatKernel,
+}
+BEFORE, AFTER, OUTPUT = "before", "after", "output"
+
+
+def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
+    kernel = _KERNELS[type(layer)](layer, network, fabric)
+    kernel.node = layer.node
+    return kernel
+
+
+def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
+    fabric, before, after = fabric_for(settings.part, settings.clock_mhz), settings.before, settings.after
+    first, last = network.tensors[INPUT], network.tensors[network.output]
+    layers = [kernel_for(layer, network, fabric) for layer in network.layers]
+    frames = _frames(before, before.output, first, "gives") if before else 1
+    for kernel in layers:
+        kernel.frames = frames
+        kernel.inputs = [BEFORE if before and name == INPUT else name for name in kernel.inputs]
+
+    if before:
+        start = [PortKernel(INPUT, [], before.input.tensor, [before.input.lanes], fabric)]
+        kernels: list[Kernel] = [*start, CustomKernel(BEFORE, INPUT, before, fabric), *layers]
+    else:
+        kernels = [
+            PortKernel(INPUT, [], first, PortKernel.lanes_within(first, settings.input_bits), fabric),
+            *layers,
+        ]
+    if after is None:
+        kernels.append(
+            PortKernel(
+                OUTPUT, [network.output], last, PortKernel.lanes_within(last, settings.output_bits), fabric
+            )
+        )
+        kernels[-1].frames = frames
+        return kernels
+    if _frames(after, after.input, last, "takes") != frames:
+        raise GatewrightError(f"{after.module} must take {frames} of the network's outputs for each frame.")
+    end = PortKernel(OUTPUT, [AFTER], after.output.tensor, [after.output.lanes], fabric)
+    return [*kernels, CustomKernel(AFTER, network.output, after, fabric), end]
+
+
+def _frames(stage: CustomStage, facing: StreamShape, tensor: Tensor, verb: str) -> int:
+    """How many of the network's frames make one of the stage's."""
+    for side in (stage.input, stage.output):
+        if side.tensor.size % side.lanes:
+            raise GatewrightError(f"{stage.module}: {side.lanes} lanes do not divide the shape {side.shape}.")
+    if facing.bits != tensor.bits or facing.tensor.size % tensor.size:
+        raise GatewrightError(
+            f"{stage.module} {verb} {facing.shape} elements of {facing.bits} bits, but the network's frames there "
+            f"are {tensor.size} elements of {tensor.bits} bits."
+        )
+    return facing.tensor.size // tensor.size

@@ -1,0 +1,232 @@
+"""Chooses every kernel's folding by integer programming, with HiGHS.
+
+For a period, each kernel offers the foldings that meet it. The program picks one for each, pays for the adapters
+between neighbours whose beats differ, and keeps every resource in budget. Bisection finds the shortest period for
+which it is feasible.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import astuple
+from itertools import product
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.sparse import coo_array
+
+from gatewright.config import unknown_name
+from gatewright.dataflow.fabric import RESOURCES, Cost
+from gatewright.dataflow.kernels.base import Folding, Kernel
+from gatewright.dataflow.kernels.movement import adapter_cost
+from gatewright.devices import Resources
+from gatewright.errors import GatewrightError
+
+SPARE_SPEED = 3
+"""A kernel offers foldings up to this many times as fast as its slowest that meets the period."""
+_IDLE_CONSTANT = 64
+"""A large layer that would idle this many cycles for each busy one is not worth specialising."""
+_SIZE_WEIGHTS = np.array([1, 0.05, 0.25, 0.25])
+"""What a share of each resource counts for in "smallest". LUTs are what other logic competes for."""
+_OPTIMALITY_GAP = 0.005
+
+Foldings = dict[str, Folding]
+Option = tuple[Folding, Cost]
+
+
+class Search:
+    def __init__(
+        self, kernels: list[Kernel], fixed: Mapping[str, Mapping[str, int | str]], device: Resources
+    ) -> None:
+        self.kernels = kernels
+        self._weights = _SIZE_WEIGHTS / np.maximum(astuple(device), 1)
+        self._fixed = _by_kernel(kernels, fixed)
+        self._shapes = [self._legal_shapes(kernel) for kernel in kernels]
+        self._cycles = [
+            np.array([k.cycles(s) for s in shapes]) for k, shapes in zip(kernels, self._shapes, strict=True)
+        ]
+        self._steps = [
+            np.array([k.steps(s) * k.frames for s in shapes])
+            for k, shapes in zip(kernels, self._shapes, strict=True)
+        ]
+        self._variants: dict[tuple[str, Folding], list[Option]] = {}
+        periods = np.unique(np.concatenate(self._cycles))
+        self.periods: list[int] = periods[periods >= max(cycles.min() for cycles in self._cycles)].tolist()
+        """Every period that some folding has, from the shortest that all kernels can meet."""
+
+    def fastest(self, budget: Resources) -> Foldings | None:
+        """The smallest of the fastest designs in budget."""
+        too_short, enough = -1, len(self.periods)
+        while enough - too_short > 1:
+            middle = (too_short + enough) // 2
+            if self._solve(self.periods[middle], budget, whole=False) is None:
+                too_short = middle
+            else:
+                enough = middle
+        # No period below the relaxed program's can be feasible; the first few above it may not be either.
+        return next(filter(None, (self.smallest(period, budget) for period in self.periods[enough:])), None)
+
+    def smallest(self, period: float, budget: Resources) -> Foldings | None:
+        return self._solve(period, budget, whole=True)
+
+    def _legal_shapes(self, kernel: Kernel) -> list[Folding]:
+        shapes = sorted(kernel.shapes())
+        wanted = self._fixed.get(kernel.name, {})
+        for field in wanted:
+            if field not in Folding._fields:
+                raise GatewrightError(
+                    unknown_name("setting", field, Folding._fields, f"folding.{kernel.name}.")
+                )
+        # Parallelism comes first among the fields, so that few shapes are left to list variants for.
+        choices = shapes
+        for number, field in enumerate(Folding._fields):
+            if field == "dsp_outputs" and wanted.keys() & set(Folding._fields[number:]):
+                pairs = [(shape, variant) for shape in choices for variant in kernel.variants(shape)]
+                for later in wanted.keys() & set(Folding._fields[number:]):
+                    _check_offered(kernel, later, wanted[later], [variant for _, variant in pairs])
+                    pairs = [pair for pair in pairs if getattr(pair[1], later) == wanted[later]]
+                return sorted({shape for shape, _ in pairs})
+            if field in wanted:
+                _check_offered(kernel, field, wanted[field], choices)
+                choices = [shape for shape in choices if getattr(shape, field) == wanted[field]]
+        return choices
+
+    def _options(self, number: int, period: float, limit: Cost) -> list[Option]:
+        kernel, shapes, steps = self.kernels[number], self._shapes[number], self._steps[number]
+        meets = self._cycles[number] <= period
+        constant = np.array([shape.arithmetic == "constant" for shape in shapes])
+        offered = np.zeros(len(shapes), bool)
+        for family in (meets & ~constant, meets & constant):
+            offered |= family & (steps * SPARE_SPEED > steps[family].max(initial=0))
+        if offered[~constant].any() and not kernel.small:
+            offered &= ~constant | (steps * _IDLE_CONSTANT > period)
+        if kernel.kind in ("port", "join"):
+            offered = meets
+        by_lanes: dict[tuple, list[Option]] = defaultdict(list)
+        for index in np.flatnonzero(offered):
+            given, made = kernel.lanes(shapes[index])
+            by_lanes[*given, made] += [
+                o for o in self._priced(kernel, shapes[index]) if (o[1] <= limit).all()
+            ]
+        return [option for options in by_lanes.values() for option in _undominated(options)]
+
+    def _priced(self, kernel: Kernel, shape: Folding) -> list[Option]:
+        if (kernel.name, shape) not in self._variants:
+            wanted = self._fixed.get(kernel.name, {}).items()
+            allowed = (
+                v
+                for v in kernel.variants(shape)
+                if all(getattr(v, field) == value for field, value in wanted)
+            )
+            self._variants[kernel.name, shape] = _undominated(
+                [(variant, kernel.cost(variant)) for variant in allowed]
+            )
+        return self._variants[kernel.name, shape]
+
+    def _solve(self, period: float, budget: Resources, whole: bool) -> Foldings | None:
+        limit = np.array(astuple(budget), float)
+        options = []
+        for number in range(len(self.kernels)):
+            options.append(self._options(number, period, limit))
+            if not options[-1]:
+                return None
+        starts = np.cumsum([0, *map(len, options)])
+        costs = [price for own in options for _, price in own]
+        rows = [
+            (number, column, 1)
+            for number in range(len(options))
+            for column in range(*starts[number : number + 2])
+        ]
+        height = len(options)
+
+        # Each stream gets a variable for each pair of beat sizes, tied to the choices at its two ends.
+        makers = {kernel.name: number for number, kernel in enumerate(self.kernels)}
+        lanes = [
+            [k.lanes(folding) for folding, _ in own] for k, own in zip(self.kernels, options, strict=True)
+        ]
+        for reader, kernel in enumerate(self.kernels):
+            for port, name in enumerate(kernel.inputs):
+                ends = (
+                    (makers[name], [made for _, made in lanes[makers[name]]]),
+                    (reader, [given[port] for given, _ in lanes[reader]]),
+                )
+                sizes = []
+                for number, own in ends:
+                    sizes.append({size: height + index for index, size in enumerate(sorted(set(own)))})
+                    rows += [(sizes[-1][size], starts[number] + index, -1) for index, size in enumerate(own)]
+                    height += len(sizes[-1])
+                for given, wanted in product(*sizes):
+                    rows += [(sizes[0][given], len(costs), 1), (sizes[1][wanted], len(costs), 1)]
+                    costs.append(adapter_cost(kernel.fabric, kernel.sources[port].bits, given, wanted))
+
+        row, column, value = np.array(rows).T
+        sums, prices = np.arange(height) < len(options), np.array(costs)
+        result = milp(
+            1000 * prices @ self._weights,
+            constraints=[
+                LinearConstraint(coo_array((value, (row, column))), sums, sums),
+                LinearConstraint(prices.T, -np.inf, limit),
+            ],
+            integrality=whole * (np.arange(len(costs)) < starts[-1]),
+            bounds=Bounds(0, 1),
+            options={"mip_rel_gap": _OPTIMALITY_GAP},
+        )
+        if result.x is None:
+            return None
+        picks = (result.x[start:end].argmax() for start, end in zip(starts, starts[1:], strict=False))
+        return {
+            kernel.name: own[pick][0] for kernel, own, pick in zip(self.kernels, options, picks, strict=True)
+        }
+
+    def shortfall(self, period: float, budget: Resources) -> str:
+        """Why nothing meets `period`, for an error message."""
+        for kernel, cycles in zip(self.kernels, self._cycles, strict=True):
+            if cycles.min() > period:
+                remedy = (
+                    f"Raise `{kernel.name}_bits`"
+                    if kernel.kind == "port"
+                    else "Ask for fewer frames per second"
+                )
+                return f"{kernel.name} needs at least {cycles.min():,} cycles for a frame. {remedy}, or raise the clock."
+        roomy = np.full(len(RESOURCES), 1e12)
+        chosen = self.smallest(period, Resources(*roomy))
+        assert chosen
+        prices = {kernel.name: kernel.cost(chosen[kernel.name]) for kernel in self.kernels}
+        total = np.sum(list(prices.values()), axis=0)
+        worst = int((total / np.maximum(astuple(budget), 1e-9)).argmax())
+        largest = max(self.kernels, key=lambda kernel: prices[kernel.name][worst])
+        return (
+            f"the smallest design needs about {total[worst]:,.0f} {RESOURCES[worst]} of {astuple(budget)[worst]:,g}, "
+            f"most of them for {largest.name} (node {largest.node!r}). "
+            "Use a larger device or budget, fewer frames per second, or fewer and narrower weights."
+        )
+
+
+def _by_kernel(
+    kernels: list[Kernel], fixed: Mapping[str, Mapping[str, int | str]]
+) -> dict[str, Mapping[str, int | str]]:
+    names = {kernel.node: kernel.name for kernel in reversed(kernels) if kernel.node}
+    names |= {kernel.name: kernel.name for kernel in kernels}
+    for name in fixed.keys() - names.keys():
+        raise GatewrightError(unknown_name("layer", name, [kernel.name for kernel in kernels], "folding."))
+    return {names[name]: wanted for name, wanted in fixed.items()}
+
+
+def _check_offered(kernel: Kernel, field: str, value: int | str, foldings: list[Folding]) -> None:
+    offered = sorted({getattr(folding, field) for folding in foldings})
+    if value not in offered:
+        raise GatewrightError(
+            f"`folding.{kernel.name}.{field}` cannot be {value!r}. With its other settings, "
+            f"it can be {', '.join(map(str, offered))}."
+        )
+
+
+def _undominated(options: list[Option]) -> list[Option]:
+    """Those that no other beats in LUTs, DSPs and block RAM alike. A flip-flop counts for a little of a LUT."""
+    kept: list[tuple[float, float, Option]] = []
+    for option in sorted(options, key=lambda option: option[1][0] + option[1][1] / 40):
+        _, _, dsp, bram = option[1].tolist()
+        if not any(fewer_dsp <= dsp and fewer_bram <= bram for fewer_dsp, fewer_bram, _ in kept):
+            kept.append((dsp, bram, option))
+    return [option for _, _, option in kept]

@@ -1,0 +1,125 @@
+"""The interface sheet and licence notice that go into a design's folder."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gatewright.dataflow.assemble import Assembly
+from gatewright.dataflow.host import Host
+from gatewright.dataflow.plan import Plan
+from gatewright.dataflow.settings import Settings
+from gatewright.dataflow.top import SINK, SOURCE, port_of
+
+
+def interface_sheet(assembly: Assembly, plan: Plan, settings: Settings, host: Host, notes: list[str]) -> str:
+    design, first, last = assembly.design, plan.stages[0].kernel, plan.stages[-1].kernel
+    source, sink = assembly.links[first.name], assembly.links[last.name]
+    streams = "\n".join(
+        f"| `{name}` | {port_of(name, link).width} | {link.lanes} | {link.bits} | {kernel.frames * kernel.output.size // link.lanes:,} |"
+        for name, link, kernel in ((SOURCE, source, first), (SINK, sink, last))
+    )
+    return f"""# {design.top}
+
+The top module is `{design.top}`, folded for {settings.part.name} at {settings.clock_mhz:g} MHz. It takes a frame every
+{plan.period:,} cycles. `files.f` lists the sources in compilation order.
+
+## Ports
+
+| port | meaning |
+| --- | --- |
+| `clk` | The only clock; everything acts on its rising edge. |
+| `rst_n` | Synchronous, active low. Hold it for at least two cycles. It drops the frames under way. |
+| `{SOURCE}_tdata`, `_tvalid`, `_tready` | AXI4-Stream in. |
+| `{SOURCE}_tlast` | Ignored: the design counts beats, so send whole frames. |
+| `{SINK}_tdata`, `_tvalid`, `_tready` | AXI4-Stream out. Either side may stall at any time. |
+| `{SINK}_tlast` | High on the last beat of each frame. |
+
+## Packing
+
+| stream | `tdata` bits | elements in a beat | bits in an element | beats in a frame |
+| --- | --- | --- | --- | --- |
+{streams}
+
+Elements are unsigned codes. The first lies in the lowest bits of `tdata`, the others follow with no gaps, and the
+bits left over at the top are ignored on the way in and zero on the way out.
+
+- In: {_input_meaning(settings, host)}
+- Out: {_output_meaning(settings, host)}
+
+## Host
+
+{" ".join(notes)}
+
+`host/host.py` does all of this, and its first lines show how to call it.
+
+## Registers
+
+{_registers(assembly)}
+"""
+
+
+def _order(places: np.ndarray) -> str | None:
+    """The order of a tensor's axes in a stream, if that is all there is to it."""
+    axes = [axis for axis in range(places.ndim) if places.shape[axis] > 1]
+    axes.sort(key=lambda axis: -int(places.take(1, axis).flat[0]))
+    plain = np.array_equal(
+        places.transpose(*axes, *set(range(places.ndim)) - set(axes)).ravel(), np.arange(places.size)
+    )
+    return (
+        f"of shape {list(places.shape)}, with its axes in the order {axes} from slowest to fastest"
+        if plain
+        else None
+    )
+
+
+def _input_meaning(settings: Settings, host: Host) -> str:
+    if settings.before:
+        return f"what `{settings.before.module}` takes, of shape {settings.before.input.shape} with the last axis fastest."
+    order, (low, high) = host.arrays["input_order"], host.arrays["input_levels"]
+    blank = host.arrays["input_blank"]
+    layout = (
+        order.size == blank.size
+        and not (host.folder / "head.onnx").exists()
+        and _order(np.argsort(order).reshape(blank.shape))
+    )
+    code = "1 for a value of zero or more, else 0" if host.arrays["input_rounding"] == "SIGN" else (
+        f"the input quantiser's level, {low} to {high}" + (f", plus {-low}" if low else "")
+    )  # fmt: skip
+    return f"the input {layout or 'in the order `input_order` of `host/model.npz`'}. A code is {code}."
+
+
+def _output_meaning(settings: Settings, host: Host) -> str:
+    if settings.after:
+        return f"what `{settings.after.module}` gives, of shape {settings.after.output.shape} with the last axis fastest."
+    layout = _order(host.arrays["output_places"]) or "in the order `output_places` of `host/model.npz`"
+    if host.arrays["output_blank"].dtype.kind == "i":
+        return f"class indices {layout}, the best first."
+    return f"the result {layout}. A value is `code * output_gain + output_offset`, by element, from `host/model.npz`."
+
+
+def _registers(assembly: Assembly) -> str:
+    if not assembly.design.lite_address_bits:
+        return "None: the weights are built in."
+    return f"""`s_axil_*` is an AXI4-Lite port with {assembly.design.lite_address_bits} address bits, on `clk` and `rst_n`.
+
+| access | meaning |
+| --- | --- |
+| read, any address | The signature `0x{assembly.signature:08x}`, which names the layout of the tables. |
+| write of a whole word | Changes one word of the weights, biases or thresholds. |
+| write of part of a word | Changes nothing, and answers SLVERR. |
+
+The design starts with the model that it was built for, and reset leaves the tables as they are.
+`gatewright reload NEW.onnx` makes a `host/` folder for new weights; write its {len(assembly.table_writes):,}
+`Host.table_writes()` while no frame is under way."""
+
+
+def licence_notice(assembly: Assembly, settings: Settings) -> str:
+    custom = sorted(
+        {file.name for stage in (settings.before, settings.after) if stage for file in stage.files}
+    )
+    theirs = [name for name in custom if not name.startswith("gw_")]
+    return (
+        "The files named gw_*.sv and host/host.py are from Gatewright, under the Apache License 2.0 in LICENSE.\n"
+        f"The files named {assembly.design.top}*.sv were generated from your model, and are under its terms.\n"
+        + (f"These are your own custom RTL, under their own terms: {', '.join(theirs)}.\n" if theirs else "")
+    )

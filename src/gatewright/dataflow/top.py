@@ -1,0 +1,177 @@
+"""Stitches units into one AXI-Stream top level, and writes the folder that holds everything it needs."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from gatewright.dataflow.verilog import CLOCKED, Link, Module, joined
+from gatewright.design import Design, Stream
+from gatewright.errors import GatewrightError
+from gatewright.paths import RTL
+
+SOURCE, SINK = "s_axis", "m_axis"
+_PACKAGE = "gw_dataflow_pkg"
+_LITE_PORTS = {
+    "awaddr": "input ", "awvalid": "input ", "awready": "output", "wdata": "input ", "wstrb": "input ",
+    "wvalid": "input ", "wready": "output", "bresp": "output", "bvalid": "output", "bready": "input ",
+    "araddr": "input ", "arvalid": "input ", "arready": "output",
+    "rdata": "output", "rresp": "output", "rvalid": "output", "rready": "input ",
+}  # fmt: skip
+
+
+@dataclass
+class Unit:
+    """One layer's module, with the stream ports `s0`, `s1`, ... and `m`. It is synthesised apart."""
+
+    module: Module
+    inputs: list[str]
+    """The names of the links that it reads."""
+    output: Link
+
+    @staticmethod
+    def begin(module: Module, sources: list[Link]) -> list[Link]:
+        """Declares the module's inputs, and returns them as its own links."""
+        ports = [
+            Link(module.unique(f"s{number}"), link.lanes, link.bits) for number, link in enumerate(sources)
+        ]
+        module.ports += [f"input  {_PACKAGE}::load_t load_i"] * module.tables.writable
+        module.ports += [line for port in ports for line in port.declarations(incoming=True)]
+        return ports
+
+    @classmethod
+    def end(cls, name: str, module: Module, sources: list[Link], result: Link) -> Unit:
+        port = Link("m", result.lanes, result.bits)
+        module.ports += port.declarations(incoming=False)
+        module.connect(result, port)
+        return cls(module, [link.name for link in sources], Link(name, result.lanes, result.bits))
+
+
+def port_of(name: str, link: Link) -> Link:
+    """AXI-Stream data is a whole number of bytes."""
+    return Link(name, -(-link.width // 8), 8)
+
+
+def write_design(
+    folder: Path,
+    name: str,
+    source: Link,
+    units: list[Unit],
+    beats: int,
+    *,
+    extra_sources: Mapping[str, str] | None = None,
+    signature: int = 0,
+) -> Design:
+    """`source` is the input link, the last unit gives the output, and `tlast` marks every `beats` of it.
+
+    `extra_sources` are further files by name, in compilation order; only .sv and .v are compiled.
+    """
+    tables = units[0].module.tables
+    address_bits = max(1, tables.words - 1).bit_length() + 2 if tables.writable else 0
+    top = _top_module(name, source, units, beats, address_bits, signature)
+    generated = {
+        k: v
+        for unit in units
+        for k, v in (*unit.module.helpers.items(), (unit.module.name, unit.module.text()))
+    }
+    generated[name] = top.text()
+    files = _library({_PACKAGE, *top.uses, *(module for unit in units for module in unit.module.uses)})
+    for file, text in {**(extra_sources or {})}.items():
+        if files.setdefault(file, text) != text or Path(file).stem in generated:
+            raise GatewrightError(f"The design has two different files named {file}. Rename yours.")
+    files |= {f"{module}.sv": text for module, text in generated.items()}
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, text in files.items():
+        (folder / file).write_text(text, encoding="utf-8")
+    design = Design(
+        folder=folder,
+        top=name,
+        files=[file for file in files if file.endswith((".sv", ".v"))],
+        sources=[Stream(name=SOURCE, bits=port_of(SOURCE, source).width, last=True)],
+        sinks=[Stream(name=SINK, bits=port_of(SINK, units[-1].output).width, last=True)],
+        probes=[Stream(name=unit.output.name, bits=unit.output.width) for unit in units],
+        lite_address_bits=address_bits,
+        parts={unit.output.name: unit.module.name for unit in units},
+    )
+    design.save()
+    (folder / "files.f").write_text("".join(f"{file}\n" for file in design.files))
+    return design
+
+
+def _library(modules: set[str]) -> dict[str, str]:
+    """The files of rtl/ that `modules` need, with the package first."""
+    known = {path.stem: path for folder in ("common", "dataflow") for path in (RTL / folder).glob("*.sv")}
+    texts: dict[str, str] = {}
+    while missing := (modules & known.keys()) - texts.keys():
+        texts |= {module: known[module].read_text(encoding="utf-8") for module in missing}
+        modules = modules | {
+            word for module in missing for word in re.findall(r"^\s*(gw_\w+) [#u]", texts[module], re.M)
+        }
+    return {
+        f"{module}.sv": texts[module]
+        for module in sorted(texts, key=lambda module: (module != _PACKAGE, module))
+    }
+
+
+def _top_module(
+    name: str, source: Link, units: list[Unit], beats: int, address_bits: int, signature: int
+) -> Module:
+    top = Module(name, "The whole design. README.md describes its ports.")
+    incoming, outgoing = port_of(SOURCE, source), port_of(SINK, units[-1].output)
+    top.ports += [*incoming.declarations(incoming=True), f"input  logic {SOURCE}_tlast"]
+    top.ports += [*outgoing.declarations(incoming=False), f"output logic {SINK}_tlast"]
+    loading = _add_loader(top, address_bits, signature) if address_bits else {}
+
+    readers = Counter(link for unit in units for link in unit.inputs)
+    branches: dict[str, list[Link]] = {}
+
+    def declare(link: Link) -> Link:
+        top.link(link.name, link.lanes, link.bits)
+        branches[link.name] = _fork(top, link, readers[link.name]) if readers[link.name] > 1 else [link]
+        return link
+
+    top.connect(incoming, declare(source), f"{incoming.data}[{source.width - 1}:0]")
+    for unit in units:
+        ports = CLOCKED | loading | declare(unit.output).as_port("m")
+        for number, link in enumerate(unit.inputs):
+            ports |= branches[link].pop().as_port(f"s{number}")
+        top.instance(unit.module.name, {}, ports)
+    top.connect(units[-1].output, outgoing, f"{outgoing.width}'({units[-1].output.data})")
+    counting = {
+        "step_i": f"{outgoing.valid} && {outgoing.ready}",
+        "value_o": "",
+        "next_o": "",
+        "last_o": f"{SINK}_tlast",
+    }
+    top.instance("gw_counter", {"COUNT": beats}, CLOCKED | counting)
+    return top
+
+
+def _fork(top: Module, link: Link, count: int) -> list[Link]:
+    copies = [top.link(f"{link.name}_copy{number}", link.lanes, link.bits) for number in range(count)]
+    top.lines += [f"assign {copy.data} = {link.data};" for copy in copies]
+    ports = {
+        "m_valid_o": joined([copy.valid for copy in copies]),
+        "m_ready_i": joined([copy.ready for copy in copies]),
+    }
+    top.instance(
+        "gw_fork", {"OUTPUTS": count}, CLOCKED | {"s_valid_i": link.valid, "s_ready_o": link.ready} | ports
+    )
+    return copies
+
+
+def _add_loader(top: Module, address_bits: int, signature: int) -> dict[str, str]:
+    widths = {"addr": address_bits, "data": 32, "strb": 4, "resp": 2}
+    for signal, direction in _LITE_PORTS.items():
+        width = f"[{widths[signal[-4:]] - 1}:0] " if signal[-4:] in widths else ""
+        top.ports.append(f"{direction} logic {width}s_axil_{signal}")
+    top.lines.append(f"{_PACKAGE}::load_t load;")
+    ports = {f"s_axil_{signal}": f"s_axil_{signal}" for signal in _LITE_PORTS} | {"load_o": "load"}
+    top.instance(
+        "gw_loader", {"ADDRESS_BITS": address_bits, "SIGNATURE": f"32'h{signature:x}"}, CLOCKED | ports
+    )
+    return {"load_i": "load"}

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from gatewright.dataflow.records import write_metrics
+from gatewright.job import job
+
+with job(snakemake):
+    write_metrics(
+        Path(snakemake.wildcards.build), bool(snakemake.input.synthesis), **snakemake.params.settings
+    )
