@@ -30,7 +30,19 @@ def add_training(folder, samples, settings, code=()):
     TRAININGS[folder] = dict(samples=str(samples), settings=settings, code=list(map(str, code)))
 
 
-def add_classifier(folder, samples, training, hardware, bits=8, seeds=(0,), sweep=(), inputs=None, code=(), synthesise=True):
+def add_classifier(
+    folder,
+    samples,
+    training,
+    hardware,
+    bits=8,
+    seeds=(0,),
+    sweep=(),
+    inputs=None,
+    code=(),
+    synthesise=True,
+    synthesise_sweep=True,
+):
     """Train and build each seed at `bits` and the first at each width of `sweep`; return the tables' inputs.
 
     Only the first seed is synthesised. `inputs` replaces the test samples as what the RTL is fed.
@@ -45,7 +57,7 @@ def add_classifier(folder, samples, training, hardware, bits=8, seeds=(0,), swee
             model=f"{run}/{widths}/model.onnx",
             inputs=inputs or f"{folder}/runs/test_inputs.npy",
             settings=hardware,
-            synthesise=synthesise and seed == seeds[0],
+            synthesise=synthesise and seed == seeds[0] and (synthesise_sweep or widths == _widths(bits)),
         )
         measurements["twins"].append(f"{run}/float/record.json")
         measurements["quantised"].append(f"{run}/{widths}/record.json")

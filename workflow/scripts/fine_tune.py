@@ -3,9 +3,11 @@ from pathlib import Path
 
 from gatewright.data.samples import Samples
 from gatewright.job import job
-from gatewright.training.fine_tune import fine_tune
 
 with job(snakemake):
+    # Imported here, so that what Brevitas prints as it loads goes to the log.
+    from gatewright.training.fine_tune import fine_tune
+
     sys.path += [str(Path(file).parent) for file in snakemake.input.code]
     fine_tune(
         Samples.load(Path(snakemake.input.samples)),

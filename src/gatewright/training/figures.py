@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gatewright.report.figures import COLOURS, figure
+from gatewright.report.style import COLOURS, figure
 from gatewright.training.trials import Trial
 
 _MOST_CLASSES_WITH_COUNTS = 20
@@ -51,7 +51,9 @@ def draw_confusion(matrix: pd.DataFrame, path: Path) -> None:
 
 def draw_sweep(sweep: pd.DataFrame, path: Path) -> None:
     panels = {"accuracy": "Accuracy", "mean_recall": "Mean recall", "lut": "LUTs", "dsp": "DSPs"}
-    panels = {column: title for column, title in panels.items() if column in sweep}
+    panels = {
+        column: title for column, title in panels.items() if column in sweep and sweep[column].notna().all()
+    }
     widths = [f"{row.weight_bits}/{row.activation_bits}" for row in sweep.itertuples()]
     with figure(path, columns=len(panels), size=(2.4 * len(panels), 3)) as axes:
         for axis, (column, title) in zip(axes, panels.items(), strict=True):

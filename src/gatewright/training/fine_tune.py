@@ -15,8 +15,10 @@ from gatewright.training.checkpoint import load_tensors
 from gatewright.training.quantise import export, quantise
 from gatewright.training.twin import CALIBRATION_SAMPLES, Run
 
-# The learning rate is this setting's at 4 bits. Finer steps leave less to mend, and gain from a lower one.
+# `learning_rate` is the rate at this width. It halves with each further bit, as the quantisation step does.
 _NOMINAL_BITS = 4
+# Stands for the size of biases, batch norms' gains and the logarithms of scales.
+_OTHER_SIZE = 0.25
 
 
 def fine_tune(
@@ -53,4 +55,4 @@ def fine_tune(
 def _size(name: str, parameter: Tensor) -> float:
     """Weights move in proportion to their size, as their quantisation step does."""
     is_weight = name.endswith(".weight") and parameter.ndim > 1
-    return float(parameter.detach().square().mean().sqrt()) if is_weight else 0.25
+    return float(parameter.detach().square().mean().sqrt()) if is_weight else _OTHER_SIZE

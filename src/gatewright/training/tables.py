@@ -152,7 +152,7 @@ def _metrics(test: Samples, seeds: list[Trial]) -> Iterator[Metric]:
         ("test_samples", len(test.labels), "samples"),
         ("seeds", len(seeds), "runs"),
     ):
-        yield Metric(name, value, unit, "software", test.name)
+        yield Metric(name, float(value), unit, "software", test.name)
     for name, (unit, basis) in _HARDWARE.items():
         if seeds[0].hardware.get(name) is not None:
             yield Metric(name, seeds[0].hardware[name], unit, basis, test.name)

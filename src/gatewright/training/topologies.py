@@ -36,7 +36,8 @@ def convnet(
     depth, *size = input_shape
     if len(size) not in _LAYERS:
         raise GatewrightError(
-            f"A convnet needs images or sequences, not samples of shape {list(input_shape)}. Use the topology mlp."
+            f"A convnet needs images or sequences, not samples of shape {list(input_shape)}. "
+            "Use the topology mlp."
         )
     convolution, pooling, norm, average = _LAYERS[len(size)]
     border = kernel // 2 if padding == "same" else 0

@@ -25,7 +25,7 @@ class Trial:
     outputs: dict[str, NDArray[Any]]
     """Scores [N, classes] or labels [N] for the test samples, by platform."""
     seconds: dict[str, float]
-    """The time for the test samples, by platform. The RTL's is simulated, at its clock and in steady state."""
+    """For the test samples, by platform. The RTL's is simulated, at its clock and in steady state."""
 
 
 def load_trials(
