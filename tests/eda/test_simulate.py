@@ -123,8 +123,8 @@ def test_bad_input_is_named(simulator, tmp_path):
         simulator.run({"x": Beats(pack(VALUES, 38))})
     with pytest.raises(GatewrightError, match=r"takes uint8 \[beats, 10\]"):
         simulator.run({"s_axis": Beats(pack(VALUES, 64))}, dram=Dram(MEMORY))
-    (tmp_path / "bad.sv").write_text("module bad(input clk;\n")
-    with pytest.raises(GatewrightError, match=r"bad\.sv:1"):
+    (tmp_path / "bad.sv").write_text('module bad(input clk, rst_n); if (1) $error("bad WIDTH"); endmodule')
+    with pytest.raises(GatewrightError, match=r"bad\.sv:1.*bad WIDTH"):
         build_simulator(Design(folder=tmp_path, top="bad", files=["bad.sv"]), tmp_path)
 
 

@@ -83,6 +83,24 @@ def test_the_netlist_computes_what_the_rtl_does(design, tmp_path):
     assert unpack(run.streams["m_axis"].data, 1, 26)[:, 0].tolist() == expected[8:]
 
 
+def test_a_shared_register_keeps_its_adder(tmp_path):
+    (tmp_path / "a.sv").write_text("""module a(input clk, rst_n, input [47:0] s_tdata, input s_tvalid,
+        output s_tready, output logic [47:0] m_tdata, output m_tvalid, input m_tready);
+      logic signed [15:0] r;
+      assign {s_tready, m_tvalid} = {m_tready, s_tvalid};
+      always_ff @(posedge clk) r <= s_tdata[15:0] - s_tdata[31:16];
+      assign m_tdata = {32'(r * signed'(s_tdata[47:32])), r};
+    endmodule""")
+    streams = {"sources": [Stream(name="s", bits=48)], "sinks": [Stream(name="m", bits=48)]}
+    netlist = netlist_design(
+        Design(folder=tmp_path, top="a", files=["a.sv"], **streams), XC7, tmp_path / "net"
+    )
+    a, b, k = np.random.default_rng(0).integers(-(1 << 15), 1 << 15, (3, 50))
+    run = build_simulator(netlist, tmp_path).run({"s": Beats(pack(np.c_[a, b, k], 16))}, {"m": 50})
+    r = (a - b).astype(np.int16)[:-1]
+    assert np.array_equal(run.streams["m"].data[1:], pack((r * k[1:] << 16 | r.view(np.uint16))[:, None], 48))
+
+
 def test_rtl_may_instantiate_primitives(tmp_path):
     (tmp_path / "a.sv").write_text("""module a(input clk, rst_n, input [17:0] x, output [47:0] p, output q);
       DSP48E1 #(.AREG(0), .ACASCREG(0), .ADREG(0), .MREG(0), .USE_MULT("MULTIPLY")) dsp (

@@ -9,6 +9,15 @@ from dataclasses import dataclass
 from gatewright.devices import Family, Resources
 from gatewright.errors import GatewrightError
 
+CHECK_LOG = "check.txt"
+# Yosys 0.69 moves an adder into a DSP48E1's pre-adder even if its register has other readers, which lose their
+# driver. It does not recognise the adders that these commands have turned into ALUs.
+WITHOUT_PRE_ADDERS = (
+    "flatten",
+    "opt -nodffe -nosdff",
+    "alumacc t:$mul %ci1:+[A,B] %ci6:-$mul,$add,$sub %ci1:+[Y] t:$add t:$sub %u %i",
+)
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -27,7 +36,7 @@ class Recipe:
         rest = [*self.before_memories, f"{run} {self.memory_step}:check"]
         if not map_memories:
             rest = ["opt -fast -full", f"{run} fine:check"]
-        return [f"{run} {self.first_step}:{self.memory_step}", *rest]
+        return [f"{run} {self.first_step}:{self.memory_step}", f"tee -q -o {CHECK_LOG} check", *rest]
 
     def count(self, cells: Mapping[str, int]) -> Resources:
         if unknown := sorted(cells.keys() - self.costs.keys()):

@@ -13,7 +13,7 @@ from gatewright.design import Design
 from gatewright.devices import Device, Resources
 from gatewright.eda.cache import cached_folder, digest
 from gatewright.eda.elaborate import ROOT, elaborate, run_yosys, without_source_notes
-from gatewright.eda.families import RECIPES
+from gatewright.eda.families import CHECK_LOG, RECIPES, WITHOUT_PRE_ADDERS
 from gatewright.eda.primitives import primitive_models
 from gatewright.eda.timing import longest_path
 from gatewright.eda.tools import tool
@@ -22,6 +22,7 @@ from gatewright.errors import GatewrightError
 REMAINDER = "top"
 """The label of the top module's own logic."""
 
+_PRE_ADDER = 'USE_DPORT "TRUE"'
 _MODULE_OR_CELL = re.compile(r"\n(module|  cell) \\?(\S+)")
 
 
@@ -63,10 +64,8 @@ def stitched_netlist(design: Design, device: Device, *, jobs: int, map_memories:
     if len(set(design.parts.values())) < len(design.parts):
         raise GatewrightError(f"{design.top} lists one module under two labels. Give each module one label.")
     recipe = RECIPES[device.family]
+    read = [recipe.library, "read_rtlil part.il", f"hierarchy -check -top {ROOT}"]
     commands = [
-        recipe.library,
-        "read_rtlil part.il",
-        f"hierarchy -check -top {ROOT}",
         *recipe.steps(ROOT, map_memories),
         f"select {ROOT}*",
         "delete t:$scopeinfo",
@@ -80,19 +79,21 @@ def stitched_netlist(design: Design, device: Device, *, jobs: int, map_memories:
         sources = list(pool.map(lambda module: elaborate(design, module, primitives), modules))
         # The largest start first, so that no core is left waiting for one at the end.
         order = sorted(zip(modules, sources, strict=True), key=lambda pair: -pair[1].count("\n"))
-        netlists = pool.map(lambda pair: _synthesise_part(pair[0], pair[1], commands), order)
+        netlists = pool.map(lambda pair: _synthesise_part(pair[0], pair[1], read, commands), order)
         return "".join(text for _, text in sorted(zip(order, netlists, strict=True)))
 
 
-def _synthesise_part(module: str, source: str, commands: list[str]) -> str:
+def _synthesise_part(module: str, source: str, read: list[str], commands: list[str]) -> str:
     def make(folder: Path) -> None:
         (folder / "part.il").write_text(source)
-        run_yosys(commands, f"synthesise {module}", folder)
+        run_yosys([*read, *commands], f"synthesise {module}", folder)
         netlist = folder / "netlist.il"
+        if "has no driver" in (folder / CHECK_LOG).read_text() and _PRE_ADDER in netlist.read_text():
+            run_yosys([*read, *WITHOUT_PRE_ADDERS, *commands], f"synthesise {module}", folder)
         netlist.write_text(without_source_notes(netlist.read_text()))
         (folder / "part.il").unlink()
 
-    folder = cached_folder("synthesis", digest(tool("yosys").version, *commands, source), make)
+    folder = cached_folder("synthesis", digest(tool("yosys").version, *read, *commands, source), make)
     return (folder / "netlist.il").read_text().replace(f" \\{ROOT}", f" \\{module}")
 
 

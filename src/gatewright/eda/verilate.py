@@ -25,7 +25,7 @@ LANGUAGE_OPTIONS = (
 )
 _MODEL_OPTIONS = (
     *("--cc", "--prefix", "Vmodel", "--top-module", harness.TOP, "--x-initial", "unique"),
-    *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-decoration"),
+    *("-Wno-fatal", "-Werror-USERERROR", "-Werror-USERFATAL", "-Wno-lint", "-Wno-style", "--no-decoration"),
     *("--output-split", "20000", "--output-split-cfuncs", "500", "--output-groups", "0"),
 )
 _CXX_OPTIONS = ("-std=gnu++17", "-w", "-pipe", "-fno-pie", "-fcf-protection=none", "-fno-stack-protector")
