@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from gatewright.errors import GatewrightError
-from gatewright.own.experiment import experiment_name, find_experiments, load_experiment
+from gatewright.own import experiment_name
+from gatewright.own.experiment import find_experiments, load_experiment
 
 
 @pytest.fixture
@@ -37,6 +38,9 @@ def test_paths_start_from_the_file_and_overrides_win(load, tmp_path):
         ("dat: data.npz", "Did you mean `data`?"),
         ("data: photos", "experiments/photos, which is missing"),
         ("data: data.npz\nformat: 2", "reads settings of format 1"),
+        ("data: data.npz\ndevice: xc7z020", "Move the setting `device` under `hardware`"),
+        ("data: data.npz\nhardware: {device: xc7}", "Unknown device 'xc7'"),
+        ("data: data.npz\nhardware: {top_k: 2}", "Set `hardware.top_k` to 1"),
         ("data: data.npz\nbits: 40", "Setting `bits` is wrong"),
         ("data: data.npz\ntopology: mlp", "Move the setting `topology` under `training.network`"),
         ("data: data.npz\ntraining: {network: {chanels: [4]}}", "Did you mean `training.network.channels`?"),

@@ -1,7 +1,8 @@
 # Users' experiments: each YAML file in experiments/, or in the setting `experiments`, is a target of its name.
 
 from gatewright.data.catalogue import stamp
-from gatewright.own.experiment import experiment_name, find_experiments, load_experiment
+from gatewright.own import experiment_name
+from gatewright.own.experiment import find_experiments, load_experiment
 
 OWN = {}
 _OWN_FILES = find_experiments(config["experiments"])
@@ -34,6 +35,27 @@ rule own_samples:
         stamp=lambda wildcards: stamp(Path(OWN[wildcards.own].reading["path"])),
     script:
         "../scripts/own_samples.py"
+
+
+rule own_rehearse:
+    """Check that a user's topology can become hardware, before it is trained."""
+    input:
+        samples=rules.own_samples.output[0],
+        code=_own("code"),
+    output:
+        touch(f"{RESULTS}/{{own}}/runs/rehearsed"),
+    log:
+        f"{RESULTS}/{{own}}/logs/rehearse.log",
+    benchmark:
+        f"{RESULTS}/{{own}}/benchmarks/rehearse.tsv"
+    priority: 90
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, input: 1500 + 5 * int(input.size_mb),
+    params:
+        network=_own("network"),
+    script:
+        "../scripts/own_rehearse.py"
 
 
 rule own_quantise:
@@ -85,7 +107,8 @@ def _add_own(path):
         measurements = _add_pretrained(folder, samples, **shared)
     else:
         training, seeds = own.settings["training"], own.settings["seeds"]
-        measurements = add_classifier(folder, samples, training, seeds=seeds, code=own.code, **shared)
+        code = own.code + [f"{folder}/runs/rehearsed"] * (":" in own.network.get("topology", ""))
+        measurements = add_classifier(folder, samples, training, seeds=seeds, code=code, **shared)
     add_tables(
         name, "gatewright.training.tables:write_tables", measurements, CLASSIFIER_TABLES, CLASSIFIER_FIGURES
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -59,7 +60,7 @@ def read_samples(
     labels = np.array([number[name] for name in given.labels.tolist()], np.int64)
     source = _sources(given)
     split = _complete_split(given.split, source, labels, validation_share, test_share)
-    name = path.name if path.is_dir() else path.stem
+    name = os.path.basename(os.path.abspath(path)) if path.is_dir() else path.stem
     samples = Samples(name, names, given.inputs, labels, split, source, _one_spelling(given.group))
     _check_splits(samples, path)
     return samples

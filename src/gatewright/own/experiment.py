@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from gatewright.config import Settings, at_scale, check, merge, read_yaml
+from gatewright.devices import load_device
 from gatewright.errors import GatewrightError
+from gatewright.own import SUFFIXES
 
 FOLDER = Path("experiments")
-SUFFIXES = (".yaml", ".yml")
 _READING = ("image_size", "channels", "layout", "classes", "validation_share", "test_share")
 _DEFAULTS = {"bits": 8, "sweep": [], "seeds": [0], "training": {}, "hardware": {}, "synthesise": True}
 
@@ -31,9 +32,9 @@ class Experiment:
     code: list[str]
     """The user's Python file, if the network comes from one."""
 
-
-def experiment_name(path: str | Path) -> str:
-    return re.sub(r"[^\w-]+", "_", Path(path).stem)
+    @property
+    def network(self) -> Settings:
+        return self.settings["training"].get("network", {})
 
 
 def find_experiments(listed: Iterable[str]) -> list[Path]:
@@ -78,6 +79,8 @@ def _check_combination(given: Settings) -> None:
                 f"A `pretrained` model is not trained, so `{key}` has no effect. Remove one."
             )
     hardware = given.get("hardware", {})
+    if "device" in hardware:
+        load_device(hardware["device"])
     for key in ("before", "after"):
         if hardware.get(key):
             raise GatewrightError(
