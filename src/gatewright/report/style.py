@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
 from gatewright.files import atomic_path
 
@@ -38,5 +39,10 @@ def figure(
     with matplotlib.rc_context(_STYLE):
         canvas = Figure(figsize=size)
         yield canvas.subplots(rows, columns)
+        # The default labels of logarithmic axes are mathematics, which is switched off above.
+        for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)):
+            if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+                axis.set_major_formatter("{x:,.10g}")
+                axis.set_minor_formatter(LogFormatter())
         with atomic_path(path) as scratch:
             canvas.savefig(scratch)
