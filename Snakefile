@@ -5,6 +5,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/dataflow.smk"
 include: "workflow/rules/training.smk"
+include: "workflow/rules/underwater.smk"
 include: "workflow/rules/isp.smk"
 # Includes go above this line: stages first, then experiments.
 include: "workflow/rules/own.smk"
