@@ -7,6 +7,7 @@ include: "workflow/rules/dataflow.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/underwater.smk"
 include: "workflow/rules/isp.smk"
+include: "workflow/rules/trainer.smk"
 # Includes go above this line: stages first, then experiments.
 include: "workflow/rules/own.smk"
 

@@ -10,8 +10,8 @@ from gatewright.devices import Family, Resources
 from gatewright.errors import GatewrightError
 
 CHECK_LOG = "check.txt"
-# Yosys 0.69 moves an adder into a DSP48E1's pre-adder even if its register has other readers, which lose their
-# driver. It does not recognise the adders that these commands have turned into ALUs.
+# Yosys 0.69 moves an adder into a DSP48E1's pre-adder even if its register has other readers, which lose
+# their driver. It does not recognise the adders that these commands have turned into ALUs.
 WITHOUT_PRE_ADDERS = (
     "flatten",
     "opt -nodffe -nosdff",

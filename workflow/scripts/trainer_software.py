@@ -1,0 +1,16 @@
+from gatewright.blocks.trainer.problems import Problem
+from gatewright.blocks.trainer.records import write_record
+from gatewright.blocks.trainer.setting import Criterion, Setting
+from gatewright.blocks.trainer.software import train_in_software
+from gatewright.job import job
+
+with job(snakemake):
+    problem, params = Problem.load(snakemake.input.problem), snakemake.params
+    setting = Setting.from_config(params.setting, len(problem.training))
+    runs = [
+        {"criterion": name}
+        | train_in_software(problem, setting, Criterion(**{name: limit}), seed, params.epoch_limit)
+        for name, limit in params.criteria.items()
+        for seed in range(params.seeds)
+    ]
+    write_record(snakemake.output[0], {"runs": runs})

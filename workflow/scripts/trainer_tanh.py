@@ -1,0 +1,11 @@
+import tempfile
+from pathlib import Path
+
+from gatewright.blocks.trainer.records import write_record
+from gatewright.blocks.trainer.setting import Setting
+from gatewright.blocks.trainer.tanh_study import measure_tanh
+from gatewright.job import job
+
+with job(snakemake), tempfile.TemporaryDirectory() as workdir:
+    setting = Setting.from_config(snakemake.params.setting, samples=64)  # their number does not affect tanh
+    write_record(snakemake.output[0], measure_tanh(setting, Path(workdir)))
