@@ -83,22 +83,31 @@ def test_the_netlist_computes_what_the_rtl_does(design, tmp_path):
     assert unpack(run.streams["m_axis"].data, 1, 26)[:, 0].tolist() == expected[8:]
 
 
-def test_a_shared_register_keeps_its_adder(tmp_path):
-    (tmp_path / "a.sv").write_text("""module a(input clk, rst_n, input [47:0] s_tdata, input s_tvalid,
-        output s_tready, output logic [47:0] m_tdata, output m_tvalid, input m_tready);
-      logic signed [15:0] r;
-      assign {s_tready, m_tvalid} = {m_tready, s_tvalid};
-      always_ff @(posedge clk) r <= s_tdata[15:0] - s_tdata[31:16];
-      assign m_tdata = {32'(r * signed'(s_tdata[47:32])), r};
+@pytest.mark.parametrize(
+    "logic",
+    [
+        # A register before a multiplier that has another reader
+        "logic signed [11:0] r; always_ff @(posedge clk) r <= a - b; assign m_tdata = {24'(r * c), r};",
+        # A register that is wider than the sum of products that it holds
+        """logic signed [23:0] p, q, r; logic signed [35:0] sum; assign m_tdata = sum;
+        always_ff @(posedge clk) begin p <= a * b; q <= b * c; r <= a * c; sum <= 36'(p) + 36'(q) + 36'(r); end""",
+    ],
+)
+def test_packing_into_dsps_keeps_the_function(tmp_path, logic):
+    (tmp_path / "t.sv").write_text(f"""module t(input clk, rst_n, input [35:0] s_tdata, input s_tvalid,
+        output s_tready, output [35:0] m_tdata, output m_tvalid, input m_tready);
+      logic signed [11:0] a, b, c;
+      assign {{a, b, c, s_tready, m_tvalid}} = {{s_tdata, m_tready, s_tvalid}};
+      {logic}
     endmodule""")
-    streams = {"sources": [Stream(name="s", bits=48)], "sinks": [Stream(name="m", bits=48)]}
-    netlist = netlist_design(
-        Design(folder=tmp_path, top="a", files=["a.sv"], **streams), XC7, tmp_path / "net"
+    streams = {"sources": [Stream(name="s", bits=36)], "sinks": [Stream(name="m", bits=36)]}
+    rtl = Design(folder=tmp_path, top="t", files=["t.sv"], **streams)
+    beats = Beats(pack(np.random.default_rng(0).integers(0, 1 << 12, (50, 3)), 12))
+    expected, actual = (
+        build_simulator(design, tmp_path).run({"s": beats}, {"m": 50}).streams["m"].data[2:]
+        for design in (rtl, netlist_design(rtl, XC7, tmp_path / "netlist"))
     )
-    a, b, k = np.random.default_rng(0).integers(-(1 << 15), 1 << 15, (3, 50))
-    run = build_simulator(netlist, tmp_path).run({"s": Beats(pack(np.c_[a, b, k], 16))}, {"m": 50})
-    r = (a - b).astype(np.int16)[:-1]
-    assert np.array_equal(run.streams["m"].data[1:], pack((r * k[1:] << 16 | r.view(np.uint16))[:, None], 48))
+    assert np.array_equal(actual, expected)
 
 
 def test_rtl_may_instantiate_primitives(tmp_path):

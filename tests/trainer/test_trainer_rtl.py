@@ -13,6 +13,8 @@ from gatewright.blocks.trainer.reference import State, initial_state, quantise
 from gatewright.blocks.trainer.setting import Criterion, Setting, Shape
 from gatewright.blocks.trainer.software import train_in_software
 from gatewright.blocks.trainer.tanh_study import measure_tanh
+from gatewright.devices import load_device
+from gatewright.eda.netlist import netlist_design
 from gatewright.eda.simulate import Dram, Read, WaitInterrupt, Write, build_simulator
 from gatewright.errors import GatewrightError
 
@@ -95,6 +97,15 @@ def test_sine_is_learnt_as_in_floating_point(build, criterion):
     assert errors @ errors / 2 < 0.0105 and np.abs(errors).max() < (criterion.max_error or 1) + 0.001
     software = train_in_software(problem, FAST, criterion, 100, 3000)
     assert software["epochs"] == pytest.approx(trained.outcome.state.epoch, rel=0.25)
+
+
+def test_the_synthesised_netlist_trains_alike(tmp_path):
+    shape = Shape(2, 1, 1)
+    netlist = netlist_design(
+        write_design(tmp_path / "rtl", FAST, shape, 8), load_device("xc7z020"), tmp_path / "net"
+    )
+    trainer = Trainer(build_simulator(netlist, tmp_path, optimise=False), FAST, shape)
+    assert trainer.train(*random_case(trainer, 7), NEVER, 30).outcome.state.epoch == 30
 
 
 def test_a_difference_from_the_model_is_named(build):

@@ -28,15 +28,20 @@ class Recipe:
     costs: Mapping[str, tuple[str, float]]
     """Cell type to the resource that it takes and how much."""
 
-    memory_step: str
-    before_memories: tuple[str, ...] = ()
+    insertions: Mapping[str, tuple[str, ...]]
+    """Commands to run before steps of the script. The last such step is the one that maps memories."""
 
     def steps(self, top: str, map_memories: bool) -> list[str]:
-        run = f"{self.script} -top {top} -run"
-        rest = [*self.before_memories, f"{run} {self.memory_step}:check"]
-        if not map_memories:
-            rest = ["opt -fast -full", f"{run} fine:check"]
-        return [f"{run} {self.first_step}:{self.memory_step}", f"tee -q -o {CHECK_LOG} check", *rest]
+        run, start, commands = f"{self.script} -top {top} -run", self.first_step, []
+        for step, inserted in self.insertions.items():
+            commands.append(f"{run} {start}:{step}")
+            if step == list(self.insertions)[-1]:
+                commands.append(f"tee -q -o {CHECK_LOG} check")
+                if not map_memories:
+                    return [*commands, "opt -fast -full", f"{run} fine:check"]
+            commands += inserted
+            start = step
+        return [*commands, f"{run} {start}:check"]
 
     def count(self, cells: Mapping[str, int]) -> Resources:
         if unknown := sorted(cells.keys() - self.costs.keys()):
@@ -72,15 +77,19 @@ RECIPES: dict[Family, Recipe] = {
         | _each("DSP48E1", "dsp", 1)
         | _each("RAMB18E1", "bram36", 0.5)
         | _each("RAMB36E1", "bram36", 1),
-        "map_memory",
-        # The script's own choice of memories, made early so that block RAM's contents can be dropped. They
-        # change no count or delay, no xc7 netlist is routed, and laying them out takes 0.3 s a block.
-        (
-            "memory_libmap -logic-cost-rom 0.015625 -lib +/xilinx/lutrams_xc5v.txt -no-auto-huge"
-            " -lib +/xilinx/brams_xc4v.txt -D HAS_SIZE_36 -D HAS_CASCADE -D HAS_CONFLICT_BUG"
-            " -D HAS_MIXWIDTH_SDP",
-            "setparam -set INIT 73728'b0 t:$__XILINX_BLOCKRAM_*",
-        ),
+        {
+            # The DSP packer loses the top of a register that repeats its sum's sign bit, so narrow those.
+            # Each round passes one more register of a pipeline.
+            "map_dsp": ("wreduce", "opt_clean") * 4,
+            # The script's own choice of memories, made early so that block RAM's contents can be dropped.
+            # They change no count or delay, no xc7 netlist is routed, and they cost 0.3 s a block.
+            "map_memory": (
+                "memory_libmap -logic-cost-rom 0.015625 -lib +/xilinx/lutrams_xc5v.txt -no-auto-huge"
+                " -lib +/xilinx/brams_xc4v.txt -D HAS_SIZE_36 -D HAS_CASCADE -D HAS_CONFLICT_BUG"
+                " -D HAS_MIXWIDTH_SDP",
+                "setparam -set INIT 73728'b0 t:$__XILINX_BLOCKRAM_*",
+            ),
+        },
     ),
     "ecp5": Recipe(
         "read_verilog -lib -specify +/lattice/cells_sim_ecp5.v +/lattice/cells_bb_ecp5.v",
@@ -93,7 +102,7 @@ RECIPES: dict[Family, Recipe] = {
         | _each("TRELLIS_FF", "ff", 1)
         | _each("MULT18X18D", "dsp", 1)
         | _each("DP16KD PDPW16KD", "bram36", 0.5),
-        "map_ram",
+        {"map_ram": ()},
     ),
     "cyclonev": Recipe(
         "read_verilog -lib -specify -icells -D cyclonev "
@@ -107,7 +116,6 @@ RECIPES: dict[Family, Recipe] = {
         | _each("MISTRAL_MUL18X18", "dsp", 1 / 2)
         | _each("MISTRAL_MUL9X9", "dsp", 1 / 3)
         | _each("MISTRAL_M10K", "bram36", 0.25),
-        "map_bram",
-        ("memory_map a:rom_style=logic",),  # which this script alone ignores
+        {"map_bram": ("memory_map a:rom_style=logic",)},  # which this script alone ignores
     ),
 }
