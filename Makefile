@@ -25,8 +25,9 @@ lock: $(BIN)/uv
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--group dev --output-file requirements.lock pyproject.toml
 
+# Without bytecode, each job would compile PyTorch anew wherever PYTHONDONTWRITEBYTECODE is set.
 $(INSTALLED): requirements.lock pyproject.toml | $(BIN)/uv
-	$(UV) pip install --quiet --python $(BIN)/python -r requirements.lock --editable .
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock --editable .
 	touch $@
 
 $(BIN)/uv:

@@ -1,8 +1,11 @@
 """Turns Snakemake's account of a failure into the one message that the user can act on."""
 
 import logging
+import re
 import sys
+from collections.abc import Callable, Iterable
 
+from gatewright.config import unknown_name
 from gatewright.errors import GatewrightError
 from gatewright.job import EXPLAINED_FAILURE, recorded_error
 
@@ -10,8 +13,9 @@ from gatewright.job import EXPLAINED_FAILURE, recorded_error
 class PlainFailures(logging.Filter):
     """A filter for Snakemake's logger. The failures of jobs are kept back for `summary`, to come last."""
 
-    def __init__(self) -> None:
+    def __init__(self, targets: Callable[[], Iterable[str]]) -> None:
         super().__init__()
+        self._targets = targets
         self._failures: dict[str, str] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
@@ -20,6 +24,8 @@ class PlainFailures(logging.Filter):
             return True
         if isinstance(error, GatewrightError):
             record.msg = f"Error: {error}"
+        elif unknown := re.search(r"No rule to produce ([\w-]+) ", str(record.msg)):
+            record.msg = f"Error: {unknown_name('target', unknown[1], self._targets())}"
         elif getattr(record, "event", None) == "job_error":
             for log in getattr(record, "log", []):
                 if message := recorded_error(log):

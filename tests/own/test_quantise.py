@@ -9,10 +9,13 @@ from qonnx.util.cleanup import cleanup_model
 from torch import nn
 
 from gatewright.cli import main
+from gatewright.data.own import read_samples
 from gatewright.errors import GatewrightError
+from gatewright.own.pretrained import quantise_and_score
 from gatewright.quantise.execute import predict
 from gatewright.quantise.post_training import quantise
 from gatewright.quantise.scales import Grid, best_scales
+from gatewright.training.record import Record
 
 PIXELS = np.random.default_rng(0).integers(0, 200, (32, 3, 8, 8), np.uint8)
 NETWORK = f"{__name__}:Branching"
@@ -128,3 +131,17 @@ def test_rounding_errors_cancel_on_smooth_images(tmp_path, options):
     rows[:] = grid.rounded(rows, best_scales([(rows, grid)])[:, None])
     error_of_nearest = (layer(images).detach() - wanted).norm() / wanted.norm()
     assert error < 0.7 * error_of_nearest
+
+
+def test_an_experiment_scores_a_channels_last_model_by_its_logits(tmp_path):
+    torch.manual_seed(0)
+    network = nn.Sequential(nn.Flatten(), nn.Linear(192, 2), nn.Softmax(1))
+    inputs = torch.from_numpy(PIXELS).permute(0, 2, 3, 1) / 255
+    with pytest.warns(DeprecationWarning):
+        torch.onnx.export(network, inputs[:1], tmp_path / "float.onnx", dynamo=False)
+    np.savez(tmp_path / "data.npz", x=PIXELS, y=np.arange(32) % 2)
+    samples = read_samples(tmp_path / "data.npz")
+    quantise_and_score(samples, {"model": tmp_path / "float.onnx"}, [8, 8], tmp_path)
+    wanted = network[:2](inputs[samples.split == "test"]).detach().numpy()
+    assert np.allclose(Record.load(tmp_path / "float32.json").scores["float32"], wanted, atol=1e-5)
+    assert np.allclose(Record.load(tmp_path / "quantised.json").scores["quantised"], wanted, atol=0.01)

@@ -114,14 +114,18 @@ def test_only_what_depends_on_a_change_reruns(folder, installed, run):
 
 
 @pytest.mark.parametrize(
-    ("setting", "message"),
+    ("arguments", "message"),
     [
-        ("demo={frames: 0}", "Error: No frames. Ask for some.\nLog: results/quick/demo/logs/measure.log"),
-        ("dmeo={}", "Error: Unknown setting `dmeo`. Did you mean `demo`?"),
+        (
+            ["--config", "demo={frames: 0}"],
+            "Error: No frames. Ask for some.\nLog: results/quick/demo/logs/measure.log",
+        ),
+        (["--config", "dmeo={}"], "Error: Unknown setting `dmeo`. Did you mean `demo`?"),
+        (["dmeo"], "Error: Unknown target `dmeo`. Did you mean `demo`?"),
     ],
 )
-def test_a_failure_is_one_message_without_a_traceback(run, setting, message):
-    result = run("--config", setting)
+def test_a_failure_is_one_message_without_a_traceback(run, arguments, message):
+    result = run(*arguments)
     assert result.returncode == 1
     assert result.stdout.count(message) == 1
     assert "Traceback" not in result.stdout

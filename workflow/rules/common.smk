@@ -40,6 +40,7 @@ import os
 import sys
 from pathlib import Path
 
+from snakemake.persistence import PersistenceBase
 from snakemake.script import PythonScript, ScriptBase
 
 from gatewright import config as configuration
@@ -48,7 +49,7 @@ from gatewright.failures import PlainFailures
 from gatewright.paths import ROOT, RTL
 from gatewright.sources import fingerprint
 
-FAILURES = PlainFailures()
+FAILURES = PlainFailures(targets=lambda: ["all", "tables", *TABLES])
 logger.addFilter(FAILURES)
 
 
@@ -60,6 +61,8 @@ onerror:
 PythonScript._execute_cmd = lambda script, command, **options: ScriptBase._execute_cmd(
     script, command.replace("{py_exec}", "{py_exec:q}"), **options
 )
+# It also imports pandas on every start in case a parameter is a table, which none is.
+PersistenceBase._serialize_param_pandas = PersistenceBase._serialize_param_builtin
 
 _defaults = configuration.read_yaml(ROOT / "config" / "config.yaml")
 config.update(configuration.check(configuration.merge(_defaults, config), "config"))
@@ -130,6 +133,8 @@ def add_tables(name, function, inputs, tables=(), figures=(), params=None):
         input:
             outputs,
         localrule: True
+        message:
+            f"The results are in {folder}/"
 
 
 def measured_experiments():

@@ -105,13 +105,14 @@ def _add_own(path):
     shared = {key: own.settings[key] for key in ("hardware", "bits", "sweep", "synthesise")}
     if own.pretrained:
         measurements = _add_pretrained(folder, samples, **shared)
+        tables = "gatewright.own.tables:write_pretrained_tables"
+        figures = [figure for figure in CLASSIFIER_FIGURES if figure != "training.png"]
     else:
         training, seeds = own.settings["training"], own.settings["seeds"]
         code = own.code + [f"{folder}/runs/rehearsed"] * (":" in own.network.get("topology", ""))
         measurements = add_classifier(folder, samples, training, seeds=seeds, code=code, **shared)
-    add_tables(
-        name, "gatewright.training.tables:write_tables", measurements, CLASSIFIER_TABLES, CLASSIFIER_FIGURES
-    )
+        tables, figures = "gatewright.training.tables:write_tables", CLASSIFIER_FIGURES
+    add_tables(name, tables, measurements, CLASSIFIER_TABLES, figures)
 
 
 for _path in _OWN_FILES:

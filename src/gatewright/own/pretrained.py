@@ -22,9 +22,10 @@ def quantise_and_score(
     samples: Samples, pretrained: Mapping[str, Any], bits: list[int], folder: Path
 ) -> None:
     """Calibrate on the training samples. Write model.onnx, test_inputs.npy and a record for each model."""
-    widths: dict[str, Any] = {"weight_bits": bits[0], "activation_bits": bits[1]}
+    # The tables' loss takes the softmax itself.
+    options: dict[str, Any] = {"weight_bits": bits[0], "activation_bits": bits[1], "logits": True}
     result = quantise(
-        calibration=samples.part("train").inputs, out=folder / "model.onnx", **pretrained, **widths
+        calibration=samples.part("train").inputs, out=folder / "model.onnx", **pretrained, **options
     )
     normalisation = {key: pretrained[key] for key in ("mean", "std") if key in pretrained}
     inputs = model_inputs(samples.part("test").inputs, result.inputs.shape[1:], **normalisation)

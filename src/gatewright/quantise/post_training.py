@@ -48,12 +48,14 @@ def quantise(
     input_bits: int = 8,
     mean: Sequence[float] = (0,),
     std: Sequence[float] = (1,),
+    logits: bool = False,
 ) -> Quantised:
     """Write `out`, a QONNX model for `gatewright build`.
 
     `model` is an ONNX file, or with `weights` a "module:function" that returns a PyTorch module.
     `calibration` is typical inputs, never test data: an array, an .npy or .npz file, or a folder of images.
     uint8 values are pixels over 255, and the model is given (value - mean) / std, per channel.
+    `logits` removes a softmax from the model's end.
     """
     widths = {"weight_bits": weight_bits, "activation_bits": activation_bits, "input_bits": input_bits}
     for name, bits in widths.items():
@@ -75,6 +77,8 @@ def quantise(
     inputs = model_inputs(samples, shape, mean, std)
     loaded = loaded or export_torch(str(model), Path(weights or ""), inputs.shape[1:])
     float_model = simplify(loaded, inputs.shape[1:])
+    if logits and float_model.graph.node[-1].op_type == "Softmax":
+        float_model.graph.output[0].name = float_model.graph.node.pop().input[0]
     quantised = quantise_graph(float_model, inputs, **widths)
     with atomic_path(out) as scratch:
         scratch.write_bytes(quantised.SerializeToString())
