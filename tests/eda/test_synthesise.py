@@ -90,7 +90,8 @@ def test_the_netlist_computes_what_the_rtl_does(design, tmp_path):
         "logic signed [11:0] r; always_ff @(posedge clk) r <= a - b; assign m_tdata = {24'(r * c), r};",
         # A register that is wider than the sum of products that it holds
         """logic signed [23:0] p, q, r; logic signed [35:0] sum; assign m_tdata = sum;
-        always_ff @(posedge clk) begin p <= a * b; q <= b * c; r <= a * c; sum <= 36'(p) + 36'(q) + 36'(r); end""",
+        always_ff @(posedge clk) begin p <= a * b; q <= b * c; r <= a * c; end
+        always_ff @(posedge clk) sum <= 36'(p) + 36'(q) + 36'(r);""",
     ],
 )
 def test_packing_into_dsps_keeps_the_function(tmp_path, logic):

@@ -63,6 +63,8 @@ def route(
         *(f"--{size}", "--package", _PACKAGE, "--speed", str(speed_grade), "--seed", str(seed)),
         *("--freq", str(clock_mhz), "--timing-allow-fail", "--json", "netlist.json"),
         *("--report", "report.json", "--log", "nextpnr.log", "--quiet"),
+        # On designs full of multipliers, the default placer's wires are a third longer.
+        *("--placer", "static", "--router", "router2"),
         "--lpf-allow-unconstrained" if on_pins else "--out-of-context",
     ]
     nextpnr = Tool("nextpnr", Path(sys.executable), "")
