@@ -18,6 +18,8 @@ module gw_isp_calibrate
 );
   logic signed [15:0] rise_q, start_q;
   logic [15:0] shift_q, phase_q, coarse_q, fine_q;
+  (* keep *) logic [15:0] corrected_q;  // must wrap, so it stays out of DSP pre-adders: see gw_isp_merge
+  assign phase_o = corrected_q;
 
   gw_ram #(.WIDTH(32), .DEPTH(256), .BLOCK(1)) u_cyclic (
       .clk,
@@ -31,7 +33,7 @@ module gw_isp_calibrate
       phase_q <= phase_i;
       coarse_q <= phase_q - start_q - shift_q;
       fine_q <= 16'((24'(rise_q) * signed'(24'(phase_q[7:0])) + 24'sd128) >>> 8);
-      phase_o <= coarse_q - fine_q;
+      corrected_q <= coarse_q - fine_q;
     end
   end
 endmodule

@@ -14,7 +14,8 @@ module gw_isp_merge
     input  logic      [15:0] phase_i,
     output estimate_t        estimate_o
 );
-  logic signed [19:0] residual_q;
+  // Kept, or Yosys 0.69 moves the subtraction into the next DSP's wider pre-adder, where it does not wrap.
+  (* keep *) logic signed [19:0] residual_q;
   logic [19:0] whole_q[2], correction_q, size_q, phase_q, worst_q;
   logic [14:0] scaled_q;
 

@@ -38,7 +38,9 @@ module gw_isp_smooth
       logic signed [10:0] near_q;  // the difference, wherever its weight is not zero
       logic [9:0] closeness_q;
       logic [13:0] weight_q;
-      logic signed [23:0] pull_q;
+      logic signed [19:0] product_q;
+      logic signed [21:0] pull;
+      assign pull = 22'(product_q) <<< Doublings;
       assign closeness = 19'(reach_i) + (difference_q < 0 ? difference_q : -difference_q);
       always_ff @(posedge clk) begin
         if (en) begin
@@ -47,16 +49,17 @@ module gw_isp_smooth
           closeness_q <= usable_q && closeness > 0 ? 10'(closeness) : '0;
           near_q <= 11'(difference_q);
           weight_q <= 14'(closeness_q) << Doublings;
-          pull_q <= Doublings == 2 ? '0 : (signed'(24'(closeness_q)) * 24'(near_q)) <<< Doublings;
+          product_q <= Doublings == 2 ? '0 : signed'(20'(closeness_q)) * 20'(near_q);
         end
       end
     end
     logic [13:0] row_weight_q;
-    logic signed [23:0] row_pull_q;
+    // No wider than its sum: Yosys 0.69 loses the sign extension of a register that it moves into a DSP.
+    logic signed [21:0] row_pull_q;
     always_ff @(posedge clk) begin
       if (en) begin
         row_weight_q <= g_column[0].weight_q + g_column[1].weight_q + g_column[2].weight_q;
-        row_pull_q <= g_column[0].pull_q + g_column[1].pull_q + g_column[2].pull_q;
+        row_pull_q <= g_column[0].pull + g_column[1].pull + g_column[2].pull;
       end
     end
   end
@@ -81,7 +84,7 @@ module gw_isp_smooth
   always_ff @(posedge clk) begin
     if (en) begin
       total_weight_q <= g_row[0].row_weight_q + g_row[1].row_weight_q + g_row[2].row_weight_q;
-      total_pull_q <= g_row[0].row_pull_q + g_row[1].row_pull_q + g_row[2].row_pull_q;
+      total_pull_q <= 24'(g_row[0].row_pull_q) + 24'(g_row[1].row_pull_q) + 24'(g_row[2].row_pull_q);
       dividend_q <= (total_pull_q < 0 ? -total_pull_q : total_pull_q) + 24'(total_weight_q[13:1]);
       divisor_q <= total_weight_q;
 

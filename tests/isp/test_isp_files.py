@@ -76,7 +76,7 @@ def test_a_single_frame_needs_no_axis_of_its_own(load, frame):
         (FRAMES, {"frequencies": [10, 20, 30, 40, 50, 60, 70]}, "at most 6 items"),
         (FRAMES, {"frequencies": [80e6, 100e6]}, "frequencies.0.mhz"),
         (FRAMES, {"order": [[80, 0], [80, 90], [70, 0]]}, "order must name each of 80, 100 MHz"),
-        (FRAMES, {"phases": 5}, "phases: Input should be 3 or 4"),
+        (FRAMES, {"phases": 5}, "phases: Input should be less than or equal to 4"),
         (FRAMES, {"width": 4000}, "width: Input should be less than or equal to 2048"),
         (FRAMES, {"procesing": {}}, "procesing"),
         (FRAMES, {"format": 2}, "format"),

@@ -104,10 +104,10 @@ class Buffering(Settings):
 
 
 class Sensor(Settings):
-    format: Literal[1] = 1
+    format: int = Field(default=1, ge=1, le=1)
     width: int = Field(ge=3, le=MAX_SIDE)
     height: int = Field(ge=3, le=MAX_SIDE)
-    phases: Literal[3, 4]
+    phases: int = Field(ge=3, le=4)
     frequencies: list[Frequency] = Field(min_length=1, max_length=MAX_FREQUENCIES)
     order: Literal["by_frequency", "by_phase"] | list[tuple[Megahertz, float]] = "by_frequency"
     """The phase frames as they arrive; a list gives [MHz, degrees] for each."""
