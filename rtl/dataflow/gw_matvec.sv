@@ -47,15 +47,15 @@ module gw_matvec
     $error("gw_matvec: DSP_LANES must divide OUTPUTS, or a DSP would span two groups");
   end
 
-  logic [bits_for(64'(ROWS * STEPS) - 1)-1:0] weight_row;
+  logic [bits_for(64'(ROWS * STEPS) - 1)-1:0] weight_row, next_weight_row;
   logic [bits_for(64'(ROWS) - 1)-1:0] bias_row;
-  logic [WEIGHT_BITS-1:0] weights;
+  logic [WEIGHT_BITS-1:0] stored_weights, weights;
   logic [LANES-1:0][SUM_BITS-1:0] biases;
   logic dots_valid, last_step, first_step_q;
 
   // verilator lint_off PINCONNECTEMPTY
   gw_counter #(.COUNT(ROWS * STEPS)) u_weight_row (
-      .clk, .rst_n, .step_i(valid_i), .value_o(weight_row), .next_o(), .last_o()
+      .clk, .rst_n, .step_i(valid_i), .value_o(weight_row), .next_o(next_weight_row), .last_o()
   );
   gw_counter #(.COUNT(STEPS)) u_step (
       .clk, .rst_n, .step_i(dots_valid), .value_o(), .next_o(), .last_o(last_step)
@@ -68,7 +68,11 @@ module gw_matvec
   gw_table #(
       .WIDTH(WEIGHT_BITS), .DEPTH(ROWS * STEPS), .BLOCK(BLOCK), .LOAD_BASE(WEIGHTS_BASE), .CONTENTS(WEIGHTS)
   ) u_weights (
-      .clk, .load_i, .address_i(weight_row), .data_o(weights)
+      .clk, .load_i, .address_i(BLOCK ? next_weight_row : weight_row), .data_o(stored_weights)
+  );
+  // Block RAM answers too late in the cycle for a chain of adders to follow, so it is read a cycle ahead.
+  gw_delay #(.WIDTH(WEIGHT_BITS), .CYCLES(int'(BLOCK))) u_ahead (
+      .clk, .rst_n, .data_i(stored_weights), .data_o(weights)
   );
   gw_table #(.WIDTH(LANES * SUM_BITS), .DEPTH(ROWS), .LOAD_BASE(BIASES_BASE), .CONTENTS(BIASES)) u_biases (
       .clk, .load_i, .address_i(bias_row), .data_o(biases)

@@ -34,7 +34,13 @@ module gw_table
         (* ram_style = "distributed", no_rw_check *) logic [BITS-1:0] rows[2**ADDRESS_BITS];
       end
 
-      initial for (int r = 0; r < DEPTH; r++) g_memory.rows[r] = CONTENTS[r][c*CHUNK+:BITS];
+      // By pages, because slang copies the whole of a constant each time that it is indexed.
+      for (genvar first = 0; first < DEPTH; first += 64) begin : g_page
+        localparam int ROWS = smaller(64, DEPTH - first);
+        localparam logic [ROWS-1:0][WIDTH-1:0] PAGE = CONTENTS[first+:ROWS];
+
+        initial for (int r = 0; r < ROWS; r++) g_memory.rows[first+r] = PAGE[r][c*CHUNK+:BITS];
+      end
 
       if (LOAD_BASE >= 0) begin : g_write
         always @(posedge clk) begin

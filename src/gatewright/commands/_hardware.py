@@ -36,7 +36,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def hardware_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The config file's settings with the options laid over them, after checking that the named files exist."""
+    """The config file's settings with the options laid over them. The files named must exist."""
     import re
 
     from gatewright import config

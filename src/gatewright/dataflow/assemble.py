@@ -38,7 +38,7 @@ def assemble(plan: Plan, folder: Path, name: str, reloadable: bool = False) -> A
     tables, units = Tables(reloadable), []
     for stage in stages:
         sources = [links[source] for source in stage.kernel.inputs]
-        if stage is stages[-1] and not stage.cost.any():
+        if stage is stages[-1] and not any(stage.cost):
             links[stage.kernel.name] = sources[0]
             break
         units.append(emit_unit(stage, f"{name}_{stage.kernel.name}", sources, tables))

@@ -4,32 +4,51 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-
-import numpy as np
-from numpy.typing import NDArray
+from functools import cache
+from typing import NamedTuple
 
 from gatewright.devices import Device, Resources
 from gatewright.errors import GatewrightError
 
-Cost = NDArray[np.float64]
-"""LUTs, flip-flops, DSPs and bram36."""
 RESOURCES = ("lut", "ff", "dsp", "bram36")
 
 
-def cost(lut: float = 0, ff: float = 0, dsp: float = 0, bram36: float = 0) -> Cost:
-    return np.array([lut, ff, dsp, bram36], np.float64)
+class Cost(NamedTuple):
+    """An estimate of resources. The search adds up millions, so it is lighter than `Resources`."""
+
+    lut: float = 0
+    ff: float = 0
+    dsp: float = 0
+    bram36: float = 0
+
+    def __add__(self, other: Cost) -> Cost:  # type: ignore[override]
+        return Cost(self[0] + other[0], self[1] + other[1], self[2] + other[2], self[3] + other[3])
+
+    def __mul__(self, count: float) -> Cost:  # type: ignore[override]
+        return Cost(self[0] * count, self[1] * count, self[2] * count, self[3] * count)
+
+    def __rmul__(self, count: float) -> Cost:  # type: ignore[override]
+        return self * count
+
+    def within(self, budget: Cost) -> bool:
+        return self[0] <= budget[0] and self[1] <= budget[1] and self[2] <= budget[2] and self[3] <= budget[3]
+
+    def rounded(self) -> Resources:
+        return Resources(round(self.lut), round(self.ff), round(self.dsp), float(self.bram36))
 
 
-def as_resources(total: Cost) -> Resources:
-    return Resources(round(total[0]), round(total[1]), round(total[2]), float(total[3]))
+# NumPy's numbers then leave the multiplication to Cost, instead of taking it for an array.
+Cost.__array_priority__ = 1  # type: ignore[attr-defined]
 
 
 def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fabric:
+    """There are only a few, so their methods may cache."""
+
     lut_inputs: int
     adder: float
     """LUTs for each bit of a carry chain."""
@@ -53,52 +72,61 @@ class Fabric:
     """What one more adder in a row takes, with its routing."""
     adders_per_cycle: int = 1
 
+    @cache
     def counter(self, count: int) -> Cost:
         bits = (count - 1).bit_length()
-        return cost(self.control * bits, bits)
+        return Cost(self.control * bits, bits)
 
     def multiplexer(self, width: float, words: int) -> Cost:
-        return cost(width * max(words > 1, words * self.select if words > 2 else 0))
+        return Cost(width * max(words > 1, words * self.select if words > 2 else 0))
 
+    @cache
     def ram(self, width: int, depth: int, block: bool) -> Cost:
         if block:
             size, banks = min(
                 (ceil_div(width, wide) * ceil_div(depth, deep) * size, ceil_div(depth, deep))
                 for deep, wide, size in self.block_rams
             )
-            return cost(bram36=size) + self.multiplexer(width, banks)
+            return Cost(bram36=size) + self.multiplexer(width, banks)
         return min(
             (
-                cost(ceil_div(width, wide) * ceil_div(depth, deep) * luts, width)
+                Cost(ceil_div(width, wide) * ceil_div(depth, deep) * luts, width)
                 + self.multiplexer(width, ceil_div(depth, deep))
                 for deep, wide, luts in self.lut_rams
             ),
             key=lambda option: option[0],
         )
 
+    @cache
     def rom(self, width: float, depth: int, block: bool) -> Cost:
         """`width` counts the bits that are not the same in every row."""
         if depth == 1:
-            return cost()
+            return Cost()
         if block:
             # A table that is never written can lay its deeper rows beside its first, and choose among them.
             size, banks = min(
                 (math.ceil(width * ceil_div(depth, deep) / wide) * size, ceil_div(depth, deep))
                 for deep, wide, size in self.block_rams
             )
-            return cost(bram36=size) + self.multiplexer(width, banks)
+            return Cost(bram36=size) + self.multiplexer(width, banks)
         # A shallow table has few possible columns, and synthesis builds each once.
         patterns = 2.0 ** min(depth, 40)
         columns = -(patterns - 2) * math.expm1(-width / patterns)
         leaves = depth / 2**self.lut_inputs
-        return cost(columns * (depth > 2) * (1 if leaves <= 1 else ROM_OVERHEAD * math.ceil(leaves)), columns)
+        return Cost(columns * (depth > 2) * (1 if leaves <= 1 else ROM_OVERHEAD * math.ceil(leaves)), columns)
+
+    def table(self, width: int, depth: int, block: bool) -> Cost:
+        """A table that AXI-Lite can write: a memory and an address decoder for every 32 bits."""
+        chunks = ((32, width // 32), (width % 32, width % 32 > 0))
+        return sum((count * (self.ram(bits, depth, block) + Cost(4)) for bits, count in chunks), Cost())
 
     def cheaper_in_block(self, in_luts: Cost, in_blocks: Cost) -> bool:
         """For the small memories that the folding search does not choose for."""
         return bool(in_luts[0] > in_blocks[0] + LUTS_PER_BRAM36 * in_blocks[3])
 
+    @cache
     def fifo(self, width: int, depth: int, block: bool) -> Cost:
-        return self.ram(width, depth, block) + 2 * self.counter(depth) + cost(4, 3)
+        return self.ram(width, depth, block) + 2 * self.counter(depth) + Cost(4, 3)
 
 
 ROM_OVERHEAD = 1.15
@@ -127,10 +155,11 @@ _REGISTER_NS = 1.5
 _MOST_ADDERS_PER_CYCLE = 6
 
 
+@cache
 def fabric_for(device: Device, clock_mhz: float) -> Fabric:
     if device.family not in _FABRICS:
         raise GatewrightError(
-            f"Networks can be built for the families {' and '.join(_FABRICS)}, and {device.name} is {device.family}."
+            f"Networks are built for {' and '.join(_FABRICS)} parts, and {device.name} is {device.family}."
         )
     fabric = _FABRICS[device.family]
     adders = min(max(1, int((1000 / clock_mhz - _REGISTER_NS) / fabric.adder_ns)), _MOST_ADDERS_PER_CYCLE)

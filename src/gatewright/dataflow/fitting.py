@@ -8,7 +8,7 @@ from dataclasses import astuple
 
 import numpy as np
 
-from gatewright.dataflow.fabric import RESOURCES, as_resources
+from gatewright.dataflow.fabric import RESOURCES, Cost
 from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.plan import Plan, plan_for
 from gatewright.dataflow.search import Foldings, Search
@@ -27,38 +27,41 @@ def planned(kernels: list[Kernel], foldings: Foldings, settings: Settings) -> Pl
     return plan_for(kernels, foldings, settings.budget.bram36 - used)
 
 
+def planning_budget(settings: Settings) -> Cost:
+    return Cost(*np.array(astuple(settings.budget)) * _MARGIN)
+
+
 def fit(
-    kernels: list[Kernel], settings: Settings, measure: Callable[[Plan], Resources] | None = None
+    kernels: list[Kernel],
+    settings: Settings,
+    measure: Callable[[Plan], Resources] | None = None,
+    search: Search | None = None,
 ) -> Plan:
     """`measure` synthesises a plan. Without it, only the cost model says what fits."""
-    search, budget = (
-        Search(kernels, settings.folding, settings.part.budget),
-        np.array(astuple(settings.budget), float),
-    )
+    search = search or Search(kernels, settings.folding, settings.part.budget)
     period = settings.clock_mhz * 1e6 / settings.frames_per_second if settings.frames_per_second else None
-    allowed = budget * _MARGIN
+    allowed = planning_budget(settings)
     for _ in range(_MOST_ATTEMPTS):
-        limit = Resources(*allowed)
-        foldings = search.smallest(period, limit) if period else search.fastest(limit)
+        foldings = search.smallest(period, allowed) if period else search.fastest(allowed)
         if foldings is None:
             goal = f"reaches {settings.frames_per_second:g} frames per second on" if period else "fits"
-            reason = search.shortfall(period or search.periods[-1], limit)
+            reason = search.shortfall(period or search.periods[-1], allowed)
             raise GatewrightError(f"No design {goal} {settings.part.name}: {reason}")
         plan = planned(kernels, foldings, settings)
-        # The search leaves out the queues and the user's own RTL; synthesis leaves out nothing.
-        used, most = plan.cost, budget * _MARGIN
-        log.info("%s cycles per frame in about %s", plan.period, as_resources(used))
-        if measure and (used <= most + 1e-6).all():
-            used, most = np.array(astuple(measure(plan)), float), budget
-            log.info("Synthesised: %s", as_resources(used))
-        excess = np.where(used > most + 1e-6, used - most, 0)
+        log.info("%s cycles per frame in about %s", plan.period, plan.cost.rounded())
+        # The search leaves out the queues, and the cost model the user's own RTL.
+        excess = np.subtract(tuple(plan.cost), tuple(planning_budget(settings))).round(3).clip(0)
+        if measure and not excess.any():
+            log.info("Synthesised: %s", used := measure(plan))
+            excess = np.subtract(astuple(used), astuple(settings.budget)).clip(0)
         if not excess.any():
             return plan
-        allowed = np.where(excess > 0, np.minimum(allowed, plan.cost) - 1.1 * excess, allowed).clip(0)
+        fewer = np.minimum(tuple(allowed), tuple(plan.cost)) - 1.1 * excess
+        allowed = Cost(*np.where(excess > 0, fewer.clip(0), tuple(allowed)))
     over = ", ".join(
         f"{amount:,.0f} {name}" for name, amount in zip(RESOURCES, excess, strict=True) if amount
     )
     raise GatewrightError(
-        f"After {_MOST_ATTEMPTS} foldings the design is still {over} over its budget on {settings.part.name}. "
+        f"After {_MOST_ATTEMPTS} foldings the design is still {over} over budget on {settings.part.name}. "
         "Use a larger device or budget, or fewer and narrower weights."
     )

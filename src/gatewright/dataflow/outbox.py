@@ -1,4 +1,4 @@
-"""The folder given to `--out`. Work happens in a hidden folder of it, and a file of the user's is never replaced."""
+"""The folder given to `--out`. Work happens in a hidden folder of it; the user's files are never replaced."""
 
 from __future__ import annotations
 
@@ -112,7 +112,8 @@ def summary(folder: Path) -> str:
     synthesised, agreement = "lut" in metrics, metrics["qonnx_executor"]
 
     def row(name: str, cycles: float, used: dict[str, float], folding: str) -> str:
-        return f"{name:14}{cycles:>10,}{used['lut']:>9,}{used['ff']:>9,}{used['dsp']:>6}{used['bram36']:>8g}  {folding}"
+        amounts = f"{used['lut']:>9,}{used['ff']:>9,}{used['dsp']:>6}{used['bram36']:>8g}"
+        return f"{name:14}{cycles:>10,}{amounts}  {folding}"
 
     lines = [f"{'layer':14}{'cycles':>10}{'LUT':>9}{'FF':>9}{'DSP':>6}{'bram36':>8}  folding"]
     for layer in metrics["layers"]:
@@ -129,7 +130,7 @@ def summary(folder: Path) -> str:
         f"{metrics['frames_per_second']:,.0f} frames/s at a nominal {metrics['clock_mhz']:g} MHz; "
         f"latency {metrics['latency_cycles']:,} cycles"
         + (f"; longest logic path {metrics['logic_ns']:.2f} ns." if synthesised else "."),
-        f"Bit-exact on {metrics['frames']:,} inputs, with and without stalls. QONNX's float32 executor agrees, "
+        f"Bit-exact on {metrics['frames']:,} inputs, with and without stalls. QONNX's executor agrees "
         + (
             f"but for near-ties on {agreement['samples_with_near_ties']:,} of {agreement['samples']:,}."
             if agreement["near_ties"]

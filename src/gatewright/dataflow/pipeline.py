@@ -69,7 +69,7 @@ def _frames(stage: CustomStage, facing: StreamShape, tensor: Tensor, verb: str) 
             raise GatewrightError(f"{stage.module}: {side.lanes} lanes do not divide the shape {side.shape}.")
     if facing.bits != tensor.bits or facing.tensor.size % tensor.size:
         raise GatewrightError(
-            f"{stage.module} {verb} {facing.shape} elements of {facing.bits} bits, but the network's frames there "
-            f"are {tensor.size} elements of {tensor.bits} bits."
+            f"{stage.module} {verb} {facing.shape} elements of {facing.bits} bits, but the network's frames "
+            f"there are {tensor.size} elements of {tensor.bits} bits."
         )
     return facing.tensor.size // tensor.size

@@ -1,8 +1,9 @@
 """A folded pipeline with its queues sized, and what it is predicted to cost.
 
-Queues are sized from a schedule in which every stream's beats are spread evenly over the period. Each stream gets
-the earliest start that its kernel allows, and each buffer is as deep as that schedule fills it. Handshakes only
-ever let a beat go earlier than scheduled, so the design reaches the period, and no pattern of stalls deadlocks it.
+Queues are sized from a schedule in which every stream's beats are spread evenly over the period. Each
+stream gets the earliest start that its kernel allows, and each buffer is as deep as that schedule fills it.
+Handshakes only ever let a beat go earlier than scheduled, so the design reaches the period, and no pattern
+of stalls deadlocks it.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from gatewright.dataflow.fabric import Cost, cost
+from gatewright.dataflow.fabric import Cost
 from gatewright.dataflow.kernels.base import Folding, Kernel
 from gatewright.dataflow.kernels.ends import CustomKernel
 from gatewright.dataflow.kernels.movement import adapter_cost, adapter_delay
@@ -37,10 +38,10 @@ class Stage:
 
     @property
     def cost(self) -> Cost:
-        fabric, total = self.kernel.fabric, self.kernel.cost(self.folding).copy()
+        fabric, total = self.kernel.fabric, self.kernel.cost(self.folding)
         for feed, source in zip(self.feeds, self.kernel.sources, strict=True):
             total += adapter_cost(fabric, source.bits, feed.given, feed.wanted)
-            total += fabric.fifo(feed.wanted * source.bits, feed.depth, feed.block) if feed.depth else cost()
+            total += fabric.fifo(feed.wanted * source.bits, feed.depth, feed.block) if feed.depth else Cost()
         return total
 
 
@@ -54,7 +55,7 @@ class Plan:
 
     @property
     def cost(self) -> Cost:
-        return sum((stage.cost for stage in self.stages), cost())
+        return sum((stage.cost for stage in self.stages), Cost())
 
 
 def plan_for(kernels: list[Kernel], foldings: Foldings, spare_bram36: float = math.inf) -> Plan:

@@ -34,7 +34,7 @@ def read_samples(path: Path, shape: tuple[int, ...], code_bits: int | None = Non
     if not stored.size or (own != wanted and own[1:] != wanted):
         turned = sorted(own[-len(wanted) :]) == sorted(wanted)
         raise GatewrightError(
-            f"{path} has the shape {list(stored.shape)}, and the design takes [samples, {str(list(shape))[1:]}."
+            f"{path} has the shape {list(stored.shape)}; the design takes [samples, {str(list(shape))[1:]}."
             + " Move its axes into that order." * turned
         )
     samples = stored.reshape(-1, *shape)

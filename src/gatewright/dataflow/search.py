@@ -1,8 +1,8 @@
 """Chooses every kernel's folding by integer programming, with HiGHS.
 
-For a period, each kernel offers the foldings that meet it. The program picks one for each, pays for the adapters
-between neighbours whose beats differ, and keeps every resource in budget. Bisection finds the shortest period for
-which it is feasible.
+For a period, each kernel offers the foldings that meet it. The program picks one for each, pays for the
+adapters between neighbours whose beats differ, and keeps every resource in budget. Bisection finds the
+shortest period for which it is feasible.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import astuple
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
@@ -25,9 +25,7 @@ from gatewright.errors import GatewrightError
 
 SPARE_SPEED = 3
 """A kernel offers foldings up to this many times as fast as its slowest that meets the period."""
-_IDLE_CONSTANT = 64
-"""A large layer that would idle this many cycles for each busy one is not worth specialising."""
-_SIZE_WEIGHTS = np.array([1, 0.05, 0.25, 0.25])
+_SIZE_WEIGHTS = np.array([1, 0.05, 0.12, 0.25])
 """What a share of each resource counts for in "smallest". LUTs are what other logic competes for."""
 _OPTIMALITY_GAP = 0.005
 
@@ -55,7 +53,7 @@ class Search:
         self.periods: list[int] = periods[periods >= max(cycles.min() for cycles in self._cycles)].tolist()
         """Every period that some folding has, from the shortest that all kernels can meet."""
 
-    def fastest(self, budget: Resources) -> Foldings | None:
+    def fastest(self, budget: Cost) -> Foldings | None:
         """The smallest of the fastest designs in budget."""
         too_short, enough = -1, len(self.periods)
         while enough - too_short > 1:
@@ -67,7 +65,7 @@ class Search:
         # No period below the relaxed program's can be feasible; the first few above it may not be either.
         return next(filter(None, (self.smallest(period, budget) for period in self.periods[enough:])), None)
 
-    def smallest(self, period: float, budget: Resources) -> Foldings | None:
+    def smallest(self, period: float, budget: Cost) -> Foldings | None:
         return self._solve(period, budget, whole=True)
 
     def _legal_shapes(self, kernel: Kernel) -> list[Folding]:
@@ -92,23 +90,20 @@ class Search:
                 choices = [shape for shape in choices if getattr(shape, field) == wanted[field]]
         return choices
 
-    def _options(self, number: int, period: float, limit: Cost) -> list[Option]:
+    def _options(self, number: int, period: float, budget: Cost) -> list[Option]:
         kernel, shapes, steps = self.kernels[number], self._shapes[number], self._steps[number]
         meets = self._cycles[number] <= period
         constant = np.array([shape.arithmetic == "constant" for shape in shapes])
         offered = np.zeros(len(shapes), bool)
         for family in (meets & ~constant, meets & constant):
             offered |= family & (steps * SPARE_SPEED > steps[family].max(initial=0))
-        if offered[~constant].any() and not kernel.small:
-            offered &= ~constant | (steps * _IDLE_CONSTANT > period)
-        if kernel.kind in ("port", "join"):
-            offered = meets
         by_lanes: dict[tuple, list[Option]] = defaultdict(list)
-        for index in np.flatnonzero(offered):
-            given, made = kernel.lanes(shapes[index])
-            by_lanes[*given, made] += [
-                o for o in self._priced(kernel, shapes[index]) if (o[1] <= limit).all()
-            ]
+        for index in np.flatnonzero(meets if kernel.kind in ("port", "join") else offered):
+            if kernel.name in self._fixed or kernel.promising(shapes[index], period, budget):
+                given, made = kernel.lanes(shapes[index])
+                by_lanes[*given, made] += [
+                    o for o in self._priced(kernel, shapes[index]) if o[1].within(budget)
+                ]
         return [option for options in by_lanes.values() for option in _undominated(options)]
 
     def _priced(self, kernel: Kernel, shape: Folding) -> list[Option]:
@@ -124,11 +119,10 @@ class Search:
             )
         return self._variants[kernel.name, shape]
 
-    def _solve(self, period: float, budget: Resources, whole: bool) -> Foldings | None:
-        limit = np.array(astuple(budget), float)
+    def _solve(self, period: float, budget: Cost, whole: bool) -> Foldings | None:
         options = []
         for number in range(len(self.kernels)):
-            options.append(self._options(number, period, limit))
+            options.append(self._options(number, period, budget))
             if not options[-1]:
                 return None
         starts = np.cumsum([0, *map(len, options)])
@@ -166,7 +160,7 @@ class Search:
             1000 * prices @ self._weights,
             constraints=[
                 LinearConstraint(coo_array((value, (row, column))), sums, sums),
-                LinearConstraint(prices.T, -np.inf, limit),
+                LinearConstraint(prices.T, -np.inf, np.array(budget)),
             ],
             integrality=whole * (np.arange(len(costs)) < starts[-1]),
             bounds=Bounds(0, 1),
@@ -174,12 +168,12 @@ class Search:
         )
         if result.x is None:
             return None
-        picks = (result.x[start:end].argmax() for start, end in zip(starts, starts[1:], strict=False))
+        picks = (result.x[start:end].argmax() for start, end in pairwise(starts))
         return {
             kernel.name: own[pick][0] for kernel, own, pick in zip(self.kernels, options, picks, strict=True)
         }
 
-    def shortfall(self, period: float, budget: Resources) -> str:
+    def shortfall(self, period: float, budget: Cost) -> str:
         """Why nothing meets `period`, for an error message."""
         for kernel, cycles in zip(self.kernels, self._cycles, strict=True):
             if cycles.min() > period:
@@ -188,16 +182,15 @@ class Search:
                     if kernel.kind == "port"
                     else "Ask for fewer frames per second"
                 )
-                return f"{kernel.name} needs at least {cycles.min():,} cycles for a frame. {remedy}, or raise the clock."
-        roomy = np.full(len(RESOURCES), 1e12)
-        chosen = self.smallest(period, Resources(*roomy))
+                return f"{kernel.name} needs at least {cycles.min():,} cycles for a frame. {remedy}."
+        chosen = self.smallest(period, Cost(1e9, 1e9, 1e9, 1e9))
         assert chosen
         prices = {kernel.name: kernel.cost(chosen[kernel.name]) for kernel in self.kernels}
         total = np.sum(list(prices.values()), axis=0)
-        worst = int((total / np.maximum(astuple(budget), 1e-9)).argmax())
+        worst = int((total / np.maximum(np.array(budget), 1e-9)).argmax())
         largest = max(self.kernels, key=lambda kernel: prices[kernel.name][worst])
         return (
-            f"the smallest design needs about {total[worst]:,.0f} {RESOURCES[worst]} of {astuple(budget)[worst]:,g}, "
+            f"the smallest design needs about {total[worst]:,.0f} {RESOURCES[worst]} of {budget[worst]:,g}, "
             f"most of them for {largest.name} (node {largest.node!r}). "
             "Use a larger device or budget, fewer frames per second, or fewer and narrower weights."
         )
@@ -223,10 +216,10 @@ def _check_offered(kernel: Kernel, field: str, value: int | str, foldings: list[
 
 
 def _undominated(options: list[Option]) -> list[Option]:
-    """Those that no other beats in LUTs, DSPs and block RAM alike. A flip-flop counts for a little of a LUT."""
+    """Those that no other beats in LUTs, DSPs and block RAM alike. Flip-flops count as a few LUTs."""
     kept: list[tuple[float, float, Option]] = []
     for option in sorted(options, key=lambda option: option[1][0] + option[1][1] / 40):
-        _, _, dsp, bram = option[1].tolist()
+        _, _, dsp, bram = option[1]
         if not any(fewer_dsp <= dsp and fewer_bram <= bram for fewer_dsp, fewer_bram, _ in kept):
             kept.append((dsp, bram, option))
     return [option for _, _, option in kept]

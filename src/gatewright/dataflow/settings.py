@@ -1,4 +1,4 @@
-"""The settings of a build. workflow/schemas/hardware.schema.yaml checks them, and docs/hardware.md explains them."""
+"""The settings of a build, which hardware.schema.yaml checks and docs/hardware.md explains."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class CustomStage(BaseModel):
             function = getattr(importlib.import_module(module), name)
         except (ImportError, AttributeError) as error:
             raise GatewrightError(
-                f"Cannot load {self.module}'s reference {self.reference!r}: {error}. Put its file beside the RTL."
+                f"Cannot load the reference {self.reference!r}: {error}. Put its file beside the RTL."
             ) from error
         named = {key.lower(): value for key, value in self.parameters.items()}
         result = np.asarray(function(frames.reshape(-1, *self.input.shape), **named))

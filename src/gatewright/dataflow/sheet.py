@@ -15,13 +15,14 @@ def interface_sheet(assembly: Assembly, plan: Plan, settings: Settings, host: Ho
     design, first, last = assembly.design, plan.stages[0].kernel, plan.stages[-1].kernel
     source, sink = assembly.links[first.name], assembly.links[last.name]
     streams = "\n".join(
-        f"| `{name}` | {port_of(name, link).width} | {link.lanes} | {link.bits} | {kernel.frames * kernel.output.size // link.lanes:,} |"
+        f"| `{name}` | {port_of(name, link).width} | {link.lanes} | {link.bits} "
+        f"| {kernel.frames * kernel.output.size // link.lanes:,} |"
         for name, link, kernel in ((SOURCE, source, first), (SINK, sink, last))
     )
     return f"""# {design.top}
 
-The top module is `{design.top}`, folded for {settings.part.name} at {settings.clock_mhz:g} MHz. It takes a frame every
-{plan.period:,} cycles. `files.f` lists the sources in compilation order.
+The top module is `{design.top}`, folded for {settings.part.name} at {settings.clock_mhz:g} MHz.
+It takes a frame every {plan.period:,} cycles. `files.f` lists the sources in compilation order.
 
 ## Ports
 
@@ -40,8 +41,8 @@ The top module is `{design.top}`, folded for {settings.part.name} at {settings.c
 | --- | --- | --- | --- | --- |
 {streams}
 
-Elements are unsigned codes. The first lies in the lowest bits of `tdata`, the others follow with no gaps, and the
-bits left over at the top are ignored on the way in and zero on the way out.
+Elements are unsigned codes. The first lies in the lowest bits of `tdata`, the others follow with no gaps,
+and the bits left over at the top are ignored on the way in and zero on the way out.
 
 - In: {_input_meaning(settings, host)}
 - Out: {_output_meaning(settings, host)}
@@ -74,7 +75,7 @@ def _order(places: np.ndarray) -> str | None:
 
 def _input_meaning(settings: Settings, host: Host) -> str:
     if settings.before:
-        return f"what `{settings.before.module}` takes, of shape {settings.before.input.shape} with the last axis fastest."
+        return f"what `{settings.before.module}` takes: {settings.before.input.shape}, last axis fastest."
     order, (low, high) = host.arrays["input_order"], host.arrays["input_levels"]
     blank = host.arrays["input_blank"]
     layout = (
@@ -90,17 +91,17 @@ def _input_meaning(settings: Settings, host: Host) -> str:
 
 def _output_meaning(settings: Settings, host: Host) -> str:
     if settings.after:
-        return f"what `{settings.after.module}` gives, of shape {settings.after.output.shape} with the last axis fastest."
+        return f"what `{settings.after.module}` gives: {settings.after.output.shape}, last axis fastest."
     layout = _order(host.arrays["output_places"]) or "in the order `output_places` of `host/model.npz`"
     if host.arrays["output_blank"].dtype.kind == "i":
         return f"class indices {layout}, the best first."
-    return f"the result {layout}. A value is `code * output_gain + output_offset`, by element, from `host/model.npz`."
+    return f"the result {layout}. A value is `code * output_gain + output_offset`, from `host/model.npz`."
 
 
 def _registers(assembly: Assembly) -> str:
     if not assembly.design.lite_address_bits:
         return "None: the weights are built in."
-    return f"""`s_axil_*` is an AXI4-Lite port with {assembly.design.lite_address_bits} address bits, on `clk` and `rst_n`.
+    return f"""`s_axil_*` is an AXI4-Lite port with {assembly.design.lite_address_bits} address bits.
 
 | access | meaning |
 | --- | --- |
@@ -119,7 +120,7 @@ def licence_notice(assembly: Assembly, settings: Settings) -> str:
     )
     theirs = [name for name in custom if not name.startswith("gw_")]
     return (
-        "The files named gw_*.sv and host/host.py are from Gatewright, under the Apache License 2.0 in LICENSE.\n"
-        f"The files named {assembly.design.top}*.sv were generated from your model, and are under its terms.\n"
+        "gw_*.sv and host/host.py are from Gatewright, under the Apache License 2.0 in LICENSE.\n"
+        f"{assembly.design.top}*.sv were generated from your model, and are under its terms.\n"
         + (f"These are your own custom RTL, under their own terms: {', '.join(theirs)}.\n" if theirs else "")
     )

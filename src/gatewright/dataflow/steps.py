@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 
 from gatewright.dataflow import host as host_source
 from gatewright.dataflow.assemble import Assembly, assemble
-from gatewright.dataflow.fabric import as_resources
 from gatewright.dataflow.fitting import fit, planned
 from gatewright.dataflow.host import Host
 from gatewright.dataflow.kernels.base import Folding
@@ -43,6 +42,8 @@ from gatewright.frontend.network import Ints, Network
 from gatewright.frontend.storage import load_network, save_network
 from gatewright.paths import ROOT
 
+RELOADING = "reloading"
+"""The folder of rtl/ that `gatewright reload` reads."""
 _LUT_CYCLES_TO_OPTIMISE = 1e9
 """A longer simulation than this repays the C++ optimiser's time."""
 
@@ -89,7 +90,10 @@ def write_folding(folder: Path, settings: Settings, with_synthesis: bool, jobs: 
             design = assemble(plan, Path(scratch), settings.name, network.reloadable).design
             return synthesise(design, settings.part, Path(scratch), jobs=jobs, timing=False).total
 
-    plan = fit(build_pipeline(network, settings), settings, measure if with_synthesis else None)
+    write_plan(folder, fit(build_pipeline(network, settings), settings, measure if with_synthesis else None))
+
+
+def write_plan(folder: Path, plan: Plan) -> None:
     layers = [
         {
             "name": stage.kernel.name,
@@ -99,14 +103,14 @@ def write_folding(folder: Path, settings: Settings, with_synthesis: bool, jobs: 
             "lanes": stage.kernel.lanes(stage.folding)[1],
             "bits": stage.kernel.output.bits,
             "cycles": stage.kernel.cycles(stage.folding),
-            "predicted": vars(as_resources(stage.cost)),
+            "predicted": vars(stage.cost.rounded()),
         }
         for stage in plan.stages
     ]
     totals = {
         "cycles_per_frame": plan.period,
         "latency": plan.latency,
-        "predicted": vars(as_resources(plan.cost)),
+        "predicted": vars(plan.cost.rounded()),
     }
     write_record(folder / "folding.json", totals | {"layers": layers})
 
@@ -128,6 +132,12 @@ def write_rtl(folder: Path, settings: Settings) -> Assembly:
         write_record(rtl / "host" / "ports.json", ports | {"signature": assembly.signature})
         if network.reloadable:
             np.save(rtl / "host" / "tables.npy", assembly.table_writes)
+            stored = settings.model_dump(mode="json")
+            for stage in filter(None, (stored["before"], stored["after"])):
+                stage["files"] = [Path(file).name for file in stage["files"]]
+            write_record(rtl / RELOADING / "settings.json", {"settings": stored})
+            for file in (folder / "network" / "network.onnx", folder / "folding.json"):
+                shutil.copyfile(file, rtl / RELOADING / file.name)
         notes = read_record(folder / "network" / "report.json")["host"]
         write_text(rtl / "README.md", interface_sheet(assembly, plan, settings, Host(rtl / "host"), notes))
         write_text(rtl / "NOTICE", licence_notice(assembly, settings))
@@ -136,7 +146,12 @@ def write_rtl(folder: Path, settings: Settings) -> Assembly:
 
 
 def write_simulation(
-    folder: Path, inputs: Path | None, settings: Settings, jobs: int, hardware: Path | None = None
+    folder: Path,
+    inputs: Path | None,
+    settings: Settings,
+    jobs: int,
+    hardware: Path | None = None,
+    stall_seed: int = 1,
 ) -> None:
     """With `hardware`, that reloadable RTL runs instead, after this build's tables are written into it."""
     network, folded = load_network(folder / "network" / "network.onnx"), read_record(folder / "folding.json")
@@ -149,12 +164,9 @@ def write_simulation(
         trace=settings.trace, optimise=work > _LUT_CYCLES_TO_OPTIMISE, jobs=jobs,
     )  # fmt: skip
     codes, timing = verify(
-        simulator, trial, traces=folder / "waveforms" if settings.trace else None, jobs=jobs
+        simulator, trial, traces=folder / "waveforms" if settings.trace else None, seed=stall_seed, jobs=jobs
     )
-    if settings.after:
-        outputs = codes.reshape(-1, *settings.after.output.shape)
-    else:
-        outputs = host.decode(codes)
+    outputs = codes.reshape(-1, *settings.after.output.shape) if settings.after else host.decode(codes)
     with atomic_path(folder / "outputs.npy") as scratch:
         np.save(scratch, outputs)
     write_record(folder / "simulation.json", timing.model_dump())

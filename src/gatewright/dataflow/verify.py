@@ -37,7 +37,7 @@ class Trial:
     """[frame, element]"""
     output: Link
     layers: Callable[[int], Mapping[str, tuple[Link, Ints]]]
-    """For one frame, each probe's stream and elements, in dataflow order. It is called only after a mismatch."""
+    """For one frame, each probe's stream and elements, in order. It is called only after a mismatch."""
     least_frames: int = 6
     """Enough to fill every buffer twice over. Fewer frames than this are sent again."""
     idle_limit: int = 100_000
@@ -73,10 +73,8 @@ def verify(
             frame, element = wrong[0]
             probed = run(frame + 1, stall_seed, [probe.name for probe in simulator.design.probes])
             place = _first_difference(probed, frame, trial.layers(int(order[frame])))
-            place = (
-                place
-                or f"output element {element} is {codes[frame, element]}, not {trial.expected[order[frame], element]}"
-            )
+            wanted = trial.expected[order[frame], element]
+            place = place or f"output element {element} is {codes[frame, element]}, not {wanted}"
             raise GatewrightError(
                 f"The RTL differs from the reference {manner}, on input {order[frame]}: {place}."
             )
@@ -103,5 +101,6 @@ def _first_difference(run: Run, frame: int, layers: Mapping[str, tuple[Link, Int
         ]
         if len(wrong := np.flatnonzero(found != expected.ravel()[: len(found)])):
             element = wrong[0]
-            return f"it starts in layer {label}, whose element {element} is {found[element]}, not {expected.flat[element]}"
+            values = f"is {found[element]}, not {expected.flat[element]}"
+            return f"it starts in layer {label}, whose element {element} {values}"
     return None

@@ -48,7 +48,7 @@ class Tables:
         return 1 << (max(1, len(table) - 1).bit_length() + ((table.shape[1] - 1) // 32).bit_length())
 
     def place(self, *tables: Bits) -> int:
-        """The address of the first table, or -1. The others follow, each the largest one's span further on."""
+        """The first table's address, or -1. The others follow, each the largest one's span further on."""
         if not self.writable:
             return -1
         span = max(map(self.span, tables))

@@ -27,11 +27,12 @@ class FixedPoint:
     signed: bool = True
 
     def __str__(self) -> str:
-        return f"{'signed' if self.signed else 'unsigned'} {self.bits}-bit, with {self.fraction_bits} fraction bits"
+        sign = "signed" if self.signed else "unsigned"
+        return f"{sign} {self.bits}-bit, with {self.fraction_bits} fraction bits"
 
     @classmethod
     def holding(cls, samples: NDArray) -> FixedPoint:
-        """The narrowest type that holds the samples exactly, or else the finest of 16 bits that spans them."""
+        """The narrowest type that holds the samples exactly, or the finest of 16 bits that spans them."""
         low, high = min(float(samples.min()), 0), max(float(samples.max()), 0)
         signed = low < 0
 

@@ -53,9 +53,10 @@ def _summed(builder: Builder, value: Value) -> Value:
 def ordered(builder: Builder, value: Value) -> Value:
     """One tensor, of which the value is a monotonic function.
 
-    The exact sum `a x + b y` may need very long multipliers, or irrational ones. But for x below n there are
-    small p and q with `q a / b = p + e` and `|e| < 1 / n`. The sum is then `b / q * (p x + q y + e x)`, in which
-    `e x` only breaks ties, so the integer `(p x + q y) n +- x` puts all pairs in the same order as the sum does.
+    The exact sum `a x + b y` may need very long multipliers, or irrational ones. But for x below n there
+    are small p and q with `q a / b = p + e` and `|e| < 1 / n`. The sum is then `b / q * (p x + q y + e x)`,
+    in which `e x` only breaks ties, so the integer `(p x + q y) n +- x` puts all pairs in the same order as
+    the sum does.
     """
     if len(value.terms) == 1:
         return value

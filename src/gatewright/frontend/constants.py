@@ -27,7 +27,7 @@ _EXACT_IN_FLOAT64 = {
 @dataclass
 class Folded:
     exact: dict[str, NDArray]
-    """Constants, with quantised ones as code times scale in float64, where float32 would round the product."""
+    """Constants; quantised ones as code times scale in float64, as float32 would round the product."""
     blanks: dict[str, NDArray]
     """Each other tensor for an input of zeros."""
 
@@ -79,7 +79,7 @@ def _exact_results(graph: Graph, node: NodeProto, exact: dict[str, NDArray]) -> 
     if node.op_type == "DequantizeLinear":
         along = [-1 if axis == attributes(node).get("axis", 1) % max(1, given[0].ndim) else 1
                  for axis in range(given[0].ndim)]  # fmt: skip
-        scale, zero = (np.reshape(value, along).astype(np.float64) for value in [*given, 0][1:3])
+        scale, zero = (value.reshape(along).astype(np.float64) for value in [*given, np.zeros(1)][1:3])
         return {node.output[0]: (given[0] - zero) * scale}
     if node.op_type in _EXACT_IN_FLOAT64 and any(name in exact for name in node.input):
         wide = {name: exact.get(name, value.astype(np.float64) if value.dtype.kind == "f" else value)

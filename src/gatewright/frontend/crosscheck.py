@@ -20,7 +20,7 @@ from gatewright.frontend.lower import RANKERS, Lowered, Reading
 from gatewright.frontend.network import Ints
 
 NEAR = 2.0**-16
-"""How close a near-tie is to its boundary, as a share of the largest value on the way from the last quantiser."""
+"""How close a near-tie is to its boundary, as a share of the largest value since the last quantiser."""
 MAX_SAMPLES = 1024
 
 
@@ -70,8 +70,8 @@ def _compare(lowered: Lowered, exact: dict[str, NDArray], sample: int) -> Counte
                 lowered, node, values, found, exact[name], NEAR * max(before, largest[name])
             ):
                 raise GatewrightError(
-                    f"On input {sample}, the integer network differs from QONNX's executor at node {node.name!r} "
-                    f"({node.op_type}), and not by a near-tie. This is a fault in Gatewright; please report it."
+                    f"On input {sample}, the integer network differs from QONNX's executor at "
+                    f"{node.name!r} ({node.op_type}), and not by a near-tie. Please report this fault."
                 )
             if differing and node.op_type in QUANTISERS + RANKERS:
                 ties[node.name] += differing

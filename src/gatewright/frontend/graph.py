@@ -112,8 +112,6 @@ def _session(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
 
 def load_graph(path: Path) -> Graph:
     model = _read(path)
-    if any(node.op_type == "DequantizeLinear" for node in model.graph.node):
-        model = _from_quantize_linear(model)
     body = model.graph
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in body.initializer}
     inputs = [tensor for tensor in body.input if tensor.name not in constants]
@@ -167,14 +165,6 @@ def _read(path: Path) -> onnx.ModelProto:
             f"{path} has {len(model.graph.node):,} nodes; a model needs 1 to {MAX_NODES:,}."
         )
     return model
-
-
-def _from_quantize_linear(model: onnx.ModelProto) -> onnx.ModelProto:
-    from qonnx.core.modelwrapper import ModelWrapper
-    from qonnx.transformation.general import ConstantToInitializer
-    from qonnx.transformation.qcdq_to_qonnx import QCDQToQuant
-
-    return ModelWrapper(model).transform(ConstantToInitializer()).transform(QCDQToQuant()).model
 
 
 def _running_order(nodes: list[NodeProto], output: str, given: set[str]) -> list[NodeProto]:

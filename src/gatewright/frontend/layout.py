@@ -15,7 +15,7 @@ from gatewright.frontend.value import PADDING, Builder, Value
 
 
 class InputOrderWanted(Exception):
-    """The host can send the input in this order, so lowering starts again instead of reordering in hardware."""
+    """The host can send the input in this order, so lowering starts again with no reordering in hardware."""
 
     def __init__(self, order: Ints) -> None:
         self.order = order

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError, attri
 from gatewright.frontend.layout import InputOrderWanted, along_stream, settled
 from gatewright.frontend.network import INPUT, Ints, MatVec, Network, Tensor, bits_for
 from gatewright.frontend.operators import OPERATORS, Call, bit_width, level_range
+from gatewright.frontend.qcdq import merge_quantise_pairs
 from gatewright.frontend.ranking import top_k
 from gatewright.frontend.value import Builder, Value, plain
 
@@ -73,6 +75,7 @@ def lower(
     """
     graph = load_graph(path)
     folded = fold_constants(graph)
+    merge_quantise_pairs(graph, folded)
     head, quantiser = split_head(graph)
     prepared = head[-1].output[0] if head else graph.input
     notes = [
@@ -81,8 +84,8 @@ def lower(
     if quantiser is None:
         origin = "the settings" if input_type else "the sample inputs" if samples else "the default"
         if input_type is None and samples:
-            values = [graph.run(head, {graph.input: sample[None]})[prepared] for sample in samples(graph)]
-            input_type = FixedPoint.holding(np.stack(values).astype(np.float64))
+            seen = [graph.run(head, {graph.input: sample[None]})[prepared] for sample in samples(graph)]
+            input_type = FixedPoint.holding(np.stack(seen).astype(np.float64))
         input_type = input_type or FixedPoint(8, 4)
         notes.append(f"The model does not quantise its input. It is taken as {input_type}, from {origin}.")
         quantiser = insert_quantiser(graph, prepared, input_type)
@@ -91,10 +94,9 @@ def lower(
     graph.nodes = [node for node in graph.nodes if not any(node is early for early in (*head, quantiser))]
 
     shape = folded.blanks[prepared].shape
-    order = np.arange(np.prod(shape)).reshape(shape)
-    order = (
-        np.moveaxis(order, 1, -1) if channels_last and len(shape) > 2 and shape[1] <= shape[-1] else order
-    ).ravel()
+    places = np.arange(math.prod(shape)).reshape(shape)
+    channels_first = len(shape) > 2 and shape[1] <= shape[-1]
+    order = (np.moveaxis(places, 1, -1) if channels_last and channels_first else places).ravel()
     builder = Builder(Network({}, reloadable=reloadable), like, order_is_free=not channels_last)
     try:
         values, cut, tail, arrays = _lower_nodes(graph, folded, builder, quantiser, order)

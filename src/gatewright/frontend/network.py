@@ -30,7 +30,7 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Window:
-    """Where a convolution or pool reads its input map. Pairs are (y, x); pads are top, left, bottom, right."""
+    """Where a convolution or pool reads its map. Pairs are (y, x); pads are top, left, bottom, right."""
 
     height: int
     width: int
@@ -82,7 +82,7 @@ class Window:
 
 @dataclass
 class Activation:
-    """A staircase for each channel: the count of thresholds reached or, where it falls, of those not reached."""
+    """A staircase for each channel: the count of thresholds reached or, where it falls, not reached."""
 
     thresholds: Ints
     """[channel, step], ascending."""

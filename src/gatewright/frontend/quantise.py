@@ -82,11 +82,9 @@ def quantised(builder: Builder, value: Value, levels: Levels, zero_level: int = 
     kept = np.where(falling[:, None], kept[:, ::-1], kept)
 
     result = Value({value.tensor: rational(1)}, rational(base), value.places)
-    if not falling.any() and np.array_equal(
-        kept, np.minimum(np.arange(1, end - base + 1), high[:, None] + 1)
-    ):
-        if tensor.bits == bits_for(end - base):
-            return result
+    identity = np.minimum(np.arange(1, end - base + 1), high[:, None] + 1)
+    if not falling.any() and np.array_equal(kept, identity) and tensor.bits == bits_for(end - base):
+        return result
     layer = builder.per_element("activation", value.tensor, np.ones(period, np.int64))
     layer.activation = Activation(kept, falling, zero_level - base)
     code_high = repeat(np.array([end - base]), period) if builder.network.reloadable else greatest - base

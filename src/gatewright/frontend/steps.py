@@ -1,4 +1,4 @@
-"""Monotonic functions of single elements, which wait on a tensor until a quantiser turns them into thresholds.
+"""Monotonic functions of single elements, which wait on a tensor until a quantiser makes thresholds of them.
 
 Each runs on float64 for a quick search and on rationals for the proof.
 """

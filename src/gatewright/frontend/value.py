@@ -93,7 +93,7 @@ class Builder:
         return name
 
     def matvec(self, role: str, source: str, window: Window, weights: NDArray, lift: Any = 0) -> MatVec:
-        """Adds a layer whose bias brings its lowest possible sum to `lift`. Weights may be Python integers."""
+        """Adds a layer whose bias brings its lowest sum to `lift`. Weights may be Python integers."""
         if window.whole_map and window.groups == 1:
             window = Window(1, 1, window.height * window.width * window.channels, 1)
         elif window.pointwise:
@@ -123,7 +123,8 @@ class Builder:
         output = Tensor(window.positions * len(weights), bits_for(sum_high.max()), sum_high)
         self.add(
             MatVec, role, [source], output,
-            window=window, weights=weights, weight_range=weight_range, bipolar=bipolar, bias=bias, sum_high=sum_high,
+            window=window, weights=weights, weight_range=weight_range, bipolar=bipolar,
+            bias=bias, sum_high=sum_high,
         )  # fmt: skip
         layer = self.network.layers[-1]
         assert isinstance(layer, MatVec)

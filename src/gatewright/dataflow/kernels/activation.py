@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from functools import cached_property
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric, ceil_div, cost
+from gatewright.dataflow.fabric import Cost, Fabric, ceil_div
 from gatewright.dataflow.kernels.dots import LutDot, tree_levels_per_cycle
 from gatewright.dataflow.kernels.lines import Lines, fit_lines
 from gatewright.dataflow.verilog import CLOCKED, Bits, Module, Tables, to_bits
@@ -27,13 +28,14 @@ class ActivationBank:
         self.y_bits, self.writable, self.fabric = y_bits, writable, fabric
         self.x_bits = bits_for(x_high.max() + 1)
         x_high = repeat(x_high, len(activation.thresholds))
-        # The search has 2**y_bits - 1 steps. The spare ones are never reached or, where the count is complemented, always.
+        # The search has 2**y_bits - 1 thresholds. The spare ones are never reached or, where the count is
+        # complemented, always.
         spare = 2**y_bits - 1 - activation.top
         rising = np.hstack([activation.thresholds, np.repeat(x_high[:, None] + 1, spare, axis=1)])
         padded = np.where(
             activation.falling[:, None], np.pad(activation.thresholds, ((0, 0), (spare, 0))), rising
         )
-        # Thresholds beyond a channel's range all mean "never"; one value for that lets more channels be the same.
+        # One value for every threshold that is never reached lets more channels be the same.
         table = np.column_stack(
             [np.where(padded > x_high[:, None], x_high.max() + 1, padded), activation.falling]
         )
@@ -51,6 +53,15 @@ class ActivationBank:
         return fit_lines(
             np.minimum(self.thresholds, self._x_high[:, None] + 1), self._x_high, self._ends, self._corner
         )
+
+    def shifted(self, offsets: Ints, x_bits: int) -> ActivationBank:
+        """The same activation for inputs that are `offsets` too high, channel by channel."""
+        bank, count = copy.copy(self), math.lcm(len(self.thresholds), len(offsets := shortest(offsets)))
+        offsets, thresholds, x_high = (repeat(a, count) for a in (offsets, self.thresholds, self._x_high))
+        moved = np.where(thresholds > x_high[:, None], 2**x_bits - 1, thresholds + offsets[:, None])
+        bank.thresholds, bank.falling = np.where(thresholds > 0, moved, 0), repeat(self.falling, count)
+        bank.x_bits, bank._costs, bank.lines = x_bits, {}, self.lines and self.lines.shifted(offsets)
+        return bank
 
     def styles(self, lanes: int) -> list[str]:
         styles = ["thresholds"] + ["block_thresholds"] * (self._first_block_step(lanes) < self.y_bits)
@@ -128,7 +139,7 @@ class ActivationBank:
 
     def _table_cost(self, width: float, depth: int, block: bool) -> Cost:
         return (
-            self.fabric.ram(self.x_bits, depth, block)
+            self.fabric.table(self.x_bits, depth, block)
             if self.writable
             else self.fabric.rom(width, depth, block)
         )
@@ -142,17 +153,17 @@ class ActivationBank:
 
     def _search_cost(self, lanes: int, style: str) -> Cost:
         first_block = self._first_block_step(lanes) if style == "block_thresholds" else self.y_bits
-        total, bank = cost(), self._shape(lanes)[0]
+        total, bank = Cost(), self._shape(lanes)[0]
         for number, step in enumerate(self._steps(lanes)):
             changing = np.bitwise_or.reduce(step ^ step[:1, :, :1], axis=(0, 2))
             width, depth = float(np.bitwise_count(changing).mean()), step.shape[0] * step.shape[2]
             compare = (
                 width * COMPARE_LUTS + (self.x_bits - width) * CONSTANT_COMPARE_LUTS
             ) * self.fabric.adder
-            total += self._table_cost(width, depth, number >= first_block) + cost(
+            total += self._table_cost(width, depth, number >= first_block) + Cost(
                 compare + 1, self.x_bits + number
             )
-        return bank * (total + cost(self.y_bits * self.falling.any(), self.y_bits))
+        return bank * (total + Cost(self.y_bits * bool(self.falling.any()), self.y_bits))
 
     def _gain_bits(self, lines: Lines) -> int:
         return 1 if (lines.gain == 1).all() else bits_for(lines.gain.max()) + 1
@@ -205,19 +216,19 @@ class ActivationBank:
         table = self._channels(bank * rows, style).reshape(rows, -1)
         changing = int((table != table[0]).any(axis=0).sum())
         pieces, adder = lines.gain.shape[1], self.fabric.adder
-        lane = cost(
+        lane = Cost(
             CLAMP_LUTS * self.y_bits * adder + lines.tie_bits / 4, self.x_bits + lines.sum_bits + self.y_bits
         )
         if style == "dsp":
-            lane += cost(dsp=self._multiplier_dsps(lines))
+            lane += Cost(dsp=self._multiplier_dsps(lines))
         elif self._gain_bits(lines) > 1:
             lane += self._dot(lines).cost(1)
         if style != "dsp" or self.fabric.carry_only:
-            lane += cost(lines.sum_bits * (1 if rows > 1 or pieces > 1 else 0.5) * adder)
-        lane += (pieces - 1) * cost(
+            lane += Cost(lines.sum_bits * (1 if rows > 1 or pieces > 1 else 0.5) * adder)
+        lane += (pieces - 1) * Cost(
             self.x_bits + (lines.sum_bits + 4 * self.y_bits) * adder, table.shape[1] / bank / 2
         )
-        return bank * lane + self.fabric.rom(changing, rows, False) + cost(ff=changing)
+        return bank * lane + self.fabric.rom(changing, rows, False) + Cost(ff=changing)
 
 
 COMPARE_LUTS = 1.0

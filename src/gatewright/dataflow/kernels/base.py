@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cache
 from typing import Literal, NamedTuple
 
-from gatewright.dataflow.fabric import Cost, Fabric, cost
+from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.verilog import CLOCKED, Link, Module
 from gatewright.frontend.network import Tensor
 
@@ -31,6 +32,8 @@ class Folding(NamedTuple):
     dsp_outputs: int = 0
     """How many of the `groups * pe` outputs are made in DSPs and not in LUTs."""
     dsp_lanes: int = 1
+    dsp_adders: int = 0
+    """How many DSPs serve as adders, in each copy of constant arithmetic."""
     weights: Literal["lut", "block"] = "lut"
     buffer: Literal["lut", "block"] = "lut"
     activation: Literal["thresholds", "block_thresholds", "dsp", "lut"] = "thresholds"
@@ -41,8 +44,6 @@ class Kernel(ABC):
 
     kind: str
     node = ""
-    small = True
-    """Whether specialising it to its weights takes no time worth saving."""
     frames = 1
     """How many times it runs for each frame of the whole design."""
 
@@ -60,6 +61,10 @@ class Kernel(ABC):
     @abstractmethod
     def shapes(self) -> Iterable[Folding]:
         """Every legal amount of parallelism."""
+
+    def promising(self, shape: Folding, period: float, budget: Cost) -> bool:
+        """A quick test that spares the search from pricing shapes that it could never choose."""
+        return True
 
     def variants(self, shape: Folding) -> Iterable[Folding]:
         """Every choice of resources for a shape, all at the same speed."""
@@ -81,10 +86,10 @@ class Kernel(ABC):
         return self.frames * max(self.steps(folding), 0, *beats)
 
     def cost(self, folding: Folding) -> Cost:
-        return cost()
+        return Cost()
 
     def delay(self, folding: Folding, period: float) -> float:
-        """Cycles from the first input beat to the first output beat, when both are spread evenly over `period`."""
+        """Cycles from first input to first output beat, when both are spread evenly over `period`."""
         return 0
 
     def patience(self, folding: Folding, period: float) -> float:
@@ -118,18 +123,18 @@ class Results(NamedTuple):
     def delay(self, step_cycles: float) -> float:
         return (self.beats - 1) * step_cycles + self.latency + 2
 
+    @cache
     def cost(self, fabric: Fabric) -> Cost:
-        gathered = cost(ff=self.pixels * (self.parts - 1) * self.lanes * self.bits)
+        gathered = Cost(ff=self.pixels * (self.parts - 1) * self.lanes * self.bits)
         counters = fabric.counter(self.beats) + fabric.counter(self.parts) + fabric.counter(self.depth + 1)
         return fabric.fifo(self.out_lanes * self.bits, self.depth, False) + gathered + counters
 
     def emit(self, module: Module, source: Link, valid: str, data: str) -> Link:
         sink = module.link("results", self.out_lanes, self.bits)
-        module.instance(
-            "gw_results",
-            {"PIXELS": self.pixels, "PARTS": self.parts, "WIDTH": self.lanes * self.bits, "BEATS": self.beats, "DEPTH": self.depth},
-            CLOCKED | {"admit_i": admitted(source), "ready_o": source.ready, "valid_i": valid, "data_i": data} | sink.as_sink(),
-        )  # fmt: skip
+        parameters = {"PIXELS": self.pixels, "PARTS": self.parts, "WIDTH": self.lanes * self.bits}
+        parameters |= {"BEATS": self.beats, "DEPTH": self.depth}
+        ports = {"admit_i": admitted(source), "ready_o": source.ready, "valid_i": valid, "data_i": data}
+        module.instance("gw_results", parameters, CLOCKED | ports | sink.as_sink())
         return sink
 
 
@@ -137,10 +142,11 @@ def admitted(source: Link) -> str:
     return f"{source.valid} && {source.ready}"
 
 
-def delayed(module: Module, valid: str, cycles: int) -> str:
-    """A valid flag that keeps up with data in a pipeline."""
-    late = module.signal("valid")
-    module.instance(
-        "gw_delay", {"CYCLES": cycles, "RESET": True}, CLOCKED | {"data_i": valid, "data_o": late}
-    )
+def delayed(module: Module, signal: str, cycles: int, width: int = 0) -> str:
+    """`signal`, so many cycles later. Without a `width` it is a valid flag, which reset clears."""
+    if cycles == 0 and width:
+        return signal
+    late = module.signal("late" if width else "valid", width or 1)
+    parameters = {"WIDTH": width or 1, "CYCLES": cycles, "RESET": not width}
+    module.instance("gw_delay", parameters, CLOCKED | {"data_i": signal, "data_o": late})
     return late

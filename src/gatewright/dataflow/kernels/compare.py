@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gatewright.dataflow.fabric import Cost, Fabric, cost
+from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.kernels.base import Folding, Kernel, Results, admitted
 from gatewright.dataflow.kernels.sliding import SlidingKernel
 from gatewright.dataflow.verilog import CLOCKED, Link, Module
@@ -28,7 +28,7 @@ class MaxPoolKernel(SlidingKernel):
 
     def pipeline_cost(self, f: Folding) -> Cost:
         bits, choices = self.output.bits, self.terms(f) - 1 + (self.beats(f) > 1)
-        lane = cost(
+        lane = Cost(
             choices * (bits * CHOICE_LUTS * (1 + self.fabric.row / 2) if bits > 2 else bits),
             self.terms(f) * bits,
         )
@@ -67,7 +67,7 @@ class TopKKernel(Kernel):
 
     def cost(self, folding: Folding) -> Cost:
         entry_bits = self.sources[0].bits + self.output.bits
-        choices = (folding.simd - 1 + self.k) * cost(
+        choices = (folding.simd - 1 + self.k) * Cost(
             entry_bits * CHOICE_LUTS * (1 + self.fabric.row / 2), entry_bits
         )
         return choices + self.fabric.counter(self.classes) + self._results(folding).cost(self.fabric)

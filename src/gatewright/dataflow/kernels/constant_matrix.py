@@ -1,196 +1,107 @@
-"""A matrix of constant weights as a pipelined graph of adders, with zeros dropped and subexpressions shared.
-
-alkaid finds the graph. Every node here is unsigned: a subtraction adds the complement, and the constants that
-this leaves are taken out once, at the outputs. An adder then costs a LUT only where its operands overlap.
-"""
+"""An adder graph as a pipelined module, with its widest adders in DSPs if any are to spare."""
 
 from __future__ import annotations
 
-from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import defaultdict
+from itertools import pairwise
 
-import numpy as np
+from gatewright.dataflow.fabric import Cost, Fabric
+from gatewright.dataflow.kernels.adder_graph import AdderGraph, Node, Operand
+from gatewright.frontend.network import Ints
 
-from gatewright.dataflow.fabric import Cost, Fabric, cost
-from gatewright.frontend.network import Ints, bits_for
-
-_PIECE_BITS = 16
-"""alkaid takes float32, so longer weights go in as several pieces."""
-
-
-class Operand(NamedTuple):
-    node: int
-    shift: int = 0
-    inverted: bool = False
+_DSP_HALF_BITS = 24
+_DSP_ADDER_LEVELS = 3
+"""An addition in a DSP takes about as long as this many on carry chains."""
+_NARROWEST_IN_DSP = 5
 
 
-@dataclass
-class Node:
-    """`coefficients . x + constant`, which is never negative. An input has no operands."""
+def dsp_candidates(graph: AdderGraph) -> list[int]:
+    """The adders that a DSP can take over, those that save most LUTs for their bits first."""
+    plain = {
+        number: node
+        for number, node in enumerate(graph.nodes)
+        if node.overlap >= _NARROWEST_IN_DSP
+        and _carry_bits(node) <= _DSP_HALF_BITS
+        and not any(operand.inverted for operand in node.operands)
+    }
+    return sorted(plain, key=lambda n: -plain[n].overlap * (_DSP_HALF_BITS // _carry_bits(plain[n])))
 
-    first_input: int
-    coefficients: Ints
-    constant: int
-    bits: int
-    depth: int = 0
-    operands: tuple[Operand, ...] = ()
 
-
-class Term(NamedTuple):
-    """`sign * 2**shift` times a node, less its constant."""
-
-    node: int
-    shift: int
-    sign: int
+def _carry_bits(node: Node) -> int:
+    return node.bits - node.operands[1].shift
 
 
 class ConstantMatrix:
-    def __init__(
-        self, weights: Ints, high: Ints, bias: Ints, x_bits: int, sum_bits: int, fabric: Fabric
-    ) -> None:
-        """`weights` is [group, output, term], `high` [group, term] and `bias` [group, output]."""
-        self.x_bits, self.sum_bits, self.fabric = x_bits, sum_bits, fabric
-        self.inputs = high.size
-        self.nodes: list[Node] = []
-        self.outputs: list[tuple[Operand | None, int]] = []
-        """Each is an operand plus a constant."""
-        for group, (matrix, highs, biases) in enumerate(zip(weights, high, bias, strict=True)):
-            self._high = highs
-            for term, row, own_bias in zip(
-                self._solve(matrix, group * len(highs)), matrix, biases, strict=True
-            ):
-                self.outputs.append(self._output(term, row, int(own_bias)))
-        deepest = max(
-            (self.nodes[o.node].depth + bool(constant) for o, constant in self.outputs if o), default=0
-        )
-        self.latency = -(-deepest // fabric.adders_per_cycle)
-        self._levels_per_cycle = -(-deepest // max(1, self.latency)) or 1
-        # The last cycle in which each node is read; nodes that nothing reads are left out.
-        self._last_read = {operand.node: max(self.latency - 1, 0) for operand, _ in self.outputs if operand}
-        for number in reversed(range(len(self.nodes))):
-            for operand in self.nodes[number].operands if number in self._last_read else ():
-                self._last_read[operand.node] = max(self._last_read.get(operand.node, 0), self._stage(number))
+    def __init__(self, graph: AdderGraph, constants: Ints, sum_bits: int, dsps: int, fabric: Fabric) -> None:
+        """`constants` are added to the graph's outputs, modulo `sum_bits`. At most `dsps` DSPs are used."""
+        self.graph, self.nodes, self.sum_bits, self.fabric = graph, graph.nodes, sum_bits, fabric
+        self.constants = [int(constant) % 2**sum_bits for constant in constants]
+        self._halves = self._pack(dsps)
+        self._in_dsps = {number for halves in self._halves.values() for half in halves for number in half}
 
-    def _solve(self, matrix: Ints, first_input: int) -> list[Term | None]:
-        inputs = [self._add(Node(first_input + i, row, 0, bits_for(self._high[i])))
-                  for i, row in enumerate(np.eye(matrix.shape[1], dtype=np.int64))]  # fmt: skip
-        shifts = range(0, bits_for(np.abs(matrix).max()), _PIECE_BITS)
-        pieces = np.hstack(
-            [np.sign(matrix) * (np.abs(matrix) >> shift & 2**_PIECE_BITS - 1) for shift in shifts]
-        )
-        terms: list[Term | None] = [
-            Term(node, shift, 1) if self._high[i] else None
-            for shift in shifts
-            for i, node in enumerate(inputs)
-        ]
-        if pieces.shape == (1, 1) and pieces.item() == 1:
-            return terms
-        from alkaid.cmvm import cmvm_solve
+        ends = zip(graph.outputs, self.constants, strict=True)
+        deepest = max((self.nodes[o.node].depth + bool(constant) for o, constant in ends if o), default=0)
+        self._stages, used = [0], 0
+        for depth in range(1, deepest + 1):
+            levels = _DSP_ADDER_LEVELS if depth in self._halves else 1
+            full = used > 0 and used + levels > fabric.adders_per_cycle
+            self._stages.append(self._stages[-1] + full)
+            used = levels if full else used + levels
+        self.latency = self._stages[-1] + 1 if deepest else 0
+        self._last_read = {operand.node: self._stages[-1] for operand in graph.outputs if operand}
+        for node in self.nodes:
+            for operand in node.operands:
+                self._last_read[operand.node] = max(self._last_read.get(operand.node, 0), self._stage(node))
 
-        ranges = [(0.0, float(max(high, 1)), 1.0) for _ in shifts for high in self._high]
-        kernel = np.ascontiguousarray(pieces.T, np.float32)
-        for stage in cmvm_solve(kernel, qintervals=ranges, decompose_dc=-1, search_all_decompose_dc=False):
-            made: list[Term | None] = []
-            for op in stage.ops:
-                if op.opcode == -1:
-                    made.append(_scaled(terms[op.data[0]], stage.inp_shifts[op.data[0]], False))
-                else:
-                    made.append(
-                        self._sum(made[op.addr[0]], _scaled(made[op.addr[1]], op.data[0], op.opcode == 1))
-                    )
-            ends = zip(stage.out_idxs, stage.out_shifts, stage.out_negs, strict=True)
-            terms = [
-                _scaled(made[index], shift, negated) if index >= 0 else None for index, shift, negated in ends
-            ]
-        return terms
+    def _pack(self, dsps: int) -> dict[int, list[list[int]]]:
+        """By depth, the adders in each half of a DSP. Adders of one depth cannot feed each other."""
+        halves: dict[int, list[list[int]]] = defaultdict(list)
+        rooms: dict[tuple[int, int], list[list[int]]] = defaultdict(list)
+        for number in dsp_candidates(self.graph) if dsps else ():
+            depth, bits = self.nodes[number].depth, _carry_bits(self.nodes[number])
+            room = next((room for room in range(bits, _DSP_HALF_BITS + 1) if rooms[depth, room]), 0)
+            if not room and dsps:
+                dsps, room = dsps - 1, _DSP_HALF_BITS
+                halves[depth] += [[], []]
+                rooms[depth, room] += halves[depth][-2:]
+            if room:
+                half = rooms[depth, room].pop()
+                half.append(number)
+                rooms[depth, room - bits].append(half)
+        return dict(halves)
 
-    def _add(self, node: Node) -> int:
-        self.nodes.append(node)
-        return len(self.nodes) - 1
-
-    def _sum(self, first: Term | None, second: Term | None) -> Term | None:
-        if first is None or second is None:
-            return first or second
-        low, high = sorted((first, second), key=lambda term: term.shift)
-        shift = high.shift - low.shift
-        # Outside the overlap a complement needs inverters, so it goes to the operand with fewer such bits.
-        above = self.nodes[high.node].bits + shift - self.nodes[low.node].bits
-        invert_low = low.sign != high.sign and shift + max(0, -above) < max(0, above)
-        operands = (
-            Operand(low.node, 0, invert_low),
-            Operand(high.node, shift, low.sign != high.sign and not invert_low),
-        )
-        (a, a_constant), (b, b_constant) = map(self._linear_form, operands)
-        coefficients, constant = a + b, a_constant + b_constant
-        bits = bits_for(int(np.maximum(coefficients, 0) @ self._high) + constant)
-        depth = 1 + max(self.nodes[operand.node].depth for operand in operands)
-        node = self._add(Node(0, coefficients, constant, bits, depth, operands))
-        return Term(node, low.shift, high.sign if invert_low else low.sign)
-
-    def _linear_form(self, operand: Operand) -> tuple[Ints, int]:
-        node = self.nodes[operand.node]
-        coefficients = -node.coefficients if operand.inverted else node.coefficients
-        constant = 2**node.bits - 1 - node.constant if operand.inverted else node.constant
-        if operand.shift < 0:
-            return coefficients >> -operand.shift, constant >> -operand.shift
-        return coefficients << operand.shift, constant << operand.shift
-
-    def _output(self, term: Term | None, row: Ints, bias: int) -> tuple[Operand | None, int]:
-        operand = term and Operand(term.node, term.shift, term.sign < 0)
-        coefficients, constant = self._linear_form(operand) if operand else (row * 0, 0)
-        if ((coefficients != row) & (self._high > 0)).any():
-            raise RuntimeError("alkaid's adder graph does not compute the layer's weights")
-        return operand, (bias - constant) % 2**self.sum_bits
-
-    def _stage(self, node: int) -> int:
-        return max(0, self.nodes[node].depth - 1) // self._levels_per_cycle
+    def _stage(self, node: Node) -> int:
+        return self._stages[node.depth]
 
     def cost(self) -> Cost:
-        counts = Counter[str]()
-        for number, last_read in self._last_read.items():
-            node = self.nodes[number]
-            held = last_read - self._stage(number)
-            counts["ff"] += node.bits * held
-            if node.operands:
-                low, high = node.operands
-                spans = [
-                    min(self.nodes[low.node].bits, node.bits),
-                    min(self.nodes[high.node].bits + high.shift, node.bits),
-                ]
-                overlap = max(0, min(spans) - high.shift)
-                counts["overlap"] += overlap
-                counts["passing"] += (node.bits - high.shift - overlap) * bool(overlap)
-                counts["inverted"] += low.inverted * (spans[0] - overlap) + high.inverted * (
-                    spans[1] - high.shift - overlap
-                )
-        for operand, constant in self.outputs:
+        overlap = passing = inverters = flip_flops = 0.0
+        for number, node in enumerate(self.nodes):
+            held = self._last_read[number] - self._stage(node)
+            flip_flops += node.bits * held
+            inverters += node.inverters
+            if node.overlap and number not in self._in_dsps:
+                overlap += node.overlap
+                passing += _carry_bits(node) - node.overlap
+        for operand, constant in zip(self.graph.outputs, self.constants, strict=True):
             if operand:
-                counts["inverted"] += self.sum_bits / 2 if constant else operand.inverted * self.sum_bits
-                counts["passing"] += self.sum_bits * bool(constant)
-                counts["ff"] += self.sum_bits * bool(self.latency)
-        fabric = self.fabric
-        luts = counts["overlap"] * fabric.adder + counts["passing"] * fabric.carry_only + counts["inverted"]
-        return cost(luts, counts["ff"])
+                bits = self.nodes[operand.node].bits
+                inverters += bits / 2 if constant else bits * operand.inverted
+                passing += self.sum_bits * bool(constant)
+                flip_flops += bits * bool(self.latency)
+        luts = overlap * self.fabric.adder + passing * self.fabric.carry_only + inverters
+        return Cost(luts, flip_flops, sum(map(len, self._halves.values())) // 2)
 
-    def text(self, name: str) -> str:
+    def text(self, name: str, x_bits: int) -> str:
         """A module from `x_i` to `sum_o`, `latency` cycles later."""
-        declared, logic, clocked = [], [], []
-        for number, last_read in sorted(self._last_read.items()):
-            node, stage = self.nodes[number], self._stage(number)
-            copies = [f"n{number}_{at}" for at in range(stage, last_read + 1)]
+        declared, logic, clocked = list[str](), list[str](), list[str]()
+        fields = self._dsp_instances(declared, logic)
+        for number, node in enumerate(self.nodes):
+            copies = [f"n{number}_{stage}" for stage in range(self._stage(node), self._last_read[number] + 1)]
             declared.append(f"logic [{node.bits - 1}:0] {', '.join(copies)};")
-            logic.append(f"assign {copies[0]} = {self._expression(node, stage)};")
-            clocked += [f"{later} <= {earlier};" for earlier, later in zip(copies, copies[1:], strict=False)]
-        for number, (operand, constant) in enumerate(self.outputs):
-            value = f"{self.sum_bits}'d{constant}"
-            if operand:
-                moved = f"sum_t'({self._read(operand, max(self.latency - 1, 0))}) {'<<' if operand.shift >= 0 else '>>'} {abs(operand.shift)}"
-                value = (
-                    f"{self.sum_bits}'(add({moved}, sum_t'({value})))"
-                    if constant
-                    else f"{self.sum_bits}'({moved})"
-                )
+            logic.append(f"assign {copies[0]} = {self._expression(node, fields.get(number))};")
+            clocked += [f"{later} <= {earlier};" for earlier, later in pairwise(copies)]
+        for number, (operand, constant) in enumerate(zip(self.graph.outputs, self.constants, strict=True)):
+            value = self._output(operand, constant)
             if self.latency:
                 clocked.append(f"sum_o[{number}] <= {value};")
             else:
@@ -203,32 +114,61 @@ class ConstantMatrix:
             "end",
         ]
         return (
-            f"// A layer's sums as shifts and additions, {self.latency} cycles long. Node n in cycle c is n<n>_<c>.\n"
+            f"// A layer's sums by shifts and adds, in {self.latency} cycles. n7_1 is node 7 in cycle 1.\n"
             + ("(* keep_hierarchy *)\n" if self.latency else "")
             + f"module {name}\n  import gw_dataflow_pkg::*;\n(\n    input  logic clk,\n"
-            + f"    input  logic [{self.inputs - 1}:0][{self.x_bits - 1}:0] x_i,\n"
-            + f"    output logic [{len(self.outputs) - 1}:0][{self.sum_bits - 1}:0] sum_o\n);\n"
+            + f"    input  logic [{self.graph.inputs - 1}:0][{x_bits - 1}:0] x_i,\n"
+            + f"    output logic [{len(self.constants) - 1}:0][{self.sum_bits - 1}:0] sum_o\n);\n"
             + "".join(f"  {line}\n" for line in body)
             + "endmodule\n"
         )
+
+    def _dsp_instances(self, declared: list[str], logic: list[str]) -> dict[int, str]:
+        """Adds the DSPs to the module's lines, and returns where each of their adders' results is."""
+        halves, fields = [half for own in self._halves.values() for half in own], {}
+        for dsp in range(len(halves) // 2):
+            sides: tuple[list[str], list[str]] = ([], [])
+            for place, half in enumerate(halves[2 * dsp : 2 * dsp + 2]):
+                start = place * _DSP_HALF_BITS
+                for number in half:
+                    bits = _carry_bits(self.nodes[number])
+                    fields[number], start = f"d{dsp}[{start}+:{bits}]", start + bits
+                    for side, addend in zip(sides, self._addends(self.nodes[number]), strict=True):
+                        side.insert(0, f"{bits}'({addend})")
+                for side in sides if start < (place + 1) * _DSP_HALF_BITS else ():
+                    side.insert(0, f"{(place + 1) * _DSP_HALF_BITS - start}'d0")
+            a, b = (", ".join(side) for side in sides)
+            declared.append(f"logic [{2 * _DSP_HALF_BITS - 1}:0] d{dsp};")
+            logic.append(f"gw_dsp_add u_d{dsp} (.a_i({{{a}}}), .b_i({{{b}}}), .sum_o(d{dsp}));")
+        return fields
 
     def _read(self, operand: Operand, stage: int, part: str = "") -> str:
         name = f"n{operand.node}_{stage}{part}"
         return f"{{~{name}}}" if operand.inverted else name
 
-    def _expression(self, node: Node, stage: int) -> str:
+    def _addends(self, node: Node) -> list[str]:
+        """The operands from the higher one's first bit up. A carry chain's first is never the complement."""
+        (low, high), stage = node.operands, self._stage(node)
+        pair = [
+            self._read(low, stage, f"[{self.nodes[low.node].bits - 1}:{high.shift}]"),
+            self._read(high, stage),
+        ]
+        return pair[::-1] if low.inverted else pair
+
+    def _expression(self, node: Node, from_dsp: str | None) -> str:
         if not node.operands:
-            return f"x_i[{node.first_input}][{node.bits - 1}:0]"
-        low, high = node.operands
-        low_bits, upper = self.nodes[low.node].bits, self._read(high, stage)
-        if high.shift >= low_bits:
-            return f"{node.bits}'({{{upper}, {high.shift}'({self._read(low, stage)})}})"
-        pair = [self._read(low, stage, f"[{low_bits - 1}:{high.shift}]"), upper]
-        # The carry chain reads its first operand directly, so that one is never the complement.
-        first, second = pair[::-1] if low.inverted else pair
+            return f"x_i[{node.input}][{node.bits - 1}:0]"
+        (low, high), stage = node.operands, self._stage(node)
+        if high.shift >= self.nodes[low.node].bits:
+            return f"{node.bits}'({{{self._read(high, stage)}, {high.shift}'({self._read(low, stage)})}})"
+        upper = from_dsp or "add(sum_t'({}), sum_t'({}))".format(*self._addends(node))
         below = f", {self._read(low, stage, f'[{high.shift - 1}:0]')}" if high.shift else ""
-        return f"{node.bits}'({{add(sum_t'({first}), sum_t'({second})){below}}})"
+        return f"{node.bits}'({{{upper}{below}}})"
 
-
-def _scaled(term: Term | None, shift: int, negated: bool) -> Term | None:
-    return term and Term(term.node, term.shift + shift, -term.sign if negated else term.sign)
+    def _output(self, operand: Operand | None, constant: int) -> str:
+        if operand is None:
+            return f"{self.sum_bits}'d{constant}"
+        direction = "<<" if operand.shift >= 0 else ">>"
+        moved = f"sum_t'({self._read(operand, self._stages[-1])}) {direction} {abs(operand.shift)}"
+        total = f"add({moved}, 63'd{constant})" if constant else moved
+        return f"{self.sum_bits}'({total})"

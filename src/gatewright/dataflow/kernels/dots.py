@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric, ceil_div, cost
+from gatewright.dataflow.fabric import Cost, Fabric, ceil_div
 from gatewright.frontend.network import Ints, bits_for
 
 _TREE_LEVELS_PER_CYCLE = 3
@@ -27,19 +27,19 @@ def _tree_latency(terms: int, fabric: Fabric) -> int:
 
 @cache
 def _tree_cost(terms: int, highest: int, sum_bits: int, fabric: Fabric) -> Cost:
-    total, levels = cost(), (terms - 1).bit_length()
+    total, levels = Cost(), (terms - 1).bit_length()
     for level in range(levels):
         below = ceil_div(terms, 2**level)
         operand, result = (min(bits_for(highest * min(terms, 2**at)), sum_bits) for at in (level, level + 1))
         registered = (levels - level - 1) % tree_levels_per_cycle(fabric) == 0
-        total += cost(
+        total += Cost(
             below // 2 * (operand * fabric.adder + fabric.carry_only),
             registered * ceil_div(below, 2) * result,
         )
     return total
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LutDot:
     x_bits: int
     w_bits: int
@@ -82,9 +82,11 @@ class LutDot:
         )
         return ceil_div(terms, each) * ceil_div(len(self.row_bits), digits), each
 
+    @cache
     def latency(self, terms: int) -> int:
         return 1 + _tree_latency(self._chains(terms)[0], self.fabric)
 
+    @cache
     def cost(self, terms: int) -> Cost:
         chains, each = self._chains(terms)
         highest = each * sum(2**bits - 1 << 2 * digit for digit, bits in enumerate(self.row_bits))
@@ -95,10 +97,10 @@ class LutDot:
         rows = terms * len(self.row_bits) / (2 if self.x_bits == self.w_bits == 1 else 1)
         passing = max(0.0, (rows - chains) * (chain_bits - terms * row_bits / rows)) * self.fabric.carry_only
         luts = terms * row_bits * (self.fabric.adder + self.fabric.row * min(self.w_bits, 3) / 3) + passing
-        return cost(luts, chains * chain_bits) + _tree_cost(chains, highest, self.sum_bits, self.fabric)
+        return Cost(luts, chains * chain_bits) + _tree_cost(chains, highest, self.sum_bits, self.fabric)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DspDot:
     lanes: int
     w_bits: int
@@ -142,12 +144,14 @@ class DspDot:
     def excess(self, terms: int) -> int:
         return ceil_div(terms, self.chain) * self.offset
 
+    @cache
     def latency(self, terms: int) -> int:
         return 3 + _tree_latency(ceil_div(terms, self.chain), self.fabric)
 
+    @cache
     def cost(self, terms: int, outputs: int) -> Cost:
         multipliers = terms * ceil_div(outputs, self.lanes)
         # Where a DSP has no adder or registers that Yosys uses, the fabric supplies them.
         outside = self.fabric.carry_only * multipliers * self.lanes * self.pitch
         trees = _tree_cost(ceil_div(terms, self.chain), self.highest, self.sum_bits, self.fabric)
-        return outputs * trees + cost(outside, 3 * outside, multipliers)
+        return outputs * trees + Cost(outside, 3 * outside, multipliers)

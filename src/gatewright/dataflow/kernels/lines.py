@@ -1,17 +1,18 @@
 """Fits a multiply-and-shift to a staircase, and proves the two equal.
 
-Both are monotonic, so they agree on every input if they agree on both sides of every threshold. That is checked
-in exact integers.
+Both are monotonic, so they agree on every input if they agree on both sides of every threshold.
+That is checked in exact integers.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewright.frontend.exact import repeat
 from gatewright.frontend.network import Ints, bits_for
 
 _MAX_SUM_BITS = 60
@@ -33,6 +34,13 @@ class Lines:
     tie_bits: int
     sum_bits: int
 
+    def shifted(self, offsets: Ints) -> Lines:
+        """For inputs that are `offsets` too high. The channels repeat to be as many."""
+        arrays = {k: repeat(v, len(offsets)) for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        arrays["bias"] = arrays["bias"] - arrays["gain"] * offsets[:, None]
+        arrays["knee"] = arrays["knee"] + offsets
+        return replace(self, **arrays)  # type: ignore[arg-type]
+
 
 @dataclass(frozen=True)
 class _Limits:
@@ -45,7 +53,7 @@ class _Limits:
 
 
 def fit_lines(thresholds: Ints, x_high: Ints, ends: Ints, corner: Ints) -> Lines | None:
-    """`thresholds` is [channel, level - 1]. `ends` [channel, 2] are the lowest and highest level of the format,
+    """`thresholds` is [channel, level - 1]. `ends` [channel, 2] are the format's lowest and highest level,
     and `corner` is the level after which a second line may start."""
     levels = np.arange(1, thresholds.shape[1] + 1)
     reached = np.stack([(thresholds == 0).sum(axis=1), (thresholds <= x_high[:, None]).sum(axis=1)], axis=1)

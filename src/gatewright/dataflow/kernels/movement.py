@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric, cost
+from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.kernels.base import Folding, Kernel
 from gatewright.dataflow.verilog import CLOCKED, Link, Module, joined, to_bits
 from gatewright.frontend.exact import divisors
@@ -16,10 +16,10 @@ from gatewright.frontend.network import Concat, Network, Reorder
 
 def adapter_cost(fabric: Fabric, bits: int, given: int, wanted: int) -> Cost:
     """Beats widen to a multiple of both sizes, then narrow."""
-    both, total = math.lcm(given, wanted), cost()
+    both, total = math.lcm(given, wanted), Cost()
     for lanes in (given, wanted):
         if both > lanes:
-            total += cost(3, both * bits + 1) + fabric.counter(both // lanes)
+            total += Cost(3, both * bits + 1) + fabric.counter(both // lanes)
     return total + fabric.multiplexer(wanted * bits, both // wanted)
 
 
@@ -114,9 +114,9 @@ class ConcatKernel(Kernel):
 
     def cost(self, folding: Folding) -> Cost:
         if folding.groups > 1:
-            return cost(2)
+            return Cost(2)
         choice = self.fabric.multiplexer(folding.simd * self.output.bits, len(self.blocks))
-        return choice + self.fabric.counter(sum(self.blocks) // folding.simd + 1) + cost(2 * len(self.blocks))
+        return choice + self.fabric.counter(sum(self.blocks) // folding.simd + 1) + Cost(2 * len(self.blocks))
 
     def delay(self, folding: Folding, period: float) -> float:
         return 0 if folding.groups > 1 else period / self.rounds
@@ -126,11 +126,7 @@ class ConcatKernel(Kernel):
 
     def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
         bits = self.output.bits
-        data = [
-            link.data if link.bits == bits
-            else joined([f"{bits}'({link.data}[{lane * link.bits}+:{link.bits}])" for lane in range(link.lanes)])
-            for link in sources
-        ]  # fmt: skip
+        data = [_widened(link, bits) for link in sources]
         sink = module.link("joined", self.lanes(folding)[1], bits)
         ports = sink.as_sink() | {
             "s_data_i": joined(data),
@@ -144,3 +140,9 @@ class ConcatKernel(Kernel):
         else:
             module.instance("gw_alternate", common | {"WIDTH": sink.width}, CLOCKED | ports)
         return sink
+
+
+def _widened(link: Link, bits: int) -> str:
+    if link.bits == bits:
+        return link.data
+    return joined([f"{bits}'({link.data}[{lane * link.bits}+:{link.bits}])" for lane in range(link.lanes)])

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.fabric import Cost, Fabric, ceil_div, cost
+from gatewright.dataflow.fabric import Cost, Fabric, ceil_div
 from gatewright.dataflow.kernels.base import Folding, Kernel, Results
 from gatewright.dataflow.verilog import Link, Module
 from gatewright.frontend.exact import divisors
@@ -68,12 +69,17 @@ class SlidingKernel(Kernel):
         total = self.pipeline_cost(folding) + self._results(folding).cost(self.fabric)
         if self._direct(folding):
             return total
-        shape = folding._replace(
-            arithmetic="tables", dsp_outputs=0, dsp_lanes=1, weights="lut", activation="thresholds"
-        )
-        return total + _window_cost(
-            self.window, self.sources[0].bits, shape, self._depth(folding), self.outputs, self.fabric
-        )
+        key = (*folding[: Folding._fields.index("arithmetic")], folding.buffer)
+        if key not in self._window_costs:
+            bits, depth = self.sources[0].bits, self._depth(folding)
+            self._window_costs[key] = _window_cost(
+                self.window, bits, folding, depth, self.outputs, self.fabric
+            )
+        return total + self._window_costs[key]
+
+    @cached_property
+    def _window_costs(self) -> dict[tuple, Cost]:
+        return {}
 
     def delay(self, folding: Folding, period: float) -> float:
         waiting = 0 if self._direct(folding) else _start(_walk_of(self.window, folding), period) + 1
@@ -85,8 +91,9 @@ class SlidingKernel(Kernel):
             parameters = {
                 "BITS": source.bits, "HEIGHT": w.height, "WIDTH": w.width, "CHANNELS": w.channels,
                 "GROUP_CHANNELS": w.group_channels, "OUT_HEIGHT": w.out_height, "OUT_WIDTH": w.out_width,
-                "KERNEL_Y": w.kernel[0], "KERNEL_X": w.kernel[1], "STRIDE_Y": w.stride[0], "STRIDE_X": w.stride[1],
-                "DILATION_Y": w.dilation[0], "DILATION_X": w.dilation[1], "PAD_TOP": w.pads[0], "PAD_LEFT": w.pads[1],
+                "KERNEL_Y": w.kernel[0], "STRIDE_Y": w.stride[0], "DILATION_Y": w.dilation[0],
+                "KERNEL_X": w.kernel[1], "STRIDE_X": w.stride[1], "DILATION_X": w.dilation[1],
+                "PAD_TOP": w.pads[0], "PAD_LEFT": w.pads[1],
                 "PAD_VALUE": f"{source.bits}'d{w.pad_value}", "IN_PIXELS": f.in_pixels, "PIXELS": f.pixels,
                 "GROUPS": f.groups, "TAPS_Y": f.taps_y, "TAPS_X": f.taps_x, "SIMD": f.simd,
                 "REPEATS": self.outputs // f.pe, "DEPTH": self._depth(f), "BLOCK": f.buffer == "block",
@@ -129,7 +136,7 @@ class SlidingKernel(Kernel):
 
 
 Walk = tuple[int, NDArray, NDArray]
-"""The words of a frame; then, for each position, how many must have arrived and how many are no longer needed."""
+"""The words of a frame; then, for each position, how many must have arrived and how many are done with."""
 
 
 def _walk_of(w: Window, f: Folding) -> Walk:
@@ -156,7 +163,7 @@ def _walk(w: Window, pixels: int, in_pixels: int, word_channels: int) -> Walk:
 
 
 def _start(walk: Walk, period: float) -> float:
-    """The earliest time for the first position, such that evenly spread ones never wait for evenly spread input."""
+    """The earliest start at which evenly spread positions never wait for evenly spread input."""
     words, needed, _ = walk
     return float(((needed - 1) / words - np.arange(len(needed)) / len(needed)).max() * period) + 2
 
@@ -170,21 +177,20 @@ def _ring_depth(w: Window, pixels: int, in_pixels: int, word_channels: int, peri
     return 1 << (held - 1).bit_length()
 
 
-@cache
 def _window_cost(w: Window, bits: int, f: Folding, depth: int, outputs: int, fabric: Fabric) -> Cost:
     skew = -w.pads[1] % f.in_pixels
     read = {skew + p * w.stride[1] + t * w.dilation[1] for p in range(f.pixels) for t in range(f.taps_x)}
-    _, per_column = np.unique(np.array(list(read)) // f.in_pixels, return_counts=True)
+    per_column = Counter(pixel // f.in_pixels for pixel in read).values()
     pixel_bits, address_bits = f.groups * f.simd * bits, depth.bit_length() - 1
-    rings = sum(fabric.ram(int(count) * pixel_bits, depth, f.buffer == "block") for count in per_column)
-    padding = cost(any(w.pads) * (len(per_column) * 2 + len(read) * pixel_bits * PADDING_LUTS))
-    addresses = cost(len(per_column) * address_bits * ADDRESS_LUTS * fabric.adder)
+    rings = sum((fabric.ram(count * pixel_bits, depth, f.buffer == "block") for count in per_column), Cost())
+    padding = Cost(any(w.pads) * (len(per_column) * 2 + len(read) * pixel_bits * PADDING_LUTS))
+    addresses = Cost(len(per_column) * address_bits * ADDRESS_LUTS * fabric.adder)
     count_bits = (2 * _walk_of(w, f)[0] + depth).bit_length() + 1
     loops = (
         w.out_height, w.out_width // f.pixels, w.groups // f.groups, outputs // f.pe,
         w.kernel[0] // f.taps_y, w.kernel[1] // f.taps_x, ceil_div(w.group_channels, f.simd),
     )  # fmt: skip
-    walk = sum(map(fabric.counter, loops)) + cost(
+    walk = sum(map(fabric.counter, loops), Cost()) + Cost(
         WALK_LUTS * fabric.control * count_bits, 3 * count_bits + 3 * address_bits
     )
     return f.taps_y * (rings + padding + addresses) + walk

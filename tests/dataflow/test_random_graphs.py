@@ -1,0 +1,60 @@
+"""Random graphs under random foldings and stalls. GATEWRIGHT_RANDOM_GRAPHS=500 makes the long run."""
+
+import os
+
+import numpy as np
+import pytest
+from random_graphs import RandomGraph
+
+from gatewright.dataflow import steps
+from gatewright.dataflow.fitting import planned
+from gatewright.dataflow.pipeline import build_pipeline
+from gatewright.dataflow.records import read_record
+from gatewright.dataflow.settings import Settings
+from gatewright.frontend.storage import load_network
+
+COUNT = int(os.environ.get("GATEWRIGHT_RANDOM_GRAPHS", "10"))
+
+
+def random_folding(kernel, random, most_luts=1500):
+    """Any legal folding that compiles quickly, or else the smallest of those tried."""
+    shapes = sorted(kernel.shapes())
+    constant = [shape for shape in shapes if shape.arithmetic == "constant"]
+    tried = []
+    for pool in [constant] * (2 if constant and random.random() < 0.3 else 0) + [shapes] * 8:
+        variants = list(kernel.variants(pool[random.integers(len(pool))]))
+        tried.append(variants[random.integers(len(variants))])
+        if kernel.cost(tried[-1])[0] < most_luts:
+            return tried[-1]
+    return min(tried, key=lambda folding: kernel.cost(folding)[0])
+
+
+@pytest.mark.parametrize("seed", range(1000, 1100))
+def test_the_integer_network_agrees_with_qonnx(seed, tmp_path):
+    graph = RandomGraph(seed)
+    steps.write_network(tmp_path, *graph.save(graph.build(), tmp_path), Settings())
+    assert read_record(tmp_path / "network" / "report.json")["qonnx_executor"]["samples"] == 5
+
+
+@pytest.mark.parametrize("seed", range(COUNT))
+def test_the_rtl_matches_at_the_predicted_speed(seed, tmp_path):
+    graph, random = RandomGraph(seed), np.random.default_rng([seed, 2])
+    output = graph.build()
+    model, inputs = graph.save(output, tmp_path)
+    settings = Settings(
+        device=random.choice(["xc7z020", "xc7z020", "ecp5-85f"]), clock_mhz=random.choice([100, 100, 200])
+    )
+    steps.write_network(tmp_path, model, inputs, settings)
+    kernels = build_pipeline(load_network(tmp_path / "network" / "network.onnx"), settings)
+    plan = planned(kernels, {kernel.name: random_folding(kernel, random) for kernel in kernels}, settings)
+    steps.write_plan(tmp_path, plan)
+    steps.write_rtl(tmp_path, settings)
+    steps.write_simulation(tmp_path, inputs, settings, jobs=1, stall_seed=seed)
+
+    assert read_record(tmp_path / "simulation.json")["cycles_per_frame"] == pytest.approx(
+        plan.period, rel=0.05
+    )
+    if not read_record(tmp_path / "network" / "report.json")["qonnx_executor"]["near_ties"]:
+        expected = graph.values[output][:, 0]
+        tolerance = 1e-4 * max(np.abs(expected).max(), 0.01)
+        np.testing.assert_allclose(np.load(tmp_path / "outputs.npy"), expected, atol=tolerance)
