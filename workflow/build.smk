@@ -6,15 +6,16 @@ BUILD = config.pop("build")
 
 include: "rules/common.smk"
 include: "rules/dataflow.smk"
+include: "rules/stock.smk"
 
 
-add_build("build", **BUILD)
+(add_stock_build if BUILD["folder"] == "stock" else add_build)(**BUILD)
 
 
 rule all:
     default_target: True
     input:
-        "build/metrics.json",
+        f"{BUILD['folder']}/metrics.json",
 
 
 track_sources()

@@ -12,7 +12,7 @@ def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "build",
         help="build a QONNX model into verified RTL",
-        description="Write DIR/rtl/, DIR/outputs.npy and DIR/metrics.json. By default, the fastest design that fits.",
+        description="Write DIR/rtl/, DIR/outputs.npy and DIR/metrics.json for the fastest design that fits.",
     )
     add_model_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
@@ -25,6 +25,10 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--trace", action="store_const", const=True, help="write waveforms into DIR/waveforms/"
     )
+    parser.add_argument(
+        "--kernels", choices=["gatewright", "finn"], default="gatewright",
+        help="finn: stock FINN's own RTL kernels and folding, for comparison",
+    )  # fmt: skip
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), metavar="N")
     parser.set_defaults(run=run)
 
@@ -36,7 +40,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     settings = hardware_settings(arguments)
     with Outbox(arguments.out) as outbox:
+        if arguments.kernels == "finn":
+            from gatewright.stock.summary import summary
+
+            outbox.built = outbox.work / "stock"
         build = {
+            "folder": outbox.built.name,
             "model": outbox.take(arguments.model, "model.onnx"),
             "inputs": arguments.inputs and outbox.take(arguments.inputs, "inputs.npy"),
             "settings": settings,

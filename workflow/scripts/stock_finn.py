@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from gatewright.dataflow.settings import Settings
+from gatewright.job import job
+from gatewright.stock.steps import build
+
+with job(snakemake):
+    build(
+        Path(snakemake.wildcards.stock),
+        Path(snakemake.input.model),
+        Path(snakemake.input.inputs) if snakemake.input.inputs else None,
+        Settings(**snakemake.params.settings),
+        snakemake.params.synthesise,
+        snakemake.threads,
+    )
