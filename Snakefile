@@ -8,6 +8,8 @@ include: "workflow/rules/training.smk"
 include: "workflow/rules/underwater.smk"
 include: "workflow/rules/isp.smk"
 include: "workflow/rules/trainer.smk"
+include: "workflow/rules/stock.smk"
+include: "workflow/rules/benchmark.smk"
 # Includes go above this line: stages first, then experiments.
 include: "workflow/rules/own.smk"
 

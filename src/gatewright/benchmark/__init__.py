@@ -1,0 +1,1 @@
+"""The benchmark: the tuned kernels against stock FINN, and against published figures."""

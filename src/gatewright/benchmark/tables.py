@@ -1,0 +1,166 @@
+"""The benchmark's tables, figure and metrics.csv, from each build's metrics.json."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gatewright.config import read_yaml
+from gatewright.dataflow.records import DEFAULT_CLOCK_MHZ, read_record
+from gatewright.report.metrics import Metric, write_metrics
+from gatewright.report.style import OURS, PAPER, figure
+from gatewright.report.tables import write_table
+
+Builds = Mapping[str, Mapping[str, Any]]
+_RESOURCES = ("lut", "ff", "dsp", "bram36")
+_MODELLED = ("lut", "dsp", "bram36")
+_DATASET = "random weights"
+
+
+def write_tables(
+    folder: Path, stock: list[Path], tuned: list[Path], claims: Path, networks: Builds, published: Builds
+) -> None:
+    finn, ours = ({path.parents[1].name: read_record(path) for path in paths} for paths in (stock, tuned))
+    held_out = {name for name, spec in networks.items() if spec.get("held_out")}
+    speed, errors = _speed(finn, ours, networks), _cost_errors(ours, held_out)
+    write_table(speed, Path(folder, "speed"))
+    write_table(_resources(finn, ours), Path(folder, "resources"))
+    write_table(errors, Path(folder, "cost_model"))
+    metrics = [*_speed_metrics(speed, held_out), *_error_metrics(errors, held_out)]
+    if published:
+        claimed = read_yaml(claims)
+        write_table(_published(ours, published, claimed), Path(folder, "published"))
+        metrics += _published_metrics(ours, published, claimed)
+    _draw(speed, Path(folder, "speed.png"))
+    write_metrics(metrics, Path(folder, "metrics.csv"))
+
+
+def _speed(finn: Builds, ours: Builds, networks: Builds) -> pd.DataFrame:
+    rows = {}
+    for name, spec in networks.items():
+        theirs, own = finn[name], ours[name]
+        # FINN is never marked down for a long logic path, and we always are.
+        finn_rate = theirs["requested_clock_mhz"] * 1e6 / theirs["cycles_per_frame"]
+        rows[name] = {
+            "held out": "yes" if spec.get("held_out") else "no",
+            "bits": f"w{spec['weight_bits']} a{spec['activation_bits']}",
+            "FINN estimate": theirs["predicted_cycles_per_frame"],
+            "FINN by hand, at best": theirs["sweep"]["hand_folded_bound"],
+            "FINN cycles": theirs["cycles_per_frame"],
+            "our cycles": own["cycles_per_frame"],
+            "FINN frames/s": finn_rate,
+            "our frames/s": own["frames_per_second"],
+            "speedup": own["frames_per_second"] / finn_rate,
+        }
+    return _frame(rows)
+
+
+def _resources(finn: Builds, ours: Builds) -> pd.DataFrame:
+    columns = (*_RESOURCES, "logic_ns", "clock_mhz", "latency_cycles")
+    return pd.DataFrame(
+        {"network": name, "kernels": side} | {column: builds[name][column] for column in columns}
+        for name in finn
+        for side, builds in (("stock FINN", finn), ("Gatewright", ours))
+    )
+
+
+def _cost_errors(ours: Builds, held_out: set[str]) -> pd.DataFrame:
+    rows = {}
+    for name, build in ours.items():
+        row: dict[str, Any] = {"held out": "yes" if name in held_out else "no"}
+        for resource in _MODELLED:
+            predicted, counted = build["predicted"][resource], build[resource]
+            # Where Yosys counts none, the error is taken against one.
+            error = 100 * (predicted - counted) / (counted or 1)
+            row |= {
+                f"{resource} predicted": predicted,
+                f"{resource} Yosys": counted,
+                f"{resource} error %": error,
+            }
+        rows[name] = row
+    return _frame(rows)
+
+
+def _published(ours: Builds, published: Builds, claims: Builds) -> pd.DataFrame:
+    rows = {}
+    for name, spec in published.items():
+        own, claim = ours.get(name, {}), claims.get(name, {})
+        rate = claim and DEFAULT_CLOCK_MHZ * 1e6 / claim["cycles_per_frame"]
+        rows[name] = {
+            "our cycles": own.get("cycles_per_frame"),
+            "their cycles": claim.get("cycles_per_frame"),
+            "our latency": own.get("latency_cycles"),
+            "their latency": claim.get("latency_cycles"),
+            "our LUT (Yosys)": own.get("lut"),
+            "our DSP": own.get("dsp"),
+            "our bram36": own.get("bram36"),
+            "their LUT": claim.get("lut"),
+            "our frames/s per LUT": own["frames_per_second"] / own["lut"] if own else None,
+            f"their frames/s per LUT at {DEFAULT_CLOCK_MHZ} MHz": rate / claim["lut"]
+            if "lut" in claim
+            else None,
+            "their cycles are from": claim.get("source"),
+            "their LUTs are from": claim.get("lut_source"),
+            "note": None if own else f"Left out: no folder of benchmark.model_folders holds {spec['file']}.",
+        }
+    return _frame(rows)
+
+
+def _frame(rows: Builds) -> pd.DataFrame:
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="network"))
+
+
+def _speed_metrics(speed: pd.DataFrame, held_out: set[str]) -> Iterator[Metric]:
+    ratios = speed["speedup"]
+    yield Metric("speedup_geomean", geometric_mean(ratios), "ratio", "simulated", _DATASET)
+    yield Metric("speedup_min", ratios.min(), "ratio", "simulated", _DATASET)
+    if held_out:
+        yield Metric(
+            "speedup_geomean_held_out",
+            geometric_mean(ratios[sorted(held_out)]),
+            "ratio",
+            "simulated",
+            _DATASET,
+        )
+    for name, row in speed.iterrows():
+        yield Metric(f"speedup_{name}", row["speedup"], "ratio", "simulated", _DATASET)
+        yield Metric(f"cycles_per_frame_{name}", row["our cycles"], "cycles", "simulated", _DATASET)
+        yield Metric(f"finn_cycles_per_frame_{name}", row["FINN cycles"], "cycles", "simulated", _DATASET)
+
+
+def _error_metrics(errors: pd.DataFrame, held_out: set[str]) -> Iterator[Metric]:
+    for resource in _MODELLED:
+        column, metric = errors[f"{resource} error %"], f"cost_model_{resource}_error"
+        yield Metric(f"{metric}_max", column.abs().max(), "%", "synthesised")
+        if held_out:
+            yield Metric(f"{metric}_max_held_out", column[sorted(held_out)].abs().max(), "%", "synthesised")
+        yield from (Metric(f"{metric}_{name}", error, "%", "synthesised") for name, error in column.items())
+
+
+def _published_metrics(ours: Builds, published: Builds, claims: Builds) -> Iterator[Metric]:
+    for name, spec in published.items():
+        if name in ours:
+            own, claim, dataset = ours[name], claims.get(name, {}), spec.get("file", _DATASET)
+            for key, unit, basis in (
+                ("cycles_per_frame", "cycles", "simulated"),
+                ("lut", "LUT", "synthesised"),
+            ):
+                yield Metric(f"{key}_{name}", own[key], unit, basis, dataset, claim.get(key))
+
+
+def _draw(speed: pd.DataFrame, path: Path) -> None:
+    places = np.arange(len(speed))
+    with figure(path, size=(6.5, 1.3 + 0.5 * len(speed))) as axes:
+        axes.barh(places - 0.2, speed["FINN frames/s"], 0.4, color=PAPER, label="stock FINN's RTL kernels")
+        bars = axes.barh(places + 0.2, speed["our frames/s"], 0.4, color=OURS, label="Gatewright")
+        axes.bar_label(bars, [f"{ratio:.2f}x" for ratio in speed["speedup"]], padding=3)
+        names = [name + " (held out)" * (mark == "yes") for name, mark in speed["held out"].items()]
+        axes.set(yticks=places, yticklabels=names, xlabel="frames per second at the nominal clock")
+        axes.margins(x=0.12)
+        axes.invert_yaxis()
+        axes.figure.legend(loc="outside upper center", ncols=2)
