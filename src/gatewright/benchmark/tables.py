@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from gatewright.config import read_yaml
@@ -154,13 +153,14 @@ def _published_metrics(ours: Builds, published: Builds, claims: Builds) -> Itera
 
 
 def _draw(speed: pd.DataFrame, path: Path) -> None:
-    places = np.arange(len(speed))
-    with figure(path, size=(6.5, 1.3 + 0.5 * len(speed))) as axes:
-        axes.barh(places - 0.2, speed["FINN frames/s"], 0.4, color=PAPER, label="stock FINN's RTL kernels")
-        bars = axes.barh(places + 0.2, speed["our frames/s"], 0.4, color=OURS, label="Gatewright")
-        axes.bar_label(bars, [f"{ratio:.2f}x" for ratio in speed["speedup"]], padding=3)
-        names = [name + " (held out)" * (mark == "yes") for name, mark in speed["held out"].items()]
-        axes.set(yticks=places, yticklabels=names, xlabel="frames per second at the nominal clock")
-        axes.margins(x=0.12)
+    names = [name + " (held out)" * (mark == "yes") for name, mark in speed["held out"].items()]
+    labels = [
+        f"{row['speedup']:.2f}: {row['our cycles']:,g} against {row['FINN cycles']:,g} cycles"
+        for _, row in speed.iterrows()
+    ]
+    with figure(path, size=(7, 1.2 + 0.4 * len(speed))) as axes:
+        axes.bar_label(axes.barh(names, speed["speedup"], 0.6, color=OURS), labels, padding=3)
+        axes.axvline(1, color=PAPER)
+        axes.set(xlabel="frames per second, as a multiple of stock FINN's RTL kernels")
+        axes.set_xlim(0, 1.6 * max(1, *speed["speedup"]))
         axes.invert_yaxis()
-        axes.figure.legend(loc="outside upper center", ncols=2)

@@ -25,6 +25,7 @@ from finn.transformation.qonnx.convert_qonnx_to_finn import ConvertQONNXtoFINN
 from finn.transformation.streamline import Streamline, absorb, reorder
 from finn.transformation.streamline.round_thresholds import RoundAndClipThresholds
 from finn.util.fpgadataflow import is_fpgadataflow_node, is_hls_node
+from google.protobuf.message import DecodeError
 from onnx import NodeProto, helper
 from qonnx.core.datatype import DataType
 from qonnx.core.modelwrapper import ModelWrapper
@@ -84,10 +85,16 @@ def _run(model: ModelWrapper, *steps: Transformation) -> ModelWrapper:
 
 
 def load(path: Path, top_k: int | None) -> ModelWrapper:
-    with finn_step(f"reading {path}"):
-        model = cleanup_model(ModelWrapper(onnx.load(path)), override_inpsize=1)
+    try:
+        stored = onnx.load(path)
+    except (OSError, DecodeError, onnx.checker.ValidationError) as error:
+        raise GatewrightError(
+            f"Cannot read the model as an ONNX file ({error}). Export it as QONNX."
+        ) from None
+    with finn_step("tidying the model"):
+        model = cleanup_model(ModelWrapper(stored), override_inpsize=1)
         if len(model.graph.input) != 1 or len(model.graph.output) != 1:
-            raise GatewrightError(f"{path} must have one input and one output.")
+            raise GatewrightError("The model must have one input and one output.")
         for node in model.graph.node:
             if model.get_initializer(node.input[0]) is None and len(model.find_consumers(node.input[0])) > 1:
                 raise refusal(node, "its input forks, and FINN's forks are HLS kernels, which need Vivado")

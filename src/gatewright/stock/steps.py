@@ -185,7 +185,8 @@ def _figures(attempt: _Attempt, synthesis: Synthesis | None, settings: Settings)
             include={"device", "logic_ns", "critical_path"}
         )
         figures["fits"] = synthesis.total.within(settings.budget)
-        clock_mhz = min(clock_mhz, int(1000 * LOGIC_SHARE / figures["logic_ns"]))
+    if synthesis and synthesis.logic_ns:
+        clock_mhz = min(clock_mhz, int(1000 * LOGIC_SHARE / synthesis.logic_ns))
     layers = [
         {
             "name": label,
