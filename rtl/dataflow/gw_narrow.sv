@@ -17,12 +17,7 @@ module gw_narrow #(
   logic last;
 
   assign s_ready_o = !m_valid_o || (m_ready_i && last);
-
-  // A one-hot select, because an index would be multiplied by WIDTH and shift the whole word.
-  always_comb begin
-    m_data_o = words_q[0];
-    for (int w = 1; w < RATIO; w++) if (int'(word) == w) m_data_o = words_q[w];
-  end
+  assign m_data_o  = words_q[word];
 
   // verilator lint_off PINCONNECTEMPTY
   gw_counter #(.COUNT(RATIO)) u_word (

@@ -64,12 +64,18 @@ module gw_window
 
   localparam int COLUMNS = pixel_of(PIXELS - 1, TAPS_X - 1) / IN_PIXELS + 1;
 
-  function automatic logic [COLUMNS-1:0] used_columns();
-    used_columns = '0;
-    for (int p = 0; p < PIXELS; p++) for (int t = 0; t < TAPS_X; t++) used_columns[pixel_of(p, t)/IN_PIXELS] = 1'b1;
+  // The first (or last) pixel of a column's word that a beat reads; IN_PIXELS (or -1) if it reads none.
+  function automatic int end_read(input int column, input bit last);
+    int found = last ? -1 : IN_PIXELS;
+    for (int p = 0; p < PIXELS; p++) begin
+      for (int t = 0; t < TAPS_X; t++) begin
+        int place = pixel_of(p, t) - column * IN_PIXELS;
+        if (place >= 0 && place < IN_PIXELS && (place > found) == last) found = place;
+      end
+    end
+    return found;
   endfunction
 
-  localparam logic [COLUMNS-1:0] USED = used_columns();
   localparam int ROW = WIDTH / IN_PIXELS * PLANES;
   localparam int ADDRESS_BITS = $clog2(DEPTH);
 
@@ -96,24 +102,28 @@ module gw_window
   assign read = readable && (!m_valid_o || m_ready_i);
   always_ff @(posedge clk) m_valid_o <= rst_n && (readable || (m_valid_o && !m_ready_i));
 
-  for (genvar y = 0; y < TAPS_Y; y++) begin : g_row
-    for (genvar x = 0; x < COLUMNS; x++) begin : g_column
-      if (USED[x]) begin : g_port
-        logic [$bits(s_data_i)-1:0] word;
+  for (genvar x = 0; x < COLUMNS; x++) begin : g_column
+    localparam int FIRST = end_read(x, 0);
+    localparam int COUNT = end_read(x, 1) - FIRST + 1;
+
+    for (genvar y = 0; y < TAPS_Y; y++) begin : g_row
+      if (COUNT > 0) begin : g_port
+        logic [COUNT*GROUPS*SIMD*BITS-1:0] stored, padded;
         logic inside_q;
 
-        gw_ram #(.WIDTH($bits(s_data_i)), .DEPTH(DEPTH), .BLOCK(BLOCK)) u_ring (
+        gw_ram #(.WIDTH($bits(stored)), .DEPTH(DEPTH), .BLOCK(BLOCK)) u_ring (
             .clk,
             .write_i(s_valid_i && s_ready_o),
             .write_address_i(write_address),
-            .write_data_i(s_data_i),
+            .write_data_i(s_data_i[FIRST+:COUNT]),
             .read_i(read),
             .read_address_i(read_address + ADDRESS_BITS'(y * DILATION_Y * ROW + x * PLANES)),
-            .read_data_o(word)
+            .read_data_o(stored)
         );
 
         always_ff @(posedge clk) if (read) inside_q <= row_inside[y] && column_inside[x];
-        assign words[y][x] = inside_q ? word : {IN_PIXELS * GROUPS * SIMD{PAD_VALUE}};
+        assign padded = inside_q ? stored : {COUNT * GROUPS * SIMD{PAD_VALUE}};
+        assign words[y][x] = $bits(s_data_i)'(padded) << FIRST * GROUPS * SIMD * BITS;
       end else begin : g_skipped
         assign words[y][x] = '0;
       end

@@ -50,7 +50,7 @@ def constants():
     pooled = model.node("MaxPool", total, kernel_shape=[2, 1])
     wide = model.node("Resize", pooled, "", [1.0, 1.0, 2.0, 1.0], mode="nearest")
     folding = {
-        "conv0": {"arithmetic": "constant", "dsp_adders": 2, "activation": "dsp", **ONE_AT_A_TIME},
+        "conv0": {"arithmetic": "constant", "dsp_adders": 1, "activation": "dsp", **ONE_AT_A_TIME},
         "add0": {"groups": 1, "pixels": 1, "activation": "lut"},
         "join1": {"groups": 1},
     }

@@ -13,7 +13,11 @@ def add_build(folder, model, inputs=None, settings=None, synthesise=True):
     settings = configuration.check(settings or {}, "hardware", "hardware")
     custom = [file for side in ("before", "after") for file in settings.get(side, {}).get("files", [])]
     BUILDS[folder] = dict(
-        model=str(model), inputs=str(inputs) if inputs else [], custom=custom, settings=settings, synthesise=synthesise
+        model=str(model),
+        inputs=str(inputs) if inputs else [],
+        custom=custom,
+        settings=settings,
+        synthesise=synthesise,
     )
 
 
@@ -26,7 +30,9 @@ def _hardware(only=None, without=()):
 
     def chosen(wildcards):
         settings = BUILDS[wildcards.build]["settings"]
-        return {key: value for key, value in settings.items() if key in (only or settings) and key not in without}
+        return {
+            key: value for key, value in settings.items() if key in (only or settings) and key not in without
+        }
 
     return chosen
 

@@ -45,21 +45,43 @@ def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
 
 
+class Luts(NamedTuple):
+    """LUTs for each bit of the things that kernels are made of, fitted to Yosys on random layers."""
+
+    adder: float
+    """Of a carry chain, where both operands lie."""
+    carry: float
+    """Of a carry chain, where the carry only passes on."""
+    row: float
+    """Of a Booth row, beyond the adder's own LUT."""
+    popcount: float
+    """Of an XNOR-popcount's input, beyond the adder's own LUT."""
+    select: float
+    """Of each word that a multiplexer of several LUTs chooses from."""
+    counter: float
+    walk: float
+    """Of a window's addresses, for each dimension that it moves in."""
+    address: float
+    """Of the address of each further read of a window."""
+    padding: float
+    compare: float
+    """Of a threshold, where it varies."""
+    compare_constant: float
+    choice: float
+    """Of a comparison and the choice that follows it."""
+    clamp: float
+    deep_rom: float
+    """For each LUT's worth of a table that is deeper than one."""
+    handshake: float
+    """Not for a bit, but for each queue."""
+
+
 @dataclass(frozen=True, eq=False)
 class Fabric:
     """There are only a few, so their methods may cache."""
 
     lut_inputs: int
-    adder: float
-    """LUTs for each bit of a carry chain."""
-    carry_only: float
-    """The same where a bit only passes the carry on."""
-    row: float
-    """Further LUTs for each bit of a Booth row; none where it shares the adder's."""
-    select: float
-    """LUTs for each bit of each word that a multiplexer chooses from."""
-    control: float
-    """LUTs for each bit of a counter with its comparison."""
+    luts: Luts
     lut_rams: tuple[tuple[int, int, int], ...]
     """Depth, width and LUTs."""
     block_rams: tuple[tuple[int, int, float], ...]
@@ -75,10 +97,10 @@ class Fabric:
     @cache
     def counter(self, count: int) -> Cost:
         bits = (count - 1).bit_length()
-        return Cost(self.control * bits, bits)
+        return Cost(self.luts.counter * bits, bits)
 
     def multiplexer(self, width: float, words: int) -> Cost:
-        return Cost(width * max(words > 1, words * self.select if words > 2 else 0))
+        return Cost(width * (words * self.luts.select if words > self.lut_inputs - 2 else words > 1))
 
     @cache
     def ram(self, width: int, depth: int, block: bool) -> Cost:
@@ -113,7 +135,9 @@ class Fabric:
         patterns = 2.0 ** min(depth, 40)
         columns = -(patterns - 2) * math.expm1(-width / patterns)
         leaves = depth / 2**self.lut_inputs
-        return Cost(columns * (depth > 2) * (1 if leaves <= 1 else ROM_OVERHEAD * math.ceil(leaves)), columns)
+        return Cost(
+            columns * (depth > 2) * (1 if leaves <= 1 else self.luts.deep_rom * math.ceil(leaves)), columns
+        )
 
     def table(self, width: int, depth: int, block: bool) -> Cost:
         """A table that AXI-Lite can write: a memory and an address decoder for every 32 bits."""
@@ -126,11 +150,12 @@ class Fabric:
 
     @cache
     def fifo(self, width: int, depth: int, block: bool) -> Cost:
-        return self.ram(width, depth, block) + 2 * self.counter(depth) + Cost(4, 3)
+        return self.ram(width, depth, block) + 2 * self.counter(depth) + Cost(self.luts.handshake, 3)
 
 
-ROM_OVERHEAD = 1.15
 LUTS_PER_BRAM36 = 300
+NARROWEST_DSP_PRODUCT = 9
+"""Yosys leaves a shorter product to LUTs."""
 _BLOCKS_18K = (
     (512, 36, 0.5),
     (1024, 18, 0.5),
@@ -141,12 +166,22 @@ _BLOCKS_18K = (
 )
 _FABRICS = {
     "xc7": Fabric(
-        lut_inputs=6, adder=1, carry_only=0, row=0, select=0.3, control=1.8,
+        lut_inputs=6,
+        luts=Luts(
+            adder=1, carry=0, row=0, popcount=0.22, select=0.7, counter=0.9, walk=1.6, address=0.3,
+            padding=0.1, compare=0.85, compare_constant=0.25, choice=1.5, clamp=0.8, deep_rom=1.1,
+            handshake=11,
+        ),
         lut_rams=((32, 6, 4), (64, 3, 4)), block_rams=(*_BLOCKS_18K, (4096, 9, 1), (32768, 1, 1)),
         multiplier=(25, 18), dsp_chain=3, adder_ns=1.4,
     ),
     "ecp5": Fabric(
-        lut_inputs=4, adder=1.1, carry_only=1.1, row=1.5, select=0.9, control=3,
+        lut_inputs=4,
+        luts=Luts(
+            adder=0.85, carry=1.4, row=1.5, popcount=0.5, select=0.85, counter=2.7, walk=3.2, address=0.3,
+            padding=0.15, compare=1.1, compare_constant=1.05, choice=2.45, clamp=3.5, deep_rom=1.2,
+            handshake=10,
+        ),
         lut_rams=((16, 4, 6),), block_rams=_BLOCKS_18K,
         multiplier=(18, 18), dsp_chain=1, adder_ns=3.4,
     ),

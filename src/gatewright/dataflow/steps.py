@@ -153,11 +153,11 @@ def write_simulation(
     hardware: Path | None = None,
     stall_seed: int = 1,
 ) -> None:
-    """With `hardware`, that reloadable RTL runs instead, after this build's tables are written into it."""
+    """With `hardware`, that RTL runs instead; if reloadable, with this build's tables written into it."""
     network, folded = load_network(folder / "network" / "network.onnx"), read_record(folder / "folding.json")
     host = Host(folder / "rtl" / "host")
     trial = make_trial(network, folded, host, _samples(inputs, host, settings), settings)
-    trial.writes = [Write(*write) for write in host.table_writes()] if hardware else []
+    trial.writes = [Write(*write) for write in host.table_writes()] if hardware and network.reloadable else []
     work = max(len(trial.beats), trial.least_frames) * folded["cycles_per_frame"] * folded["predicted"]["lut"]
     simulator = build_simulator(
         Design.load(hardware or folder / "rtl"), folder / "simulator",

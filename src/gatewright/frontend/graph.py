@@ -199,14 +199,16 @@ def _channels_first(nodes: list[NodeProto], rank: int) -> list[NodeProto]:
             result.append(node)
             continue
         rank = len(attributes(node).get("kernel_shape", [0] * (rank - 2))) + 2
-        source, target = node.input[0], node.output[0]
-        node.domain, node.input[0], node.output[0] = "", f"{target}/in", f"{target}/out"
         first, last = [0, rank - 1, *range(1, rank - 1)], [0, *range(2, rank), 1]
-        result += [
-            helper.make_node("Transpose", [source], [node.input[0]], f"{node.name}/in", perm=first),
-            node,
-            helper.make_node("Transpose", [node.output[0]], [target], f"{node.name}/out", perm=last),
-        ]
+        # A convolution's weights are channels-last too.
+        for number, source in enumerate(node.input[: 2 if node.op_type == "Conv" else 1]):
+            node.input[number] = f"{node.output[0]}/in{number}"
+            result.append(
+                helper.make_node("Transpose", [source], [node.input[number]], node.name, perm=first)
+            )
+        target = node.output[0]
+        node.domain, node.output[0] = "", f"{target}/out"
+        result += [node, helper.make_node("Transpose", node.output[:1], [target], node.name, perm=last)]
     return result
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric, ceil_div
+from gatewright.dataflow.fabric import NARROWEST_DSP_PRODUCT, Cost, Fabric, ceil_div
 from gatewright.dataflow.kernels.dots import LutDot, tree_levels_per_cycle
 from gatewright.dataflow.kernels.lines import Lines, fit_lines
 from gatewright.dataflow.verilog import CLOCKED, Bits, Module, Tables, to_bits
@@ -17,6 +17,7 @@ from gatewright.frontend.network import Activation, Ints, bits_for
 
 _FEWEST_BITS_TO_RESCALE = 3
 _MOST_DSPS_IN_A_CYCLE = 2
+_DSP_PIECE_BITS = 17
 
 
 class ActivationBank:
@@ -45,6 +46,7 @@ class ActivationBank:
         self._ends = self.falling[:, None] * spare + np.array([0, activation.top])
         self._corner = np.where(self.falling, 2**y_bits - 2 - activation.zero_code, activation.zero_code)
         self._costs: dict[tuple[int, str], Cost] = {}
+        self._block_steps: dict[int, int] = {}
 
     @cached_property
     def lines(self) -> Lines | None:
@@ -61,12 +63,15 @@ class ActivationBank:
         moved = np.where(thresholds > x_high[:, None], 2**x_bits - 1, thresholds + offsets[:, None])
         bank.thresholds, bank.falling = np.where(thresholds > 0, moved, 0), repeat(self.falling, count)
         bank.x_bits, bank._costs, bank.lines = x_bits, {}, self.lines and self.lines.shifted(offsets)
+        bank._block_steps = {}
         return bank
 
     def styles(self, lanes: int) -> list[str]:
         styles = ["thresholds"] + ["block_thresholds"] * (self._first_block_step(lanes) < self.y_bits)
         if self.lines:
-            styles += ["lut"] + ["dsp"] * (0 < self._multiplier_dsps(self.lines) <= _MOST_DSPS_IN_A_CYCLE)
+            styles += ["lut"] + ["dsp"] * (
+                0 < self._multiplier_dsps(self.lines.gain) <= _MOST_DSPS_IN_A_CYCLE
+            )
         return styles
 
     def latency(self, style: str) -> int:
@@ -137,32 +142,32 @@ class ActivationBank:
         table = repeat(self.thresholds, rows * bank).reshape(rows, bank, -1)
         return [table[:, :, 2 ** (left - 1) - 1 :: 2**left] for left in range(self.y_bits, 0, -1)]
 
-    def _table_cost(self, width: float, depth: int, block: bool) -> Cost:
-        return (
-            self.fabric.table(self.x_bits, depth, block)
-            if self.writable
-            else self.fabric.rom(width, depth, block)
-        )
+    def _table_cost(self, step: Ints, block: bool) -> Cost:
+        """For one lane of a step's table."""
+        depth, width = step.shape[0] * step.shape[2], _changing_bits(step)
+        if self.writable:
+            return self.fabric.table(self.x_bits, depth, block)
+        if not block and depth > 2**self.fabric.lut_inputs and step.shape[2] > 1:
+            # Thresholds ascend, so only the bits up to the size of the gaps between them are hard to make.
+            width = min(width, float(np.log2(1 + 4 * np.diff(step, axis=2)).mean()))
+        return self.fabric.rom(width, depth, block)
 
     def _first_block_step(self, lanes: int) -> int:
-        depths = (self._shape(lanes)[1] << step for step in range(self.y_bits))
-        costs = ([self._table_cost(self.x_bits, depth, block) for block in (False, True)] for depth in depths)
-        return next(
-            (step for step, pair in enumerate(costs) if self.fabric.cheaper_in_block(*pair)), self.y_bits
-        )
+        if lanes not in self._block_steps:
+            costs = (
+                [self._table_cost(step, block) for block in (False, True)] for step in self._steps(lanes)
+            )
+            in_block = [self.fabric.cheaper_in_block(*pair) for pair in costs]
+            self._block_steps[lanes] = [*in_block, True].index(True)
+        return self._block_steps[lanes]
 
     def _search_cost(self, lanes: int, style: str) -> Cost:
         first_block = self._first_block_step(lanes) if style == "block_thresholds" else self.y_bits
-        total, bank = Cost(), self._shape(lanes)[0]
+        total, bank, luts = Cost(), self._shape(lanes)[0], self.fabric.luts
         for number, step in enumerate(self._steps(lanes)):
-            changing = np.bitwise_or.reduce(step ^ step[:1, :, :1], axis=(0, 2))
-            width, depth = float(np.bitwise_count(changing).mean()), step.shape[0] * step.shape[2]
-            compare = (
-                width * COMPARE_LUTS + (self.x_bits - width) * CONSTANT_COMPARE_LUTS
-            ) * self.fabric.adder
-            total += self._table_cost(width, depth, number >= first_block) + Cost(
-                compare + 1, self.x_bits + number
-            )
+            width = _changing_bits(step)
+            compare = width * luts.compare + (self.x_bits - width) * luts.compare_constant
+            total += self._table_cost(step, number >= first_block) + Cost(compare + 1, self.x_bits + number)
         return bank * (total + Cost(self.y_bits * bool(self.falling.any()), self.y_bits))
 
     def _gain_bits(self, lines: Lines) -> int:
@@ -173,14 +178,15 @@ class ActivationBank:
             self.x_bits, self._gain_bits(lines), self._gain_bits(lines) % 2 == 1, lines.sum_bits, self.fabric
         )
 
-    def _multiplier_dsps(self, lines: Lines) -> int:
-        if self._gain_bits(lines) == 1:
+    def _multiplier_dsps(self, gains: Ints) -> int:
+        """For one lane that meets all these gains. Synthesis drops the bits that none of them has."""
+        used = int(np.bitwise_or.reduce(gains, axis=None))
+        is_shift = used.bit_count() <= 1 and (gains == used).all()
+        if is_shift or self.x_bits + used.bit_length() < NARROWEST_DSP_PRODUCT:
             return 0
-        sizes = sorted((self.x_bits + 1, self._gain_bits(lines)), reverse=True)
-        return math.prod(
-            1 + max(0, ceil_div(size - port, 17))
-            for size, port in zip(sizes, self.fabric.multiplier, strict=True)
-        )
+        sizes = sorted((self.x_bits + 1, (used // (used & -used)).bit_length() + 1), reverse=True)
+        ports = zip(sizes, self.fabric.multiplier, strict=True)
+        return math.prod(1 + max(0, ceil_div(size - port, _DSP_PIECE_BITS)) for size, port in ports)
 
     def _channels(self, count: int, style: str) -> Bits:
         """Each channel's entry in gw_rescale's table."""
@@ -215,15 +221,17 @@ class ActivationBank:
         assert lines
         table = self._channels(bank * rows, style).reshape(rows, -1)
         changing = int((table != table[0]).any(axis=0).sum())
-        pieces, adder = lines.gain.shape[1], self.fabric.adder
+        pieces, adder = lines.gain.shape[1], self.fabric.luts.adder
         lane = Cost(
-            CLAMP_LUTS * self.y_bits * adder + lines.tie_bits / 4, self.x_bits + lines.sum_bits + self.y_bits
+            self.fabric.luts.clamp * self.y_bits + lines.tie_bits / 4,
+            self.x_bits + lines.sum_bits + self.y_bits,
         )
         if style == "dsp":
-            lane += Cost(dsp=self._multiplier_dsps(lines))
+            gains = repeat(lines.gain, bank * rows).reshape(rows, bank, -1).swapaxes(0, 1)
+            lane += Cost(dsp=sum(map(self._multiplier_dsps, gains)) / bank)
         elif self._gain_bits(lines) > 1:
             lane += self._dot(lines).cost(1)
-        if style != "dsp" or self.fabric.carry_only:
+        if style != "dsp" or self.fabric.luts.carry:
             lane += Cost(lines.sum_bits * (1 if rows > 1 or pieces > 1 else 0.5) * adder)
         lane += (pieces - 1) * Cost(
             self.x_bits + (lines.sum_bits + 4 * self.y_bits) * adder, table.shape[1] / bank / 2
@@ -231,6 +239,6 @@ class ActivationBank:
         return bank * lane + self.fabric.rom(changing, rows, False) + Cost(ff=changing)
 
 
-COMPARE_LUTS = 1.0
-CONSTANT_COMPARE_LUTS = 0.5
-CLAMP_LUTS = 2.0
+def _changing_bits(step: Ints) -> float:
+    """How many bits of a lane's table are not the same in every row, on average."""
+    return float(np.bitwise_count(np.bitwise_or.reduce(step ^ step[:1, :, :1], axis=(0, 2))).mean())

@@ -11,9 +11,6 @@ from gatewright.dataflow.verilog import CLOCKED, Link, Module
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import MaxPool, Network, TopK
 
-CHOICE_LUTS = 1.6
-"""For each bit of a comparison and the choice that follows it."""
-
 
 class MaxPoolKernel(SlidingKernel):
     kind = "max pool"
@@ -29,7 +26,7 @@ class MaxPoolKernel(SlidingKernel):
     def pipeline_cost(self, f: Folding) -> Cost:
         bits, choices = self.output.bits, self.terms(f) - 1 + (self.beats(f) > 1)
         lane = Cost(
-            choices * (bits * CHOICE_LUTS * (1 + self.fabric.row / 2) if bits > 2 else bits),
+            choices * (bits * self.fabric.luts.choice if bits > 2 else bits),
             self.terms(f) * bits,
         )
         return f.pixels * f.groups * lane + self.fabric.counter(self.beats(f))
@@ -67,9 +64,7 @@ class TopKKernel(Kernel):
 
     def cost(self, folding: Folding) -> Cost:
         entry_bits = self.sources[0].bits + self.output.bits
-        choices = (folding.simd - 1 + self.k) * Cost(
-            entry_bits * CHOICE_LUTS * (1 + self.fabric.row / 2), entry_bits
-        )
+        choices = (folding.simd - 1 + self.k) * Cost(entry_bits * self.fabric.luts.choice, entry_bits)
         return choices + self.fabric.counter(self.classes) + self._results(folding).cost(self.fabric)
 
     def delay(self, folding: Folding, period: float) -> float:

@@ -88,7 +88,7 @@ class ConstantMatrix:
                 inverters += bits / 2 if constant else bits * operand.inverted
                 passing += self.sum_bits * bool(constant)
                 flip_flops += bits * bool(self.latency)
-        luts = overlap * self.fabric.adder + passing * self.fabric.carry_only + inverters
+        luts = overlap * self.fabric.luts.adder + passing * self.fabric.luts.carry + inverters
         return Cost(luts, flip_flops, sum(map(len, self._halves.values())) // 2)
 
     def text(self, name: str, x_bits: int) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric, ceil_div
+from gatewright.dataflow.fabric import NARROWEST_DSP_PRODUCT, Cost, Fabric, ceil_div
 from gatewright.frontend.network import Ints, bits_for
 
 _TREE_LEVELS_PER_CYCLE = 3
@@ -33,7 +33,7 @@ def _tree_cost(terms: int, highest: int, sum_bits: int, fabric: Fabric) -> Cost:
         operand, result = (min(bits_for(highest * min(terms, 2**at)), sum_bits) for at in (level, level + 1))
         registered = (levels - level - 1) % tree_levels_per_cycle(fabric) == 0
         total += Cost(
-            below // 2 * (operand * fabric.adder + fabric.carry_only),
+            below // 2 * (operand * fabric.luts.adder + fabric.luts.carry),
             registered * ceil_div(below, 2) * result,
         )
     return total
@@ -95,8 +95,12 @@ class LutDot:
             max(0, min(bits, self.sum_bits - 2 * digit)) for digit, bits in enumerate(self.row_bits)
         )
         rows = terms * len(self.row_bits) / (2 if self.x_bits == self.w_bits == 1 else 1)
-        passing = max(0.0, (rows - chains) * (chain_bits - terms * row_bits / rows)) * self.fabric.carry_only
-        luts = terms * row_bits * (self.fabric.adder + self.fabric.row * min(self.w_bits, 3) / 3) + passing
+        passing = max(0.0, (rows - chains) * (chain_bits - terms * row_bits / rows)) * self.fabric.luts.carry
+        luts = (
+            terms * row_bits * (self.fabric.luts.adder + self.fabric.luts.row * min(self.w_bits, 3) / 3)
+            + passing
+        )
+        luts += terms * self.fabric.luts.popcount * (self.x_bits == self.w_bits == 1)
         return Cost(luts, chains * chain_bits) + _tree_cost(chains, highest, self.sum_bits, self.fabric)
 
 
@@ -131,6 +135,8 @@ class DspDot:
         if x_bits >= narrow or w_bits > min(wide, room) or chain < 1:
             return None
         pitch = max(bits_for(chain * spread), w_bits)
+        if (lanes - 1) * pitch + w_bits + x_bits + 1 < NARROWEST_DSP_PRODUCT:
+            return None
         return cls(lanes, w_bits, pitch, chain, -low * x_high * chain, spread * chain, sum_bits, fabric)
 
     def stored(self, weights: Ints) -> Ints:
@@ -152,6 +158,6 @@ class DspDot:
     def cost(self, terms: int, outputs: int) -> Cost:
         multipliers = terms * ceil_div(outputs, self.lanes)
         # Where a DSP has no adder or registers that Yosys uses, the fabric supplies them.
-        outside = self.fabric.carry_only * multipliers * self.lanes * self.pitch
+        outside = self.fabric.luts.carry * multipliers * self.lanes * self.pitch
         trees = _tree_cost(ceil_div(terms, self.chain), self.highest, self.sum_bits, self.fabric)
         return outputs * trees + Cost(outside, 3 * outside, multipliers)

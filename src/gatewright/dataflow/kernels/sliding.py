@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -180,22 +179,19 @@ def _ring_depth(w: Window, pixels: int, in_pixels: int, word_channels: int, peri
 def _window_cost(w: Window, bits: int, f: Folding, depth: int, outputs: int, fabric: Fabric) -> Cost:
     skew = -w.pads[1] % f.in_pixels
     read = {skew + p * w.stride[1] + t * w.dilation[1] for p in range(f.pixels) for t in range(f.taps_x)}
-    per_column = Counter(pixel // f.in_pixels for pixel in read).values()
+    columns = (list(own) for _, own in groupby(sorted(read), lambda pixel: pixel // f.in_pixels))
+    per_column = [own[-1] - own[0] + 1 for own in columns]
     pixel_bits, address_bits = f.groups * f.simd * bits, depth.bit_length() - 1
     rings = sum((fabric.ram(count * pixel_bits, depth, f.buffer == "block") for count in per_column), Cost())
-    padding = Cost(any(w.pads) * (len(per_column) * 2 + len(read) * pixel_bits * PADDING_LUTS))
-    addresses = Cost(len(per_column) * address_bits * ADDRESS_LUTS * fabric.adder)
+    padding = Cost(any(w.pads) * (len(per_column) * 2 + len(read) * pixel_bits * fabric.luts.padding))
+    addresses = Cost((len(per_column) - 1 / f.taps_y) * address_bits * fabric.luts.address)
+    dimensions = 1 + (w.out_height > 1) + (w.out_width > f.pixels) + any(w.pads)
     count_bits = (2 * _walk_of(w, f)[0] + depth).bit_length() + 1
     loops = (
         w.out_height, w.out_width // f.pixels, w.groups // f.groups, outputs // f.pe,
         w.kernel[0] // f.taps_y, w.kernel[1] // f.taps_x, ceil_div(w.group_channels, f.simd),
     )  # fmt: skip
     walk = sum(map(fabric.counter, loops), Cost()) + Cost(
-        WALK_LUTS * fabric.control * count_bits, 3 * count_bits + 3 * address_bits
+        fabric.luts.walk * dimensions * count_bits, 3 * count_bits + 3 * address_bits
     )
     return f.taps_y * (rings + padding + addresses) + walk
-
-
-PADDING_LUTS = 0.5
-ADDRESS_LUTS = 0.4
-WALK_LUTS = 5.0

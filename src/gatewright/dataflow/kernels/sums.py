@@ -98,7 +98,7 @@ class TableSums:
         if dsp_outputs:
             pixel += self.dsp[dsp_lanes].cost(terms, dsp_outputs)
             width += dsp_outputs * terms * self.dsp[dsp_lanes].w_bits
-        pixel += lanes * bits * Cost(fabric.adder + fabric.row * (beats > 1) / 2, 1)
+        pixel += lanes * bits * Cost(fabric.luts.adder + fabric.luts.row * (beats > 1) / 2, 1)
         pixel += Cost(ff=groups * terms * self.x_bits)
 
         shared = (
