@@ -71,6 +71,7 @@ def test_a_layers_folding_can_be_fixed_by_its_name_or_its_nodes(network):
         ({"folding": {"conv0": {"pe": 3}}}, r"`folding.conv0.pe` cannot be 3.* 1, 2, 4"),
         ({"folding": {"conv": {"pe": 1}}}, r"Did you mean `folding.conv0`"),
         ({"folding": {"conv0": {"PE": 1}}}, r"Did you mean `folding.conv0.pe`"),
+        ({"max_resources": {"lut": 5, "bram36": 0}}, r"The weights take at least"),
         ({"frames_per_second": 1e8}, r"input needs at least 3 cycles.*`input_bits`"),
         (
             {"max_resources": {"lut": 100}},
@@ -90,9 +91,9 @@ def test_a_design_that_synthesis_finds_too_large_is_folded_again(network):
         seen.append(plan)
         return Resources(round(1.5 * plan.cost.lut))
 
-    plan = fitted(network, half_as_large_again, max_resources={"lut": 4000, "dsp": 0})
+    plan = fitted(network, half_as_large_again, max_resources={"lut": 2500, "dsp": 0})
     assert len(seen) > 1
-    assert 1.5 * plan.cost.lut <= 4000 < 1.5 * seen[0].cost.lut
+    assert 1.5 * plan.cost.lut <= 2500 < 1.5 * seen[0].cost.lut
 
 
 def test_explore_trades_speed_for_size(network):

@@ -14,9 +14,10 @@ ONE_AT_A_TIME = {"pixels": 1, "in_pixels": 1}
 
 
 def multipliers():
-    """Packed DSPs beside Booth rows, thresholds, a padded window, XNOR-popcount and top-k."""
+    """Packed DSPs beside Booth rows, thresholds, a lookup, a padded window, XNOR-popcount and top-k."""
     model = Model((2, 4, 4))
     x = model.relu(model.batch_norm(model.conv(model.quant("x", 4), 4, [3, 3], pads=[1] * 4)), 2)
+    x = model.quant(x, 3)
     x = model.node("BipolarQuant", model.batch_norm(model.conv(x, 4, [1, 1], 2, strides=[2, 2])), 1.0)
     folding = {
         "conv0": {
@@ -29,6 +30,7 @@ def multipliers():
             **ONE_AT_A_TIME,
         },
         "conv1": {
+            "activation": "thresholds",
             "pe": 2,
             "simd": 4,
             "dsp_outputs": 0,
@@ -36,6 +38,7 @@ def multipliers():
             "arithmetic": "tables",
             **ONE_AT_A_TIME,
         },
+        "activation1": {"activation": "lookup"},
         "dense0": {"pe": 1, "simd": 16, "dsp_outputs": 0, "weights": "block"},
     }
     return model, model.node("ArgMax", model.dense(x, 3, 1), axis=1), folding
@@ -46,12 +49,13 @@ def constants():
     model = Model((4, 2, 2))
     x = model.quant("x", 6)
     branch = model.relu(model.batch_norm(model.conv(x, 4, [1, 1], 6)), 6)
-    total = model.quant(model.node("LeakyRelu", model.node("Add", branch, x), alpha=0.25), 5)
+    total = model.conv(model.quant(model.node("Add", branch, x), 3), 4, [1, 1])
+    total = model.quant(model.node("LeakyRelu", model.batch_norm(total), alpha=0.25), 5)
     pooled = model.node("MaxPool", total, kernel_shape=[2, 1])
     wide = model.node("Resize", pooled, "", [1.0, 1.0, 2.0, 1.0], mode="nearest")
     folding = {
         "conv0": {"arithmetic": "constant", "dsp_adders": 1, "activation": "dsp", **ONE_AT_A_TIME},
-        "add0": {"groups": 1, "pixels": 1, "activation": "lut"},
+        "conv1": {"pe": 1, "pixels": 1, "activation": "lut"},
         "join1": {"groups": 1},
     }
     return model, model.node("Concat", wide, total, axis=1), folding

@@ -23,7 +23,7 @@ properties:
     type: object
     additionalProperties:
       type: object
-      additionalProperties: {anyOf: [{type: integer}, {enum: [tables, constant, lut, block, thresholds, block_thresholds, dsp]}]}
+      additionalProperties: {anyOf: [{type: integer}, {enum: [tables, constant, lut, block, thresholds, block_thresholds, lookup, dsp]}]}
   input_type:
     type: object
     additionalProperties: false

@@ -51,7 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
             "settings": settings,
             "synthesise": not arguments.no_synth,
         }
-        options = ["--cores", str(arguments.cores), "--quiet", "all", "--nolock"]
+        options = ["--cores", str(arguments.cores), "--quiet", "all", "--nolock", "--rerun-incomplete"]
+        # Snakemake announces a profile however quiet it is told to be.
+        options += ["--scheduler", "greedy", "--workflow-profile", "none"]
         snakefile = ROOT / "workflow" / "build.smk"
         status = run_workflow(
             workdir=outbox.work, config={"build": build}, extra_args=options, snakefile=snakefile

@@ -169,7 +169,7 @@ _FABRICS = {
         lut_inputs=6,
         luts=Luts(
             adder=1, carry=0, row=0, popcount=0.22, select=0.7, counter=0.9, walk=1.6, address=0.3,
-            padding=0.1, compare=0.85, compare_constant=0.25, choice=1.5, clamp=0.8, deep_rom=1.1,
+            padding=0.1, compare=0.95, compare_constant=0.4, choice=1.5, clamp=1.9, deep_rom=1.1,
             handshake=11,
         ),
         lut_rams=((32, 6, 4), (64, 3, 4)), block_rams=(*_BLOCKS_18K, (4096, 9, 1), (32768, 1, 1)),

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from gatewright.dataflow.fabric import Fabric, fabric_for
 from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.kernels.compare import MaxPoolKernel, TopKKernel
@@ -13,7 +15,18 @@ from gatewright.dataflow.kernels.matvec import MatVecKernel
 from gatewright.dataflow.kernels.movement import ConcatKernel, ReorderKernel
 from gatewright.dataflow.settings import CustomStage, Settings, StreamShape
 from gatewright.errors import GatewrightError
-from gatewright.frontend.network import INPUT, Concat, Layer, MatVec, MaxPool, Network, Reorder, Tensor, TopK
+from gatewright.frontend.network import (
+    INPUT,
+    Concat,
+    Layer,
+    MatVec,
+    MaxPool,
+    Network,
+    Reorder,
+    Tensor,
+    TopK,
+    bits_for,
+)
 
 _KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
     MatVec: MatVecKernel,
@@ -22,6 +35,7 @@ _KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
     Reorder: ReorderKernel,
     Concat: ConcatKernel,
 }
+_BRAM36_BITS = 36 * 1024
 BEFORE, AFTER, OUTPUT = "before", "after", "output"
 
 
@@ -33,6 +47,7 @@ def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
 
 def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
     fabric, before, after = fabric_for(settings.part, settings.clock_mhz), settings.before, settings.after
+    _refuse_weights_beyond_the_chip(network, settings, fabric)
     first, last = network.tensors[INPUT], network.tensors[network.output]
     layers = [kernel_for(layer, network, fabric) for layer in network.layers]
     frames = _frames(before, before.output, first, "gives") if before else 1
@@ -60,6 +75,20 @@ def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
         raise GatewrightError(f"{after.module} must take {frames} of the network's outputs for each frame.")
     end = PortKernel(OUTPUT, [AFTER], after.output.tensor, [after.output.lanes], fabric)
     return [*kernels, CustomKernel(AFTER, network.output, after, fabric), end]
+
+
+def _refuse_weights_beyond_the_chip(network: Network, settings: Settings, fabric: Fabric) -> None:
+    """Quickly, since the search would take long to find that nothing fits."""
+    layers = (layer for layer in network.layers if isinstance(layer, MatVec))
+    needed = sum(
+        np.count_nonzero(layer.weights) * bits_for(np.ptp(layer.weights) - layer.bipolar) for layer in layers
+    )
+    room = settings.budget.bram36 * _BRAM36_BITS + settings.budget.lut * 2**fabric.lut_inputs
+    if needed > room:
+        raise GatewrightError(
+            f"The weights take at least {needed / 1e6:.2f} Mbit, and all the block RAM and LUTs allowed on "
+            f"{settings.part.name} hold {room / 1e6:.2f}. Use a larger device, or fewer and narrower weights."
+        )
 
 
 def _frames(stage: CustomStage, facing: StreamShape, tensor: Tensor, verb: str) -> int:

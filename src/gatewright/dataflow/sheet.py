@@ -105,7 +105,7 @@ def _registers(assembly: Assembly) -> str:
 
 | access | meaning |
 | --- | --- |
-| read, any address | The signature `0x{assembly.signature:08x}`, which names the layout of the tables. |
+| read of any word | The signature `0x{assembly.signature:08x}`, which names the layout of the tables. |
 | write of a whole word | Changes one word of the weights, biases or thresholds. |
 | write of part of a word | Changes nothing, and answers SLVERR. |
 

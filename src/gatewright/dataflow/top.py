@@ -170,8 +170,11 @@ def _add_loader(top: Module, address_bits: int, signature: int) -> dict[str, str
         width = f"[{widths[signal[-4:]] - 1}:0] " if signal[-4:] in widths else ""
         top.ports.append(f"{direction} logic {width}s_axil_{signal}")
     top.lines.append(f"{_PACKAGE}::load_t load;")
-    ports = {f"s_axil_{signal}": f"s_axil_{signal}" for signal in _LITE_PORTS} | {"load_o": "load"}
-    top.instance(
-        "gw_loader", {"ADDRESS_BITS": address_bits, "SIGNATURE": f"32'h{signature:x}"}, CLOCKED | ports
-    )
+    address = top.signal("load_address", address_bits - 2)
+    top.lines.append(f"assign load.address = $bits(load.address)'({address});")
+    ports = {f"s_axil_{signal}": f"s_axil_{signal}" for signal in _LITE_PORTS}
+    ports |= {"write_o": "load.valid", "write_address_o": address, "write_data_o": "load.data"}
+    # Every read names the tables' layout, so that a host can check that its writes belong to this design.
+    ports |= {"read_address_o": "", "read_data_i": f"32'h{signature:x}"}
+    top.instance("gw_axil_bus", {"ADDRESS_BITS": address_bits}, CLOCKED | ports)
     return {"load_i": "load"}

@@ -36,7 +36,7 @@ class Folding(NamedTuple):
     """How many DSPs serve as adders, in each copy of constant arithmetic."""
     weights: Literal["lut", "block"] = "lut"
     buffer: Literal["lut", "block"] = "lut"
-    activation: Literal["thresholds", "block_thresholds", "dsp", "lut"] = "thresholds"
+    activation: Literal["thresholds", "block_thresholds", "lookup", "dsp", "lut"] = "thresholds"
 
 
 class Kernel(ABC):

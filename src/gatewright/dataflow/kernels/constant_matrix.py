@@ -12,6 +12,8 @@ from gatewright.frontend.network import Ints
 _DSP_HALF_BITS = 24
 _DSP_ADDER_LEVELS = 3
 """An addition in a DSP takes about as long as this many on carry chains."""
+_MOST_LEVELS_PER_CYCLE = 5
+"""These adders are wider than a dot product's, and follow a window's padding."""
 _NARROWEST_IN_DSP = 5
 
 
@@ -44,7 +46,7 @@ class ConstantMatrix:
         self._stages, used = [0], 0
         for depth in range(1, deepest + 1):
             levels = _DSP_ADDER_LEVELS if depth in self._halves else 1
-            full = used > 0 and used + levels > fabric.adders_per_cycle
+            full = used > 0 and used + levels > min(fabric.adders_per_cycle, _MOST_LEVELS_PER_CYCLE)
             self._stages.append(self._stages[-1] + full)
             used = levels if full else used + levels
         self.latency = self._stages[-1] + 1 if deepest else 0

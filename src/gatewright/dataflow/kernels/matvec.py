@@ -69,7 +69,9 @@ class MatVecKernel(SlidingKernel):
 
     def latency(self, f: Folding) -> int:
         bank = self._activation(f)
-        return self._sums(f).latency(f, self._tile(f)) + (bank.latency(f.activation) if bank else 0)
+        return self._sums(f).latency(f, self._tile(f)) + (
+            bank.latency(f.groups * f.pe, f.activation) if bank else 0
+        )
 
     def pipeline_cost(self, f: Folding) -> Cost:
         total, bank = self._sums(f).cost(f, self._tile(f)), self._activation(f)
@@ -81,4 +83,4 @@ class MatVecKernel(SlidingKernel):
         if bank is None:
             return valid, sums
         codes = bank.emit(module, f.groups * f.pe, f.pixels, f.activation, valid, sums)
-        return delayed(module, valid, bank.latency(f.activation)), codes
+        return delayed(module, valid, bank.latency(f.groups * f.pe, f.activation)), codes

@@ -1,0 +1,82 @@
+"""An activation in hardware as a multiply-and-shift, with the multiplier in DSPs or in LUTs."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gatewright.dataflow.fabric import NARROWEST_DSP_PRODUCT, Cost, ceil_div
+from gatewright.dataflow.kernels.dots import LutDot, tree_levels_per_cycle
+from gatewright.dataflow.kernels.lines import Lines
+from gatewright.dataflow.kernels.staircase import Staircases, Style
+from gatewright.dataflow.verilog import Bits, Module, to_bits
+from gatewright.frontend.network import Ints, bits_for
+
+_MOST_DSPS_IN_A_CYCLE = 2
+_DSP_PIECE_BITS = 17
+
+
+class Rescale(Style):
+    module = "gw_rescale"
+
+    def __init__(self, stairs: Staircases, lines: Lines, in_dsps: bool) -> None:
+        """`lines` has a channel for each row and lane of `stairs`."""
+        self.stairs, self.lines, self._in_dsps = stairs, lines, in_dsps
+        self._pieces = lines.gain.shape[1]
+        self._gain_bits = 1 if (lines.gain == 1).all() else bits_for(lines.gain.max()) + 1
+        self._dot = None
+        if self._gain_bits > 1 and not in_dsps:
+            self._dot = LutDot(
+                stairs.x_bits, self._gain_bits, self._gain_bits % 2 == 1, lines.sum_bits, stairs.fabric
+            )
+        self.latency = self._pieces + 2 + (self._dot.latency(1) if self._dot else self._gain_bits > 1)
+        self.offered = not in_dsps or 0 < self._dsps(lines.gain) <= _MOST_DSPS_IN_A_CYCLE
+
+    def _dsps(self, gains: Ints) -> int:
+        """For one lane that meets all these gains. Synthesis drops the bits that none of them has."""
+        used, x_bits = int(np.bitwise_or.reduce(gains, axis=None)), self.stairs.x_bits
+        is_shift = used.bit_count() <= 1 and (gains == used).all()
+        if is_shift or x_bits + used.bit_length() < NARROWEST_DSP_PRODUCT:
+            return 0
+        sizes = sorted((x_bits + 1, (used // (used & -used)).bit_length() + 1), reverse=True)
+        ports = zip(sizes, self.stairs.fabric.multiplier, strict=True)
+        return math.prod(1 + max(0, ceil_div(size - port, _DSP_PIECE_BITS)) for size, port in ports)
+
+    def _table(self) -> Bits:
+        """[row, bit], as gw_rescale's `channel_t` for each lane."""
+        lines, stairs = self.lines, self.stairs
+        bias = lines.bias - (self._dot.excess(lines.gain) if self._dot else 0)
+        fields = [(lines.gain, self._gain_bits), (bias, lines.sum_bits)]
+        fields += [(lines.low, stairs.y_bits), (lines.high, stairs.y_bits)]
+        pieces = np.concatenate([to_bits(values[..., None], bits) for values, bits in fields], axis=2)
+        knee = to_bits(lines.knee[:, None] * (self._pieces > 1), stairs.x_bits)
+        flags = np.stack([lines.odd, stairs.falling.ravel()], axis=1).astype(np.uint8)
+        return np.hstack([pieces.reshape(len(pieces), -1), knee, flags]).reshape(stairs.rows, -1)
+
+    def cost(self) -> Cost:
+        stairs, lines, luts, table = self.stairs, self.lines, self.stairs.fabric.luts, self._table()
+        lane = Cost(
+            luts.clamp * stairs.y_bits + lines.tie_bits / 4, stairs.x_bits + lines.sum_bits + stairs.y_bits
+        )
+        lane += self._dot.cost(1) if self._dot else Cost()
+        # A DSP adds the bias itself where Yosys can use its adder. A constant bias needs only inverters.
+        varies = (stairs.rows > 1 or self._pieces > 1) and not self._in_dsps
+        lane += Cost(lines.sum_bits * (luts.adder if varies else luts.carry or 0.15 * (not self._in_dsps)))
+        choice = stairs.x_bits + (lines.sum_bits + 4 * stairs.y_bits) * luts.adder
+        lane += (self._pieces - 1) * Cost(choice, table.shape[1] / stairs.lanes / 2)
+        by_lane = lines.gain.reshape(stairs.rows, stairs.lanes, -1).swapaxes(0, 1)
+        changing = int((table != table[0]).any(axis=0).sum())
+        shared = Cost(ff=changing, dsp=sum(map(self._dsps, by_lane)) if self._in_dsps else 0)
+        return stairs.lanes * lane + stairs.fabric.rom(changing, stairs.rows, False) + shared
+
+    def parameters(self, module: Module) -> dict[str, Any]:
+        fabric, lines = self.stairs.fabric, self.lines
+        return {
+            "PIECES": self._pieces, "GAIN_BITS": self._gain_bits, "SUM_BITS": lines.sum_bits,
+            "SHIFT": lines.shift, "TIE_BITS": lines.tie_bits, "CHAIN_ROWS": fabric.adders_per_cycle,
+            "LEVELS_PER_CYCLE": tree_levels_per_cycle(fabric),
+            "DOT_LATENCY": self._dot.latency(1) if self._dot else 0,
+            "LATENCY": self.latency, "CHANNELS": self._table(),
+        }  # fmt: skip
