@@ -6,7 +6,7 @@ metrics:
   frames_per_second: 25
   tiles_per_second: 317 to 374
   accuracy: 0.869 to 0.920
-  accuracy_loss_points: -0.2 to 0.5
+  accuracy_loss_points: up to 0.5
   float_accuracy: 0.867 to 0.925
   float_loss: 0.44 to 0.60
 
