@@ -11,6 +11,7 @@ from gatewright.dataflow.fabric import NARROWEST_DSP_PRODUCT, Cost, Fabric, ceil
 from gatewright.frontend.network import Ints, bits_for
 
 _TREE_LEVELS_PER_CYCLE = 3
+_SHORT_ROW_BITS = 12
 
 
 def signed_bits(low: int, high: int) -> int:
@@ -74,12 +75,16 @@ class LutDot:
             excess += (weights >> (2 * digit + 1) & 1) * (2**bits - 1) << 2 * digit
         return excess
 
+    @property
+    def chain_rows(self) -> int:
+        """How many rows are added in one cycle. Long rows take longer."""
+        most = self.fabric.adders_per_cycle
+        return most if self.x_bits <= _SHORT_ROW_BITS else max(1, 2 * most // 3)
+
     def _chains(self, terms: int) -> tuple[int, int]:
         """How many chains there are, and how many terms each adds."""
-        digits = min(len(self.row_bits), self.fabric.adders_per_cycle)
-        each = min(
-            terms, self.fabric.adders_per_cycle // digits * (2 if self.x_bits == self.w_bits == 1 else 1)
-        )
+        digits = min(len(self.row_bits), self.chain_rows)
+        each = min(terms, self.chain_rows // digits * (2 if self.x_bits == self.w_bits == 1 else 1))
         return ceil_div(terms, each) * ceil_div(len(self.row_bits), digits), each
 
     @cache

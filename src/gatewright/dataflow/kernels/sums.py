@@ -141,7 +141,7 @@ class TableSums:
         parameters = {
             "PIXELS": f.pixels, "GROUPS": f.groups, "OUTPUTS": f.pe, "TERMS": terms, "STEPS": beats,
             "ROWS": rows, "X_BITS": self.x_bits, "W_BITS": self.lut.w_bits, "SUM_BITS": self.sum_bits,
-            "UNIT_TOP": self.lut.unit_top, "CHAIN_ROWS": self.fabric.adders_per_cycle,
+            "UNIT_TOP": self.lut.unit_top, "CHAIN_ROWS": self.lut.chain_rows,
             "LEVELS_PER_CYCLE": tree_levels_per_cycle(self.fabric), "DOT_LATENCY": self.latency(f, tile) - 2,
             **packing, "BLOCK": f.weights == "block",
             "WEIGHTS_BASE": module.tables.place(weight_table), "BIASES_BASE": module.tables.place(bias_table),
