@@ -8,9 +8,9 @@ import torch
 from gatewright import config
 from gatewright.benchmark import networks
 from gatewright.benchmark.tables import write_tables
-from gatewright.dataflow.records import write_record
 from gatewright.errors import GatewrightError
 from gatewright.paths import ROOT
+from gatewright.records import write_record
 
 SMALL = config.experiment_settings("benchmark", "quick", {})["networks"]["small"]
 

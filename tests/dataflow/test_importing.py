@@ -11,11 +11,11 @@ from qonnx.util.cleanup import cleanup_model
 
 from gatewright.dataflow import steps
 from gatewright.dataflow.host import Host
-from gatewright.dataflow.records import read_record
 from gatewright.dataflow.samples import read_samples
 from gatewright.dataflow.settings import Settings
 from gatewright.errors import GatewrightError
 from gatewright.frontend.storage import load_network
+from gatewright.records import read_record
 
 
 def in_software(path, samples, folder, **settings):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from models import Model, small_convnet
 
-from gatewright.dataflow.records import read_record
 from gatewright.dataflow.settings import Settings
 from gatewright.errors import GatewrightError
+from gatewright.records import read_record
 from gatewright.stock import convert, rtllib, steps, sweep
 from gatewright.stock.summary import summary
 

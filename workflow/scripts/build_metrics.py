@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from gatewright.dataflow.records import write_metrics
+from gatewright.dataflow.metrics import write_metrics
 from gatewright.job import job
 
 with job(snakemake):

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from gatewright.blocks.trainer.records import write_record
 from gatewright.design import Design
 from gatewright.devices import load_device
 from gatewright.eda.route import route
 from gatewright.eda.synthesise import synthesise
 from gatewright.job import job
+from gatewright.records import write_record
 
 with job(snakemake):
     design, device, output = (

@@ -1,8 +1,8 @@
 from gatewright.blocks.trainer.problems import Problem
-from gatewright.blocks.trainer.records import write_record
 from gatewright.blocks.trainer.setting import Criterion, Setting
 from gatewright.blocks.trainer.software import train_in_software
 from gatewright.job import job
+from gatewright.records import write_record
 
 with job(snakemake):
     problem, params = Problem.load(snakemake.input.problem), snakemake.params

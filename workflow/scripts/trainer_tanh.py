@@ -1,10 +1,10 @@
 import tempfile
 from pathlib import Path
 
-from gatewright.blocks.trainer.records import write_record
 from gatewright.blocks.trainer.setting import Setting
 from gatewright.blocks.trainer.tanh_study import measure_tanh
 from gatewright.job import job
+from gatewright.records import write_record
 
 with job(snakemake), tempfile.TemporaryDirectory() as workdir:
     setting = Setting.from_config(snakemake.params.setting, samples=64)  # their number does not affect tanh

@@ -2,12 +2,12 @@ import tempfile
 
 from gatewright.blocks.trainer.host import Trainer
 from gatewright.blocks.trainer.problems import Problem
-from gatewright.blocks.trainer.records import write_record
 from gatewright.blocks.trainer.runs import measure_training
 from gatewright.blocks.trainer.setting import Setting
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
 from gatewright.job import job
+from gatewright.records import write_record
 
 with job(snakemake), tempfile.TemporaryDirectory() as workdir:
     problem, params = Problem.load(snakemake.input.problem), snakemake.params

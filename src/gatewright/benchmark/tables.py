@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 
 from gatewright.config import read_yaml
-from gatewright.dataflow.records import DEFAULT_CLOCK_MHZ, read_record
+from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
+from gatewright.records import read_record
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.style import OURS, PAPER, figure
 from gatewright.report.tables import write_table

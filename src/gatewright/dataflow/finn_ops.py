@@ -23,10 +23,10 @@ from qonnx.transformation.base import Transformation
 from gatewright.dataflow.assemble import emit_unit
 from gatewright.dataflow.fabric import fabric_for
 from gatewright.dataflow.kernels.base import Folding, Kernel
+from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
 from gatewright.dataflow.pipeline import kernel_for
 from gatewright.dataflow.plan import Feed, Stage
-from gatewright.dataflow.records import DEFAULT_CLOCK_MHZ
-from gatewright.dataflow.top import Unit, _library
+from gatewright.dataflow.top import Unit, library_files
 from gatewright.dataflow.verilog import Link, Tables
 from gatewright.devices import Resources, load_device
 from gatewright.frontend.network import Layer, Network, Tensor
@@ -155,7 +155,7 @@ class LayerOp(RTLBackend):
         ]
         stage = Stage(kernel, self.folding, [Feed(link.lanes, link.lanes) for link in sources])
         unit = emit_unit(stage, f"{name}_core", sources, Tables(False))
-        files = _library({"gw_dataflow_pkg", *unit.module.uses})
+        files = library_files({"gw_dataflow_pkg", *unit.module.uses})
         files |= {f"{helper}.sv": text for helper, text in unit.module.helpers.items()}
         files |= {f"{name}_core.sv": unit.module.text(), f"{name}.v": self._wrapper(name, unit, sources)}
         folder = Path(self.get_nodeattr("code_gen_dir_ipgen"))

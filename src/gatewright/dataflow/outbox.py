@@ -9,12 +9,11 @@ from types import TracebackType
 
 from filelock import FileLock, Timeout
 
-from gatewright.dataflow.records import read_record, write_record
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
+from gatewright.records import read_record, write_record
 
 WORK = ".gatewright"
-_RESULTS = ("rtl", "waveforms", "outputs.npy", "metrics.json")
 
 
 class Outbox:
@@ -34,10 +33,13 @@ class Outbox:
             ) from None
         except OSError as error:
             raise GatewrightError(f"Cannot write into {self.folder}: {error.strerror}.") from None
-        self._refuse_to_replace(
-            self._files(self.folder, _RESULTS[2:]) + self._files(self.folder, ["rtl/design.json"])
-        )
-        self._refuse_to_replace([name for name in self._published() if (self.folder / name).exists()])
+        try:
+            # Before the work rather than after it, for the files that any build would write.
+            at_risk = {"outputs.npy", "metrics.json", "rtl/design.json", *self._published()}
+            self._refuse_to_replace([name for name in at_risk if (self.folder / name).exists()])
+        except GatewrightError:
+            self._lock.release()
+            raise
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
@@ -92,7 +94,7 @@ class Outbox:
                 )
 
     @staticmethod
-    def _files(root: Path, results: list[str] | tuple[str, ...]) -> list[str]:
+    def _files(root: Path, results: list[str]) -> list[str]:
         found = (file for name in results for file in (root / name, *sorted((root / name).rglob("*"))))
         return [
             str(file.relative_to(root))

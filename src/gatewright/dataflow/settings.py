@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from gatewright.dataflow.records import DEFAULT_CLOCK_MHZ
+from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
 from gatewright.devices import Device, Resources, load_device
 from gatewright.errors import GatewrightError
 from gatewright.frontend.boundary import FixedPoint

@@ -23,7 +23,6 @@ from gatewright.dataflow.host import Host
 from gatewright.dataflow.kernels.base import Folding
 from gatewright.dataflow.pipeline import AFTER, BEFORE, build_pipeline
 from gatewright.dataflow.plan import Plan
-from gatewright.dataflow.records import read_record, write_record
 from gatewright.dataflow.samples import random_samples, read_samples
 from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.sheet import interface_sheet, licence_notice
@@ -41,6 +40,7 @@ from gatewright.frontend.lower import Lowered, lower
 from gatewright.frontend.network import Ints, Network
 from gatewright.frontend.storage import load_network, save_network
 from gatewright.paths import ROOT
+from gatewright.records import read_record, write_record
 
 RELOADING = "reloading"
 """The folder of rtl/ that `gatewright reload` reads."""

@@ -78,7 +78,7 @@ def write_design(
         for k, v in (*unit.module.helpers.items(), (unit.module.name, unit.module.text()))
     }
     generated[name] = top.text()
-    files = _library({_PACKAGE, *top.uses, *(module for unit in units for module in unit.module.uses)})
+    files = library_files({_PACKAGE, *top.uses, *(module for unit in units for module in unit.module.uses)})
     for file, text in {**(extra_sources or {})}.items():
         if files.setdefault(file, text) != text or Path(file).stem in generated:
             raise GatewrightError(f"The design has two different files named {file}. Rename yours.")
@@ -102,7 +102,7 @@ def write_design(
     return design
 
 
-def _library(modules: set[str]) -> dict[str, str]:
+def library_files(modules: set[str]) -> dict[str, str]:
     """The files of rtl/ that `modules` need, with the package first."""
     known = {path.stem: path for folder in ("common", "dataflow") for path in (RTL / folder).glob("*.sv")}
     texts: dict[str, str] = {}

@@ -15,7 +15,7 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.custom_op.registry import getCustomOp
 
 from gatewright.dataflow.finn_ops import LayerOp, SpecialiseLayers
-from gatewright.dataflow.records import LOGIC_SHARE, write_record
+from gatewright.dataflow.metrics import LOGIC_SHARE
 from gatewright.dataflow.samples import read_samples
 from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.top import write_design
@@ -27,6 +27,7 @@ from gatewright.eda.synthesise import Synthesis, synthesise
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.frontend.network import Ints
+from gatewright.records import write_record
 from gatewright.stock import convert, reference, sweep
 from gatewright.stock.sheet import write_sheets
 from gatewright.stock.units import Chain, emit_chain, input_link

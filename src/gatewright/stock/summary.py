@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from gatewright.dataflow.records import read_record
+from gatewright.records import read_record
 
 _COLUMNS = {"lut": "LUT", "ff": "FF", "dsp": "DSP", "bram36": "bram36"}
 

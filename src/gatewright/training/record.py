@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from gatewright.errors import GatewrightError
-from gatewright.files import write_text
-
-FORMAT = 1
+from gatewright.records import read_record, write_record
 
 
 @dataclass(frozen=True)
@@ -25,11 +21,8 @@ class Record:
     """The time that one CPU thread took for those outputs."""
 
     def save(self, path: Path) -> None:
-        write_text(path, json.dumps({"format": FORMAT, **asdict(self)}) + "\n")
+        write_record(path, asdict(self))
 
     @classmethod
     def load(cls, path: Path) -> Record:
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        if stored.pop("format", None) != FORMAT:
-            raise GatewrightError(f"{path} is not a training record of format {FORMAT}. Delete it and rerun.")
-        return cls(**stored)
+        return cls(**read_record(path))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewright.records import read_record
 from gatewright.training.record import Record
 
 RTL = "RTL"
@@ -42,7 +42,7 @@ def load_trials(
         twins, quantised, outputs, builds, strict=True
     ):
         twin, tuned = Record.load(twin_path), Record.load(quantised_path)
-        hardware = json.loads(build_path.read_text(encoding="utf-8"))
+        hardware = read_record(build_path)
         rtl = per_sample(np.load(outputs_path))
         scores = {name: np.array(values) for name, values in (twin.scores | tuned.scores).items()}
         scores[RTL] = rtl.ravel() if rtl.size == len(rtl) else rtl.reshape(len(rtl), -1)

@@ -1,6 +1,5 @@
 """A recording through the verified RTL to a folder of images, clouds and measurements."""
 
-import json
 import math
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
@@ -20,8 +19,8 @@ from gatewright.design import Design
 from gatewright.eda.simulate import Simulator, build_simulator
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
+from gatewright.records import write_record
 
-FORMAT = 1
 BATCH_SAMPLES = 64_000_000
 """Bounds the memory that a long recording takes."""
 _OWN_FILES = (
@@ -87,9 +86,9 @@ def process(rig: Rig, recording: Recording, folder: Path) -> dict[str, Any]:
             for index, (frame, result) in enumerate(zip(frames, pixels, strict=True), first):
                 agreement.add(result, reference.process(frame))
                 write_frame(result, scratch, index)
-        metrics = {"format": FORMAT, **rig.speed(recording, timings[0]), **agreement.summary()}
+        metrics = {**rig.speed(recording, timings[0]), **agreement.summary()}
         metrics["frames"] = len(recording.frames)
-        (scratch / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n")
+        write_record(scratch / "metrics.json", metrics)
     return metrics
 
 

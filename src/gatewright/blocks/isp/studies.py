@@ -1,6 +1,5 @@
 """The experiment's measurements. Every depth in them comes from the verified RTL."""
 
-import json
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +10,12 @@ from numpy.typing import NDArray
 
 from gatewright.blocks.isp import camera
 from gatewright.blocks.isp.pixels import Flag, is_valid
-from gatewright.blocks.isp.process import FORMAT, Rig
+from gatewright.blocks.isp.process import Rig
 from gatewright.blocks.isp.recording import Recording
 from gatewright.blocks.isp.reference import FloatIsp
 from gatewright.blocks.isp.sensor import Sensor
 from gatewright.files import atomic_path, write_text
+from gatewright.records import write_record
 
 Rows = list[dict[str, Any]]
 
@@ -26,7 +26,7 @@ HARMFUL_MM = 20
 
 
 def save(path: Path, **tables: Rows) -> None:
-    write_text(path, json.dumps({"format": FORMAT, **tables}, indent=1) + "\n")
+    write_record(path, tables)
 
 
 def save_pictures(path: Path, pictures: dict[str, Any]) -> None:

@@ -9,12 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gatewright.devices import Resources, load_device
-from gatewright.errors import GatewrightError
+from gatewright.records import read_record
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.style import figure
 from gatewright.report.tables import write_table
 
-FORMAT = 1
 PAPER_SIZE, PAPER_CLOCK_MHZ, PAPER_FRAMES_PER_SECOND = (1280, 960), 75, 30
 LOGIC_SHARE_OF_PERIOD = 0.6
 SCENE, CAPTURES = "sensor model on Middlebury motorcycle", "tof-dual-frequency"
@@ -41,30 +40,21 @@ def write_tables(
 ) -> None:
     """`captures` is empty, or the real captures' comparison, pictures and metrics."""
     folder = Path(folder)
-    runs = {path.parent.name: _read(path) for path in processed}
+    runs = {path.parent.name: read_record(path) for path in processed}
     first = runs[profiles[0]]
-    rows = _speed(folder, runs, profiles, _read(speeds), _read(cpu)["times"])
+    rows = _speed(folder, runs, profiles, read_record(speeds), read_record(cpu)["times"])
     rows += _resources(folder, json.loads(synthesis.read_text()), device, first["clock_mhz"])
-    rows += _accuracy(folder, _read(accuracy))
-    _model_pictures(folder, np.load(pictures), _read(accuracy)["errors"])
+    rows += _accuracy(folder, read_record(accuracy))
+    _model_pictures(folder, np.load(pictures), read_record(accuracy)["errors"])
     scored = {f"{name}, {SCENE}": runs[name] for name in profiles}
     if captures:
-        rows += _captures(folder, _read(captures[0])["captures"], np.load(captures[1]))
-        runs[CAPTURES] = scored[CAPTURES] = _read(captures[2])
+        rows += _captures(folder, read_record(captures[0])["captures"], np.load(captures[1]))
+        runs[CAPTURES] = scored[CAPTURES] = read_record(captures[2])
     agreement = pd.DataFrame(runs).T.rename_axis("recording")
     write_table(agreement[["valid_percent", *AGREEMENT, "same_flags_percent"]], folder / "fixed_point")
     worst = max(scored, key=lambda name: scored[name]["fixed_point_rms_mm"] or 0)
     rows.append(Metric("fixed_point_rms_mm", scored[worst]["fixed_point_rms_mm"], "mm", "simulated", worst))
     write_metrics([row for row in rows if row.value is not None], folder / "metrics.csv")
-
-
-def _read(path: Path) -> dict[str, Any]:
-    content = json.loads(path.read_text())
-    if content.get("format") != FORMAT:
-        raise GatewrightError(
-            f"{path} is not a measurement of format {FORMAT}. Delete it and run `isp` again."
-        )
-    return content
 
 
 def _speed_row(run: dict[str, Any]) -> dict[str, Any]:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from gatewright.blocks.trainer import figures
 from gatewright.blocks.trainer.problems import Problem
-from gatewright.blocks.trainer.records import read_record
 from gatewright.devices import Resources, load_device
+from gatewright.records import read_record
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.tables import write_table
 

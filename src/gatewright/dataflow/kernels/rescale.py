@@ -75,7 +75,8 @@ class Rescale(Style):
         fabric, lines = self.stairs.fabric, self.lines
         return {
             "PIECES": self._pieces, "GAIN_BITS": self._gain_bits, "SUM_BITS": lines.sum_bits,
-            "SHIFT": lines.shift, "TIE_BITS": lines.tie_bits, "LEVELS_PER_CYCLE": tree_levels_per_cycle(fabric),
+            "SHIFT": lines.shift, "TIE_BITS": lines.tie_bits,
+            "LEVELS_PER_CYCLE": tree_levels_per_cycle(fabric),
             "CHAIN_ROWS": self._dot.chain_rows if self._dot else fabric.adders_per_cycle,
             "DOT_LATENCY": self._dot.latency(1) if self._dot else 0,
             "LATENCY": self.latency, "CHANNELS": self._table(),

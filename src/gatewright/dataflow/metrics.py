@@ -1,25 +1,14 @@
-"""The JSON records that a build's steps leave, and the figures gathered from them."""
+"""Gathers a build's figures from the records that its steps leave."""
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
-from typing import Any
 
-from gatewright.files import write_text
+from gatewright.records import read_record, write_record
 
-FORMAT = 1
 DEFAULT_CLOCK_MHZ = 100
 LOGIC_SHARE = 0.6
 """Of the clock period. Yosys knows no routing delays, so the rest is left to them."""
-
-
-def write_record(path: Path, record: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"format": FORMAT} | record, indent=1) + "\n")
-
-
-def read_record(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_text(encoding="utf-8"))
 
 
 def write_metrics(folder: Path, synthesised: bool, clock_mhz: float = DEFAULT_CLOCK_MHZ) -> None:
