@@ -64,6 +64,7 @@ class Luts(NamedTuple):
     address: float
     """Of the address of each further read of a window."""
     padding: float
+    """Of a padded window, where a register follows whose reset can do the padding."""
     compare: float
     """Of a threshold, where it varies."""
     compare_constant: float
@@ -133,11 +134,16 @@ class Fabric:
             return Cost(bram36=size) + self.multiplexer(width, banks)
         # A shallow table has few possible columns, and synthesis builds each once.
         patterns = 2.0 ** min(depth, 40)
-        columns = -(patterns - 2) * math.expm1(-width / patterns)
+        return self.rom_columns(-(patterns - 2) * math.expm1(-width / patterns), depth)
+
+    def rom_columns(self, columns: float, depth: int) -> Cost:
+        """A table in LUTs, by its different columns."""
         leaves = depth / 2**self.lut_inputs
-        return Cost(
-            columns * (depth > 2) * (1 if leaves <= 1 else self.luts.deep_rom * math.ceil(leaves)), columns
-        )
+        each = self.luts.deep_rom * math.ceil(leaves) if leaves > 1 else 1.0
+        if self.lut_inputs > 4 and depth <= 8:
+            # Many columns of so few rows need only an address bit and their flip-flop's set or reset.
+            each = 0.7 if depth > 4 else 0.3
+        return Cost(columns * each * (depth > 2), columns)
 
     def table(self, width: int, depth: int, block: bool) -> Cost:
         """A table that AXI-Lite can write: a memory and an address decoder for every 32 bits."""

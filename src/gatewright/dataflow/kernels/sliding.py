@@ -68,7 +68,7 @@ class SlidingKernel(Kernel):
         total = self.pipeline_cost(folding) + self._results(folding).cost(self.fabric)
         if self._direct(folding):
             return total
-        key = (*folding[: Folding._fields.index("arithmetic")], folding.buffer)
+        key = (*folding[: Folding._fields.index("dsp_outputs")], folding.buffer)
         if key not in self._window_costs:
             bits, depth = self.sources[0].bits, self._depth(folding)
             self._window_costs[key] = _window_cost(
@@ -183,7 +183,8 @@ def _window_cost(w: Window, bits: int, f: Folding, depth: int, outputs: int, fab
     per_column = [own[-1] - own[0] + 1 for own in columns]
     pixel_bits, address_bits = f.groups * f.simd * bits, depth.bit_length() - 1
     rings = sum((fabric.ram(count * pixel_bits, depth, f.buffer == "block") for count in per_column), Cost())
-    padding = Cost(any(w.pads) * (len(per_column) * 2 + len(read) * pixel_bits * fabric.luts.padding))
+    mask = 0.8 if f.arithmetic == "constant" and f.buffer == "lut" else fabric.luts.padding
+    padding = Cost(any(w.pads) * (len(per_column) * 2 + len(read) * pixel_bits * mask))
     addresses = Cost((len(per_column) - 1 / f.taps_y) * address_bits * fabric.luts.address)
     dimensions = 1 + (w.out_height > 1) + (w.out_width > f.pixels) + any(w.pads)
     count_bits = (2 * _walk_of(w, f)[0] + depth).bit_length() + 1

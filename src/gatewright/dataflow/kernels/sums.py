@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache, cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ _QUICK_DIGITS = 400
 _LEAST_BUSY = 1 / 32
 """A large layer that would be busy for less of the time than this is not worth specialising."""
 _LEAST_ADDERS_PER_DIGIT = 0.3
+_SHALLOW = 16
 _MOST_DSP_LANES = 8
 _DSP_SHARES = 4
 _ADDERS_PER_DSP = 4
@@ -50,7 +52,7 @@ class TableSums:
         )
         self.dsp = {packing.lanes: packing for packing in packings if packing}
         self._biases_differ = bool(np.ptp(layer.bias))
-        self._cost = cache(self._uncached_cost)
+        self._cost, self._columns = cache(self._uncached_cost), cache(self._uncached_columns)
 
     def promising(self, f: Folding, tile: Tile, busy: float, budget: Cost) -> bool:
         dots = f.pixels * f.groups * f.pe
@@ -80,15 +82,36 @@ class TableSums:
         return max(in_dsps, self.lut.latency(terms) if dsp_outputs < lanes else 0)
 
     def cost(self, f: Folding, tile: Tile) -> Cost:
-        pixel, shared = self._cost(
-            tile, f.groups, f.groups * f.pe, f.dsp_outputs, f.dsp_lanes, f.weights == "block"
-        )
-        return f.pixels * pixel + shared
+        block, depth = f.weights == "block", tile.rows * tile.beats
+        pixel, shared, width = self._cost(tile, f.groups, f.groups * f.pe, f.dsp_outputs, f.dsp_lanes, block)
+        if self.writable:
+            weights = self.fabric.table(width, depth, block)
+        elif block or depth > _SHALLOW or f.dsp_outputs == f.groups * f.pe:
+            weights = self.fabric.rom(width * (len(set(self.layer.weight_range)) > 1), depth, block)
+        else:
+            weights = self.fabric.rom_columns(
+                self._columns(f.groups, f.pe, f.taps_y, f.taps_x, f.simd), depth
+            )
+        return f.pixels * pixel + shared + weights
+
+    def _folded(self, *together: int) -> Ints:
+        """The weights as [row and beat, lane and term], for so many groups, outputs, taps and channels."""
+        w = self.layer.window
+        sizes = (w.groups, len(self.layer.weights) // w.groups, *w.kernel, w.group_channels)
+        folds = [n for size, each in zip(sizes, together, strict=True) for n in (size // each, each)]
+        split = self.layer.weights.reshape(folds).transpose(0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
+        return split.reshape(-1, math.prod(together))
+
+    def _uncached_columns(self, *together: int) -> int:
+        """The different columns of a shallow table. Trained weights, with their many zeros, have few."""
+        table = to_bits(self.lut.stored(self._folded(*together)), self.lut.w_bits)
+        patterns = np.bincount(2 ** np.arange(len(table)) @ table, minlength=2 ** len(table))
+        return int(np.count_nonzero(patterns[1:-1]))
 
     def _uncached_cost(
         self, tile: Tile, groups: int, lanes: int, dsp_outputs: int, dsp_lanes: int, block: bool
-    ) -> tuple[Cost, Cost]:
-        """Of each pixel's arithmetic, and of the tables that pixels share."""
+    ) -> tuple[Cost, Cost, int]:
+        """Each pixel's arithmetic, the biases and counters that pixels share, and the weights' width."""
         fabric, (terms, beats, rows), bits = self.fabric, tile, self.sum_bits
         padding = self._dot_latency(terms, lanes, dsp_outputs, dsp_lanes) - self.lut.latency(terms)
         pixel = (lanes - dsp_outputs) * (
@@ -108,21 +131,13 @@ class TableSums:
             + Cost(ff=width * block)
         )
         if self.writable:
-            return pixel, shared + fabric.table(width, rows * beats, block) + fabric.table(
-                lanes * bits, rows, False
-            )
-        varied = self.layer.weight_range[0] < self.layer.weight_range[1]
-        shared += varied * fabric.rom(width, rows * beats, block)
-        return pixel, shared + fabric.rom(lanes * bits * (varied or self._biases_differ), rows, False)
+            return pixel, shared + fabric.table(lanes * bits, rows, False), width
+        varied = self._biases_differ or self.layer.weight_range[0] < self.layer.weight_range[1]
+        return pixel, shared + fabric.rom(lanes * bits * varied, rows, False), width
 
     def emit(self, f: Folding, tile: Tile, module: Module, source: Link, sums: str) -> str:
-        w, (terms, beats, rows) = self.layer.window, tile
-        sizes = (w.groups, len(self.layer.weights) // w.groups, *w.kernel, w.group_channels)
-        folds = zip(sizes, (f.groups, f.pe, f.taps_y, f.taps_x, f.simd), strict=True)
-        split = self.layer.weights.reshape(
-            [n for size, together in folds for n in (size // together, together)]
-        )
-        weights = split.transpose(0, 2, 4, 6, 8, 1, 3, 5, 7, 9).reshape(rows, beats, -1, terms)
+        terms, beats, rows = tile
+        weights = self._folded(f.groups, f.pe, f.taps_y, f.taps_x, f.simd).reshape(rows, beats, -1, terms)
         in_dsps, in_luts = weights[:, :, : f.dsp_outputs], weights[:, :, f.dsp_outputs :]
         biases = self.layer.bias.reshape(rows, -1).copy()
         biases[:, f.dsp_outputs :] -= self.lut.excess(in_luts).sum(axis=(1, 3))
