@@ -81,7 +81,8 @@ def _refuse_weights_beyond_the_chip(network: Network, settings: Settings, fabric
     """Quickly, since the search would take long to find that nothing fits."""
     layers = (layer for layer in network.layers if isinstance(layer, MatVec))
     needed = sum(
-        np.count_nonzero(layer.weights) * bits_for(np.ptp(layer.weights) - layer.bipolar) for layer in layers
+        np.count_nonzero(layer.weights) * bits_for(int(np.ptp(layer.weights)) - layer.bipolar)
+        for layer in layers
     )
     room = settings.budget.bram36 * _BRAM36_BITS + settings.budget.lut * 2**fabric.lut_inputs
     if needed > room:
