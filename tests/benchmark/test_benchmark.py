@@ -56,6 +56,7 @@ def test_tables_mark_down_only_our_clock_and_name_what_is_left_out(tmp_path):
             "cycles_per_frame": cycles, "predicted_cycles_per_frame": cycles, "latency_cycles": 9,
             "clock_mhz": clock_mhz, "requested_clock_mhz": 100, "frames_per_second": clock_mhz * 1e6 / cycles,
             "predicted": used | {"lut": 1100}, "sweep": {"hand_folded_bound": cycles}, "logic_ns": 5,
+            "fits": True,
         }  # fmt: skip
         write_record(tmp_path / name / side / "metrics.json", figures)
         return tmp_path / name / side / "metrics.json"

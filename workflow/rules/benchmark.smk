@@ -26,7 +26,8 @@ def _add_benchmark_builds():
         if files := _benchmark_files(name):
             add_build(f"{BENCHMARK_DIR}/{name}/build", *files, settings)
         if name in BENCHMARK["networks"]:
-            add_stock_build(f"{BENCHMARK_DIR}/{name}/stock", *files, settings)
+            # Yosys maps FINN's shift registers worse than Vivado does, which must not slow the baseline.
+            add_stock_build(f"{BENCHMARK_DIR}/{name}/stock", *files, settings, must_fit=False)
 
 
 _add_benchmark_builds()

@@ -4,13 +4,17 @@
 STOCK_BUILDS = {}
 
 
-def add_stock_build(folder, model, inputs=None, settings=None, synthesise=True):
-    """As add_build, with FINN's own kernels and folding, in a folder whose name ends in "stock"."""
+def add_stock_build(folder, model, inputs=None, settings=None, synthesise=True, must_fit=True):
+    """As add_build, with FINN's own kernels and folding, in a folder whose name ends in "stock".
+
+    Without `must_fit`, the fastest design within the DSPs stands, however large Yosys finds it.
+    """
     STOCK_BUILDS[folder] = dict(
         model=str(model),
         inputs=str(inputs) if inputs else [],
         settings=configuration.check(settings or {}, "hardware", "hardware"),
         synthesise=synthesise,
+        must_fit=must_fit,
     )
 
 
@@ -41,5 +45,6 @@ rule stock_finn:
     params:
         settings=_stock("settings"),
         synthesise=_stock("synthesise"),
+        must_fit=_stock("must_fit"),
     script:
         "../scripts/stock_finn.py"

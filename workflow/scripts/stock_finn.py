@@ -12,4 +12,5 @@ with job(snakemake):
         Settings(**snakemake.params.settings),
         snakemake.params.synthesise,
         snakemake.threads,
+        snakemake.params.must_fit,
     )

@@ -61,7 +61,7 @@ def _speed(finn: Builds, ours: Builds, networks: Builds) -> pd.DataFrame:
 
 
 def _resources(finn: Builds, ours: Builds) -> pd.DataFrame:
-    columns = (*_RESOURCES, "logic_ns", "clock_mhz", "latency_cycles")
+    columns = (*_RESOURCES, "fits", "logic_ns", "clock_mhz", "latency_cycles")
     return pd.DataFrame(
         {"network": name, "kernels": side} | {column: builds[name][column] for column in columns}
         for name in finn

@@ -53,7 +53,13 @@ class _Attempt:
 
 
 def build(
-    folder: Path, model: Path, inputs: Path | None, settings: Settings, with_synthesis: bool, jobs: int
+    folder: Path,
+    model: Path,
+    inputs: Path | None,
+    settings: Settings,
+    with_synthesis: bool,
+    jobs: int,
+    must_fit: bool = True,
 ) -> None:
     """Writes rtl/, outputs.npy and metrics.json."""
     _check(settings)
@@ -71,7 +77,7 @@ def build(
         log.info("Trying %s", candidate)
         attempt = _simulate(folder, specialised, candidate, expected, settings, jobs)
         synthesis = synthesise(attempt.design, settings.part, folder, jobs=jobs) if with_synthesis else None
-        if synthesis is None or synthesis.total.within(budget):
+        if synthesis is None or not must_fit or synthesis.total.within(budget):
             break
         log.info("It does not fit: %s", synthesis.total)
     else:
