@@ -1,4 +1,3 @@
-import json
 
 import numpy as np
 import pandas as pd
@@ -7,6 +6,7 @@ from PIL import Image
 
 from gatewright.data.samples import Samples
 from gatewright.paths import ROOT
+from gatewright.records import write_record
 from gatewright.training.record import Record
 from gatewright.underwater.photos import OTHER, suim_photos
 from gatewright.underwater.reference import flag_labels, tile_frames
@@ -71,7 +71,7 @@ def test_tables_score_the_rtl_and_average_the_seeds(files, tmp_path, comparable)
         Record(seed, [], "cpu", [], {"float32": perfect}, {"float32": 2.0}).save(twin)
         Record(seed, [bits, bits], "cpu", [], {"quantised": perfect}, {"quantised": 3.0}).save(tuned)
         np.save(outputs, flag_labels(seen, safe_labels=1))
-        build.write_text(json.dumps({"frames_per_second": 10, "lut": 100 * bits}))
+        write_record(build, {"frames_per_second": 10, "lut": 100 * bits})
     claims = ROOT / "config/claims/underwater.yaml"
     write_tables(tmp_path, files["samples"], files["truth"], claims, comparable, **paths)
 
