@@ -4,6 +4,7 @@
 // A channel has PIECES lines, the second for x >= knee. With TIE_BITS > 0, a result whose first TIE_BITS
 // fraction bits are zero is a tie, and steps down if its lowest bit equals `odd`: rounding half to even.
 // Gains multiply in DSPs or, with DOT_LATENCY > 0, in gw_dot_lut, whose excess the bias takes out.
+// With X_PIECE_BITS > 0 the DSPs make partial products, and a second cycle adds them.
 // With GAIN_BITS = 1 every gain is 1.
 (* keep_hierarchy *)
 module gw_rescale
@@ -21,6 +22,7 @@ module gw_rescale
     parameter int CHAIN_ROWS = 6,
     parameter int LEVELS_PER_CYCLE = 3,
     parameter int DOT_LATENCY = 0,
+    parameter int X_PIECE_BITS = 0,
     parameter int LATENCY = 5,
     localparam int CHANNEL_BITS = PIECES * (GAIN_BITS + SUM_BITS + 2 * Y_BITS) + X_BITS + 2,
     parameter logic [ROWS*LANES*CHANNEL_BITS-1:0] CHANNELS = 0
@@ -31,7 +33,7 @@ module gw_rescale
     input  logic [LANES-1:0][X_BITS-1:0] x_i,
     output logic [LANES-1:0][Y_BITS-1:0] y_o
 );
-  localparam int PRODUCT_CYCLES = GAIN_BITS == 1 ? 0 : DOT_LATENCY > 0 ? DOT_LATENCY : 1;
+  localparam int PRODUCT_CYCLES = GAIN_BITS == 1 ? 0 : DOT_LATENCY > 0 ? DOT_LATENCY : X_PIECE_BITS > 0 ? 2 : 1;
   localparam int WHOLE_BITS = SUM_BITS - SHIFT;
 
   if (LATENCY != PIECES + PRODUCT_CYCLES + 2) begin : g_bad_latency
@@ -94,6 +96,10 @@ module gw_rescale
 
     if (GAIN_BITS == 1) begin : g_unit
       assign product = SUM_BITS'(x);
+    end else if (X_PIECE_BITS > 0) begin : g_long
+      gw_long_multiply #(.A_BITS(X_BITS), .B_BITS(GAIN_BITS - 1), .A_PIECE_BITS(X_PIECE_BITS), .BITS(SUM_BITS)) u_multiply (
+          .clk, .a_i(x), .b_i(line.gain[GAIN_BITS-2:0]), .product_o(product)
+      );
     end else if (DOT_LATENCY == 0) begin : g_dsp
       always_ff @(posedge clk) product <= SUM_BITS'(x) * SUM_BITS'(line.gain[GAIN_BITS-2:0]);
     end else begin : g_lut

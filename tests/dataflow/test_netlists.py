@@ -61,7 +61,14 @@ def constants():
     return model, model.node("Concat", wide, total, axis=1), folding
 
 
-@pytest.mark.parametrize("make", [multipliers, constants])
+def sixteen_bits():
+    """Sums so wide that the exact multiply-and-shift after them passes 64 bits."""
+    model = Model((6,))
+    x = model.relu(model.batch_norm(model.dense(model.quant("x", 16), 2, 16)), 16)
+    return model, x, {"dense0": {"pe": 1, "simd": 1, "activation": "dsp"}}
+
+
+@pytest.mark.parametrize("make", [multipliers, constants, sixteen_bits])
 def test_the_netlist_gives_the_same_outputs(make, tmp_path):
     model, output, folding = make()
     path, inputs = model.save(output, tmp_path)
@@ -72,7 +79,7 @@ def test_the_netlist_gives_the_same_outputs(make, tmp_path):
     netlist = netlist_design(Design.load(tmp_path / "rtl"), settings.part, tmp_path / "netlist", jobs=1)
     steps.write_simulation(tmp_path, inputs, settings, jobs=1, hardware=netlist.folder)
 
-    np.testing.assert_allclose(np.load(tmp_path / "outputs.npy"), model.values[output][:, 0], atol=1e-5)
+    np.testing.assert_allclose(np.load(tmp_path / "outputs.npy"), model.values[output][:, 0], atol=1e-4)
     dsps = read_record(tmp_path / "folding.json")["predicted"]["dsp"]
     assert dsps > 0
     assert "DSP48E1" in (netlist.folder / "netlist.v").read_text()

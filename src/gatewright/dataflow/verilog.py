@@ -17,6 +17,8 @@ _LITERAL_BITS = 4096
 
 def to_bits(values: NDArray, width: int) -> Bits:
     """Two's complement bits of [..., n] integers, as [..., n * width]."""
+    if values.dtype == object:
+        return (values[..., None] >> np.arange(width) & 1).astype(np.uint8).reshape(*values.shape[:-1], -1)
     spread = np.asarray(values, "<i8", order="C")[..., None].view(np.uint8)
     return np.unpackbits(spread, axis=-1, count=width, bitorder="little").reshape(*values.shape[:-1], -1)
 

@@ -15,7 +15,10 @@ from numpy.typing import NDArray
 from gatewright.frontend.exact import repeat
 from gatewright.frontend.network import Ints, bits_for
 
-_MAX_SUM_BITS = 60
+MAX_SHORT_SUM_BITS = 61
+_MAX_LONG_SUM_BITS = 110
+_MOST_LEVELS_KEPT_SHORT = 255
+"""So few thresholds cost less than a product beyond 64 bits."""
 _TIE_BITS = (0, 12, 44)
 """No ties; ties of a slope such as 1/6, which a product only comes near; ties of a power of two."""
 
@@ -50,6 +53,8 @@ class _Limits:
     levels: Ints
     reaches: NDArray[np.bool_]
     misses: NDArray[np.bool_]
+    long: bool
+    """Whether the product may pass 64 bits: extended floats then find it, and Python integers prove it."""
 
 
 def fit_lines(thresholds: Ints, x_high: Ints, ends: Ints, corner: Ints) -> Lines | None:
@@ -57,6 +62,9 @@ def fit_lines(thresholds: Ints, x_high: Ints, ends: Ints, corner: Ints) -> Lines
     and `corner` is the level after which a second line may start."""
     levels = np.arange(1, thresholds.shape[1] + 1)
     reached = np.stack([(thresholds == 0).sum(axis=1), (thresholds <= x_high[:, None]).sum(axis=1)], axis=1)
+    # An exact line needs about twice its input's bits after the point.
+    likely_bits = 2 * bits_for(x_high.max()) + bits_for(len(levels))
+    long = len(levels) > _MOST_LEVELS_KEPT_SHORT and likely_bits > MAX_SHORT_SUM_BITS
     # Clamps that are the same in every channel cost less, so they come first.
     for pieces, tie_bits, (low, high) in product((1, 2), _TIE_BITS, (ends.T, reached.T)):
         middle = np.clip(corner, low, np.maximum(low, high - 1))
@@ -68,11 +76,13 @@ def fit_lines(thresholds: Ints, x_high: Ints, ends: Ints, corner: Ints) -> Lines
         ]  # fmt: skip
         low, high, first, last = (np.stack(side, axis=1)[..., None] for side in zip(*bounds, strict=True))
         x, inside = thresholds[:, None, :], (levels > low) & (levels <= high)
-        limits = _Limits(x, levels, inside & (x <= last), inside & (x > first))
+        limits = _Limits(x, levels, inside & (x <= last), inside & (x > first), long)
         if found := _fit(limits, tie_bits, int(x_high.max())):
             gain, bias, odd, shift = found
             extreme = int(np.abs([bias, bias + gain * x_high[:, None]]).max())
             sum_bits = max(bits_for(extreme), shift + bits_for(len(levels))) + 1
+            if sum_bits <= MAX_SHORT_SUM_BITS:
+                gain, bias = gain.astype(np.int64), bias.astype(np.int64)
             return Lines(
                 gain, bias, low[..., 0], high[..., 0], knee, odd, shift, min(tie_bits, shift), sum_bits
             )
@@ -93,7 +103,8 @@ def _fit(limits: _Limits, tie_bits: int, x_high: int) -> tuple[Ints, Ints, Ints,
     if slack.min() < -1e-9:
         return None
     odd = 1 - choice
-    too_few, enough = -1, _MAX_SUM_BITS - 1 - bits_for(max(int(slope.max() * x_high) + 1, len(limits.levels)))
+    most = _MAX_LONG_SUM_BITS if limits.long else MAX_SHORT_SUM_BITS
+    too_few, enough = -1, most - 2 - bits_for(max(int(slope.max() * x_high) + 1, len(limits.levels)))
     best = _whole_lines(limits, slope, odd, tie_bits, enough) if enough >= 0 else None
     while best and enough - too_few > 1:
         shift = (too_few + enough) // 2
@@ -104,11 +115,12 @@ def _fit(limits: _Limits, tie_bits: int, x_high: int) -> tuple[Ints, Ints, Ints,
 
 def _slopes(limits: _Limits, margins: NDArray) -> tuple[NDArray, NDArray]:
     """A slope for each line that leaves room for its bias, if any does, and that room."""
-    needs = np.where(limits.reaches, limits.levels + margins, -1e30)
-    allows = np.where(limits.misses, limits.levels + margins, 1e30)
-    x = np.broadcast_to(limits.x, needs.shape).astype(np.float64)
-    low, high = np.zeros(needs.shape[:2]), np.full(needs.shape[:2], 2.0 * len(limits.levels) + 2)
-    for _ in range(62):
+    real: type[np.floating] = np.longdouble if limits.long else np.float64
+    needs = np.where(limits.reaches, limits.levels + margins, -1e30).astype(real)
+    allows = np.where(limits.misses, limits.levels + margins, 1e30).astype(real)
+    x = np.broadcast_to(limits.x, needs.shape).astype(real)
+    low, high = np.zeros(needs.shape[:2], real), np.full(needs.shape[:2], 2.0 * len(limits.levels) + 2, real)
+    for _ in range(100 if limits.long else 62):
         slope = (low + high) / 2
         line = slope[..., None] * x
         floors, ceilings = needs - line, allows - line
@@ -128,15 +140,24 @@ def _whole_lines(
 ) -> tuple[Ints, Ints] | None:
     """Whole gains and biases that meet every limit at this shift. This is the proof."""
     tie = 2 ** (shift - min(tie_bits, shift)) * (min(tie_bits, shift) > 0)
-    targets = (limits.levels << shift) + (limits.levels % 2 == odd[:, None, None]) * tie
-    gain, bias = np.zeros((2, *slope.shape), np.int64)
+    kind, beyond = (object, 2 ** (_MAX_LONG_SUM_BITS + 2)) if limits.long else (np.int64, 2**62)
+    targets = (limits.levels.astype(kind) << shift) + (limits.levels % 2 == odd[:, None, None]).astype(
+        kind
+    ) * tie
+    gain, bias = np.zeros((2, *slope.shape), kind)
     fitted = np.zeros(slope.shape, bool)
     for rounded in (np.ceil, np.floor):
-        tried = rounded(slope * 2.0**shift).astype(np.int64)
+        tried = np.frompyfunc(int, 1, 1)(rounded(slope * 2.0**shift)).astype(kind)
         line = tried[..., None] * limits.x
-        least = np.where(limits.reaches, targets - line, -(2**62)).max(axis=2)
-        most = np.where(limits.misses, targets - line + tried[..., None] - 1, 2**62).min(axis=2)
+        gaps = targets - line
+        least = gaps.max(axis=2, where=limits.reaches, initial=-beyond)
+        most = gaps.min(axis=2, where=limits.misses, initial=beyond) + tried - 1
         better = (least <= most) & ~fitted
-        gain, bias = np.where(better, tried, gain), np.where(better, np.clip(0, least, most), bias)
+        gain, bias = (
+            np.where(better, tried, gain),
+            np.where(better, np.minimum(np.maximum(least, 0), most), bias),
+        )
         fitted |= better
-    return (gain, bias) if fitted.all() else None
+        if fitted.all():
+            return gain, bias
+    return None

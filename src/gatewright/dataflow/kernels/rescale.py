@@ -9,7 +9,7 @@ import numpy as np
 
 from gatewright.dataflow.fabric import NARROWEST_DSP_PRODUCT, Cost, ceil_div
 from gatewright.dataflow.kernels.dots import LutDot, tree_levels_per_cycle
-from gatewright.dataflow.kernels.lines import Lines
+from gatewright.dataflow.kernels.lines import MAX_SHORT_SUM_BITS, Lines
 from gatewright.dataflow.kernels.staircase import Staircases, Style
 from gatewright.dataflow.verilog import Bits, Module, to_bits
 from gatewright.frontend.network import Ints, bits_for
@@ -24,6 +24,7 @@ class Rescale(Style):
     def __init__(self, stairs: Staircases, lines: Lines, in_dsps: bool) -> None:
         """`lines` has a channel for each row and lane of `stairs`."""
         self.stairs, self.lines, self._in_dsps = stairs, lines, in_dsps
+        self._x_piece_bits = stairs.fabric.multiplier[0] - 1
         self._pieces = lines.gain.shape[1]
         self._gain_bits = 1 if (lines.gain == 1).all() else bits_for(lines.gain.max()) + 1
         self._dot = None
@@ -31,12 +32,21 @@ class Rescale(Style):
             self._dot = LutDot(
                 stairs.x_bits, self._gain_bits, self._gain_bits % 2 == 1, lines.sum_bits, stairs.fabric
             )
-        self.latency = self._pieces + 2 + (self._dot.latency(1) if self._dot else self._gain_bits > 1)
-        self.offered = not in_dsps or 0 < self._dsps(lines.gain) <= _MOST_DSPS_IN_A_CYCLE
+        # A product too long for gw_dot_lut is made in pieces, a DSP each, and added up in a second cycle.
+        self._long = lines.sum_bits > MAX_SHORT_SUM_BITS
+        product = self._dot.latency(1) if self._dot else (self._gain_bits > 1) * (1 + self._long)
+        self.latency = self._pieces + 2 + product
+        if self._long:
+            self.offered = in_dsps
+        else:
+            self.offered = not in_dsps or 0 < self._dsps(lines.gain) <= _MOST_DSPS_IN_A_CYCLE
 
     def _dsps(self, gains: Ints) -> int:
         """For one lane that meets all these gains. Synthesis drops the bits that none of them has."""
         used, x_bits = int(np.bitwise_or.reduce(gains, axis=None)), self.stairs.x_bits
+        if self._long:
+            # A last piece of one bit is only a row of ANDs.
+            return ceil_div(x_bits - 1, self._x_piece_bits) * ceil_div(used.bit_length() - 1, _DSP_PIECE_BITS)
         is_shift = used.bit_count() <= 1 and (gains == used).all()
         if is_shift or x_bits + used.bit_length() < NARROWEST_DSP_PRODUCT:
             return 0
@@ -64,6 +74,9 @@ class Rescale(Style):
         # A DSP adds the bias itself where Yosys can use its adder. A constant bias needs only inverters.
         varies = (stairs.rows > 1 or self._pieces > 1) and not self._in_dsps
         lane += Cost(lines.sum_bits * (luts.adder if varies else luts.carry or 0.15 * (not self._in_dsps)))
+        if self._long:
+            partial_bits = self._dsps(lines.gain) * (self._x_piece_bits + _DSP_PIECE_BITS)
+            lane += Cost(2 * partial_bits, lines.sum_bits)
         choice = stairs.x_bits + (lines.sum_bits + 4 * stairs.y_bits) * luts.adder
         lane += (self._pieces - 1) * Cost(choice, table.shape[1] / stairs.lanes / 2)
         by_lane = lines.gain.reshape(stairs.rows, stairs.lanes, -1).swapaxes(0, 1)
@@ -80,4 +93,4 @@ class Rescale(Style):
             "CHAIN_ROWS": self._dot.chain_rows if self._dot else fabric.adders_per_cycle,
             "DOT_LATENCY": self._dot.latency(1) if self._dot else 0,
             "LATENCY": self.latency, "CHANNELS": self._table(),
-        }  # fmt: skip
+        } | ({"X_PIECE_BITS": self._x_piece_bits} if self._long else {})  # fmt: skip
