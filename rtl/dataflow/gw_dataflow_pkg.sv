@@ -9,12 +9,15 @@ package gw_dataflow_pkg;
     logic [31:0] data;
   } load_t;
 
+  // Whether the part's carry chains have a whole LUT before each bit. A build sets this for its part.
+  localparam bit LUT_BEFORE_CARRY = 1'b1;
+
   // a + b on a carry chain of its own, at one LUT for each bit of b.
   // Yosys merges consecutive plain additions into full-adder trees of twice the size, and may swap their
   // operands. The extra low bit stops the merge. The subtraction keeps a on the chain's bypass input, so
-  // the logic that makes b shares the adder's LUT.
+  // the logic that makes b shares the adder's LUT. Without such a LUT it would only add inverters.
   function automatic sum_t add(input sum_t a, input sum_t b);
-    return sum_t'(({a, 1'b0} - ~{b, 1'b0}) >> 1);
+    return sum_t'((LUT_BEFORE_CARRY ? {a, 1'b0} - ~{b, 1'b0} : {a, 1'b1} + {b, 1'b0}) >> 1);
   endfunction
 
   function automatic int bits_for(input longint highest);

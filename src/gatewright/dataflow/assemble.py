@@ -49,7 +49,14 @@ def assemble(plan: Plan, folder: Path, name: str, reloadable: bool = False) -> A
     beats = last.frames * last.output.size // links[last.name].lanes
     custom = [file for s in stages if isinstance(s.kernel, CustomKernel) for file in s.kernel.stage.files]
     design = write_design(
-        folder, name, links[port.kernel.name], units, beats, extra_sources=_read(custom), signature=signature
+        folder,
+        name,
+        links[port.kernel.name],
+        units,
+        beats,
+        extra_sources=_read(custom),
+        signature=signature,
+        lut_before_carry=last.fabric.lut_before_carry,
     )
     return Assembly(design, links, np.vstack([np.empty((0, 2), np.int64), *tables.writes]), signature)
 

@@ -93,6 +93,8 @@ class Fabric:
     """How many products DSPs can add up in one cycle without LUTs."""
     adder_ns: float
     """What one more adder in a row takes, with its routing."""
+    lut_before_carry: bool
+    """Whether logic can share the LUT of the adder bit that it feeds."""
     adders_per_cycle: int = 1
 
     @cache
@@ -179,17 +181,17 @@ _FABRICS = {
             handshake=11,
         ),
         lut_rams=((32, 6, 4), (64, 3, 4)), block_rams=(*_BLOCKS_18K, (4096, 9, 1), (32768, 1, 1)),
-        multiplier=(25, 18), dsp_chain=3, adder_ns=1.4,
+        multiplier=(25, 18), dsp_chain=3, adder_ns=1.4, lut_before_carry=True,
     ),
     "ecp5": Fabric(
         lut_inputs=4,
         luts=Luts(
-            adder=0.85, carry=1.4, row=1.5, popcount=0.5, select=0.85, counter=2.7, walk=3.2, address=0.3,
+            adder=0.9, carry=1.05, row=1.4, popcount=0.5, select=0.85, counter=2.7, walk=3.2, address=0.3,
             padding=0.15, compare=1.1, compare_constant=1.05, choice=2.45, clamp=3.5, deep_rom=1.2,
             handshake=10,
         ),
         lut_rams=((16, 4, 6),), block_rams=_BLOCKS_18K,
-        multiplier=(18, 18), dsp_chain=1, adder_ns=3.4,
+        multiplier=(18, 18), dsp_chain=1, adder_ns=3.4, lut_before_carry=False,
     ),
 }  # fmt: skip
 _REGISTER_NS = 1.5

@@ -64,6 +64,7 @@ def write_design(
     *,
     extra_sources: Mapping[str, str] | None = None,
     signature: int = 0,
+    lut_before_carry: bool = True,
 ) -> Design:
     """`source` is the input link, the last unit gives the output, and `tlast` marks every `beats` of it.
 
@@ -79,7 +80,9 @@ def write_design(
     }
     generated[name] = top.text()
     files = library_files({_PACKAGE, *top.uses, *(module for unit in units for module in unit.module.uses)})
-    for file, text in {**(extra_sources or {})}.items():
+    if not lut_before_carry:
+        files[f"{_PACKAGE}.sv"] = files[f"{_PACKAGE}.sv"].replace("CARRY = 1'b1", "CARRY = 1'b0")
+    for file, text in (extra_sources or {}).items():
         if files.setdefault(file, text) != text or Path(file).stem in generated:
             raise GatewrightError(f"The design has two different files named {file}. Rename yours.")
     files |= {f"{module}.sv": text for module, text in generated.items()}

@@ -84,6 +84,9 @@ class ConstantMatrix:
             if node.overlap and number not in self._in_dsps:
                 overlap += node.overlap
                 passing += _carry_bits(node) - node.overlap
+                if not self.fabric.lut_before_carry:
+                    inverters += node.overlap * any(operand.inverted for operand in node.operands)
+                    passing += 1
         for operand, constant in zip(self.graph.outputs, self.constants, strict=True):
             if operand:
                 bits = self.nodes[operand.node].bits
