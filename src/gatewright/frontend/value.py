@@ -99,10 +99,8 @@ class Builder:
         elif window.pointwise:
             window = Window(1, window.positions, window.channels, window.groups)
         weights = weights.reshape(-1, *window.kernel, window.group_channels)
-        high = aligned(self.network.tensors[source].high, multiple_of=window.channels)[0]
-        high = np.maximum(
-            high.reshape(-1, window.channels).max(axis=0), window.pad_value if any(window.pads) else 0
-        )
+        high = highest(self.network.tensors[source], window.channels)
+        high = np.maximum(high, window.pad_value if any(window.pads) else 0)
         high = np.repeat(high.reshape(window.groups, 1, 1, -1), len(weights) // window.groups, axis=0)
 
         weight_range, bipolar = (int(weights.min()), int(weights.max())), bool((abs(weights) == 1).all())
