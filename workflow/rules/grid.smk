@@ -1,0 +1,1 @@
+# Grid inspection: LeNet-5 and AlexNet.

@@ -1,0 +1,1 @@
+# The spiking chip's network on chip.

@@ -1,0 +1,1 @@
+# The spiking chip's RISC-V and its firmware.
