@@ -1,0 +1,93 @@
+"""config/claims/NAME.yaml: what a paper claims, what we aim at, and how a measured figure is judged."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from gatewright.config import read_yaml
+from gatewright.paths import ROOT
+
+CLAIMS = ROOT / "config" / "claims"
+# A figure within this share of the paper's reproduces it.
+TOLERANCE = 0.05
+
+Verdict = Literal["exceeded", "reproduced", "missed", "not comparable", "not measurable here"]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Target(_Strict):
+    """A bound that a row of metrics.csv should keep at the paper's scale."""
+
+    metric: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @model_validator(mode="after")
+    def _has_a_bound(self) -> Self:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError(f"the target for {self.metric} needs `at_least` or `at_most`")
+        return self
+
+    def met_by(self, value: float) -> bool:
+        return (self.at_least is None or value >= self.at_least) and (
+            self.at_most is None or value <= self.at_most
+        )
+
+
+class Claim(_Strict):
+    """One statement of a paper. With `better` its verdict is computed; `verdict` says why it cannot be."""
+
+    claim: str
+    value: float | str | None = None
+    metric: str | None = None
+    better: Literal["higher", "lower"] | None = None
+    verdict: Verdict | None = None
+    note: str = ""
+
+    @model_validator(mode="after")
+    def _can_be_judged(self) -> Self:
+        if not self.verdict and not (self.metric and self.better and isinstance(self.value, float)):
+            raise ValueError(f"`{self.claim}` needs a `verdict`, or a `metric`, a number and `better`")
+        if self.verdict == "exceeded":
+            raise ValueError(f"`{self.claim}` can be exceeded only by a measured figure: give `better`")
+        return self
+
+    def judge(self, ours: float | None) -> Verdict:
+        """`ours` is None if the run has no figure that may stand beside the paper's."""
+        if self.verdict:
+            return self.verdict
+        if ours is None:
+            return "not comparable"
+        assert isinstance(self.value, float)
+        gain = ours - self.value if self.better == "higher" else self.value - ours
+        if abs(gain) <= TOLERANCE * abs(self.value):
+            return "reproduced"
+        return "exceeded" if gain > 0 else "missed"
+
+
+class Claims(_Strict):
+    title: str
+    source: str = ""
+    method: str = ""
+    """Markdown: how the figures are taken."""
+    targets: list[Target] = []
+    tables: list[str] = []
+    """The stems of the tables that docs/results.md shows."""
+    claims: list[Claim] = []
+    figures: dict[str, Any] = {}
+    """Further published figures, laid out as the experiment's own tables need them."""
+
+
+def load_claims(name: str) -> Claims:
+    """An experiment without a file, such as a user's, claims nothing."""
+    path = CLAIMS / f"{name}.yaml"
+    return Claims.model_validate(read_yaml(path)) if path.is_file() else Claims(title=name)
+
+
+def published(name: str) -> dict[str, float | str]:
+    """The paper's value for each metric that has one; the first, where it claims several."""
+    claims = reversed(load_claims(name).claims)
+    return {claim.metric: claim.value for claim in claims if claim.metric and claim.value is not None}
