@@ -1,0 +1,1 @@
+"""The spiking many-core chip and its compiler."""
