@@ -20,29 +20,23 @@ include: "workflow/rules/stock.smk"
 include: "workflow/rules/benchmark.smk"
 # Includes go above this line: stages first, then experiments.
 include: "workflow/rules/own.smk"
+include: "workflow/rules/report.smk"
 
 
 refuse_unknown_settings()
 
 
 rule all:
-    """Every experiment."""
+    """Every experiment, and the report on them."""
     default_target: True
     input:
-        [f"{RESULTS}/{name}/metrics.csv" for name in TABLES],
+        REPORT,
 
 
-rule tables:
-    """Tables and figures from the measurements that exist. It has no inputs, so nothing is measured."""
-    log:
-        f"{RESULTS}/logs/tables.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        experiments=measured_experiments(),
-    script:
-        "workflow/scripts/tables.py"
+rule neuromorphic:
+    """The four systems of the neuromorphic overview."""
+    input:
+        [f"{RESULTS}/{name}/metrics.csv" for name in ("snn", "detector", "isp", "knn")],
 
 
 track_sources()

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import gatewright as package
+from gatewright.job import recorded_usage
 from gatewright.paths import ROOT
 
 RULES = """
@@ -34,6 +35,7 @@ MODULE = """
 import os
 from gatewright.errors import GatewrightError
 from gatewright.files import write_text
+from gatewright.report.metrics import Metric, write_metrics
 
 def measure(frames, path):
     os.system("echo using $GATEWRIGHT_YOSYS")
@@ -42,7 +44,7 @@ def measure(frames, path):
     write_text(path, str(frames))
 
 def tables(folder, measured, unit):
-    write_text(folder / "metrics.csv", measured.read_text() + unit)
+    write_metrics([Metric("frames", int(measured.read_text()), unit, "software")], folder / "metrics.csv")
 """
 
 
@@ -60,7 +62,7 @@ def installed(folder):
     shutil.copytree(package.__path__[0], copy)
     for name in ("workflow", "config"):
         shutil.copytree(ROOT / name, share / name)
-    snakefile = re.sub(r'include: "(?!.*common).*', "", (ROOT / "Snakefile").read_text())
+    snakefile = re.sub(r'include: "(?!.*(common|report)).*', "", (ROOT / "Snakefile").read_text())
     snakefile = snakefile.replace('common.smk"', 'common.smk"\ninclude: "workflow/rules/demo.smk"')
     (share / "Snakefile").write_text(snakefile)
     (share / "workflow/rules/demo.smk").write_text(RULES)
@@ -98,8 +100,9 @@ def test_only_what_depends_on_a_change_reruns(folder, installed, run):
     results = folder / "results/paper/demo"
     paper = ["--config", "scale=paper", "tools={yosys: /opt/yosys}"]
     assert jobs(run(*paper)) == {"demo_measure", "demo_tables"}
-    assert (results / "metrics.csv").read_text() == "9a"
-    assert (results / "logs/measure.log").read_text() == "using /opt/yosys\n"
+    assert "frames,9,a," in (results / "metrics.csv").read_text()
+    assert (results / "logs/measure.log").read_text().startswith("using /opt/yosys\n")
+    assert recorded_usage(results / "logs/measure.log")["mem_mb"] > 0
 
     with (installed / "cli.py").open("a") as unrelated:
         unrelated.write("# changed\n")
@@ -110,7 +113,8 @@ def test_only_what_depends_on_a_change_reruns(folder, installed, run):
     assert jobs(run("demo", "-n", *paper)) == {"demo_measure", "demo_tables"}
 
     assert jobs(run("tables", *paper, "demo={unit: c, frames: 2}")) == set()
-    assert (results / "metrics.csv").read_text() == "9c"
+    assert "frames,9,c," in (results / "metrics.csv").read_text()
+    assert "<td>c</td>" in (results.parent / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
 # What every rule file may use.
 #
 # An experiment is config/experiments/NAME.yaml, workflow/rules/NAME.smk and an include line in the
-# Snakefile. The YAML file holds shared settings, and `quick:` and `paper:` sections that are laid over
-# them. It is checked against workflow/schemas/NAME.schema.yaml; without one, the user's overrides are
-# checked against the file's own keys and types. The rule file looks like this:
+# Snakefile; docs/adding-a-paper.md has the steps. The rule file looks like this:
 #
 #     DEMO, DEMO_DIR = experiment("demo")
 #
@@ -42,14 +40,16 @@ from pathlib import Path
 
 from snakemake.persistence import PersistenceBase
 from snakemake.script import PythonScript, ScriptBase
+from snakemake_interface_executor_plugins.settings import ExecMode
 
 from gatewright import config as configuration
 from gatewright.errors import GatewrightError
 from gatewright.failures import PlainFailures
 from gatewright.paths import ROOT, RTL
+from gatewright.recovery import clear_dead_locks
 from gatewright.sources import fingerprint
 
-FAILURES = PlainFailures(targets=lambda: ["all", "tables", *TABLES])
+FAILURES = PlainFailures(targets=lambda: ["all", "tables", "neuromorphic", *TABLES])
 logger.addFilter(FAILURES)
 
 
@@ -64,6 +64,9 @@ PythonScript._execute_cmd = lambda script, command, **options: ScriptBase._execu
 # It also imports pandas on every start in case a parameter is a table, which none is.
 PersistenceBase._serialize_param_pandas = PersistenceBase._serialize_param_builtin
 
+if workflow.exec_mode == ExecMode.DEFAULT:
+    _RUNNING = clear_dead_locks(Path(".snakemake"))
+
 _defaults = configuration.read_yaml(ROOT / "config" / "config.yaml")
 config.update(configuration.check(configuration.merge(_defaults, config), "config"))
 
@@ -76,14 +79,16 @@ if (workflow.resource_settings.cores or 0) > CORES:
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # Experiment to the arguments of its tables' rule.
 TABLES = {}
+# Experiment to its settings, for the report.
+SETTINGS = {}
 CONFIG_KEYS = set(_defaults)
 
 
 def experiment(name):
     """An experiment's checked settings at the chosen scale, and the folder of its results."""
     CONFIG_KEYS.add(name)
-    settings = configuration.experiment_settings(name, SCALE, config.get(name, {}))
-    return settings, f"{RESULTS}/{name}"
+    SETTINGS[name] = configuration.experiment_settings(name, SCALE, config.get(name, {}))
+    return SETTINGS[name], f"{RESULTS}/{name}"
 
 
 def rtl_files(*folders):
@@ -92,21 +97,26 @@ def rtl_files(*folders):
     return sorted(str(path) for path in paths if path.is_file())
 
 
-def add_tables(name, function, inputs, tables=(), figures=(), params=None):
+def add_tables(name, function, inputs, tables=(), figures=(), params=None, parts=()):
     """Add the target `name`, and the rule that makes its metrics.csv, tables and figures.
 
     `function` ("module:function") is called as function(folder, **inputs, **params), with each input
     as a Path or a list of Paths. It only reads measurements, so the target `tables` can call it too.
-    `tables` are stems for write_table and `figures` are file names, both within the folder.
+    `tables` are stems for write_table and `figures` are file names, both within the folder. `parts` names
+    further files of config/experiments/ whose settings are behind these results.
     """
     folder = f"{RESULTS}/{name}"
-    outputs = [f"{folder}/{file}" for file in ("metrics.csv", *figures)]
-    outputs += expand(f"{folder}/{{stem}}.{{kind}}", stem=tables, kind=["csv", "md", "tex"])
+    shown = ["metrics.csv", *figures, *(f"{stem}.csv" for stem in tables)]
+    caption = str(ROOT / "workflow" / "report" / "result.rst")
+    outputs = [report(f"{folder}/{file}", caption, category=name, labels={"file": file}) for file in shown]
+    outputs += expand(f"{folder}/{{stem}}.{{kind}}", stem=tables, kind=["md", "tex"])
     inputs = {
         key: str(path) if isinstance(path, (str, Path)) else list(map(str, path))
         for key, path in inputs.items()
     }
     TABLES[name] = dict(function=function, folder=folder, inputs=inputs, params=params or {})
+    TABLES[name] |= dict(tables=list(tables), figures=list(figures))
+    settings = {key: SETTINGS[key] for key in (name, *parts)}
 
     rule:
         name:
@@ -123,23 +133,20 @@ def add_tables(name, function, inputs, tables=(), figures=(), params=None):
         resources:
             mem_mb=1000,
         params:
-            experiments=[TABLES[name]],
+            experiment=TABLES[name],
+            settings=settings,
+            overridden=any(config.get(key) for key in settings),
         script:
-            str(ROOT / "workflow" / "scripts" / "tables.py")
+            str(ROOT / "workflow" / "scripts" / "experiment_tables.py")
 
     rule:
         name:
             name
         input:
-            outputs,
+            list(map(str, outputs)),
         localrule: True
         message:
             f"The results are in {folder}/"
-
-
-def measured_experiments():
-    """The experiments whose measurements all exist."""
-    return [entry for entry in TABLES.values() if all(map(os.path.exists, flatten(entry["inputs"].values())))]
 
 
 def track_sources():

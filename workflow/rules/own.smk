@@ -96,10 +96,18 @@ def _add_pretrained(folder, samples, hardware, bits, sweep, synthesise):
 
 def _add_own(path):
     name = experiment_name(path)
-    if name in {*CONFIG_KEYS, "all", "tables", "logs", *(defined.name for defined in workflow.rules)}:
+    if name in {
+        *CONFIG_KEYS,
+        "all",
+        "tables",
+        "neuromorphic",
+        "logs",
+        *(defined.name for defined in workflow.rules),
+    }:
         raise GatewrightError(f"{path}: the name `{name}` is taken. Rename the file.")
     CONFIG_KEYS.add(name)
     own = OWN[name] = load_experiment(path, SCALE, config.get(name, {}))
+    SETTINGS[name] = own.settings
     folder = f"{RESULTS}/{name}"
     samples = f"{folder}/samples.npz"
     shared = {key: own.settings[key] for key in ("hardware", "bits", "sweep", "synthesise")}

@@ -33,7 +33,7 @@ def write_tables(
     write_table(errors, Path(folder, "cost_model"))
     metrics = [*_speed_metrics(speed, held_out), *_error_metrics(errors, held_out)]
     if published:
-        claimed = read_yaml(claims)
+        claimed = read_yaml(claims)["figures"]
         write_table(_published(ours, published, claimed), Path(folder, "published"))
         metrics += _published_metrics(ours, published, claimed)
     _draw(speed, Path(folder, "speed.png"))

@@ -45,6 +45,8 @@ class Claim(_Strict):
     metric: str | None = None
     better: Literal["higher", "lower"] | None = None
     verdict: Verdict | None = None
+    on_data: bool = False
+    """The figure says how good a model is, so a stand-in's is never set beside it."""
     note: str = ""
 
     @model_validator(mode="after")

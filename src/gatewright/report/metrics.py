@@ -5,6 +5,7 @@ import numbers
 import os
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields
+from typing import Any
 
 from gatewright.files import atomic_path
 from gatewright.report.text import spreadsheet_text
@@ -32,6 +33,13 @@ def write_metrics(rows: Iterable[Metric], path: str | os.PathLike[str]) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(field.name for field in fields(Metric))
         writer.writerows(map(_cell, astuple(row)) for row in rows)
+
+
+def read_metrics(path: str | os.PathLike[str]) -> dict[str, Metric]:
+    """The rows by name. The paper's figures stay text."""
+    with open(path, encoding="utf-8", newline="") as file:
+        rows: list[dict[str, Any]] = list(csv.DictReader(file))
+    return {row["metric"]: Metric(**row | {"value": float(row["value"] or "nan")}) for row in rows}
 
 
 def _cell(value: float | str | None) -> str:

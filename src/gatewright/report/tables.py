@@ -27,17 +27,18 @@ def write_table(dataframe: pd.DataFrame, stem: str | os.PathLike[str]) -> None:
     right = [
         all(_is_number(value) or value is None for value in column[1:]) for column in zip(*rows, strict=True)
     ]
-    shown = [[_shown(value) for value in row] for row in rows]
+    texts = [[shown(value) for value in row] for row in rows]
     write_text(f"{stem}.csv", _csv(rows))
-    write_text(f"{stem}.md", _markdown(shown, right))
-    write_text(f"{stem}.tex", _latex(shown, right))
+    write_text(f"{stem}.md", _markdown(texts, right))
+    write_text(f"{stem}.tex", _latex(texts, right))
 
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
+    """A cell as readers see it."""
     if not _is_number(value):
         return "" if value is None else str(value)
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from gatewright.config import read_yaml
 from gatewright.data.samples import Samples
+from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.style import COLOURS, figure
 from gatewright.report.tables import write_table
@@ -36,11 +37,12 @@ def write_tables(
     seeds = main_trials(trials)
     # [seeds, photos, tiles, (label, flag)]. The seeds are the first of the trials.
     frames = np.stack([np.load(path) for path in measurements["outputs"][: len(seeds)]]).astype(np.int64)
-    paper = read_yaml(claims) if comparable else {"metrics": {}, "platforms": []}
+    paper = published("underwater") if comparable else {}
+    theirs = read_yaml(claims)["figures"]["platforms"] if comparable else []
 
     flags = _flags(known["labels"], frames[..., 1])
     write_table(flags, folder / "flags")
-    write_table(_comparison(data, seeds, paper["platforms"]), folder / "comparison")
+    write_table(_comparison(data, seeds, theirs), folder / "comparison")
     shown = int(known["shown"])
     title = f"{data.name}, {known['name']}: the RTL's labels and flags (true class in brackets)"
     _draw_overlay(known["photo"], frames[0, shown], known["labels"][shown], title, folder / "overlay.png")
@@ -53,9 +55,7 @@ def write_tables(
         Metric("safe_recall", 1 - frames[:, water, 1].mean(), "fraction", "simulated", data.name),
         Metric("dangerous_recall", frames[:, ~water, 1].mean(), "fraction", "simulated", data.name),
     ]
-    write_metrics(
-        (replace(row, paper=paper["metrics"].get(row.metric)) for row in rows), folder / "metrics.csv"
-    )
+    write_metrics((replace(row, paper=paper.get(row.metric)) for row in rows), folder / "metrics.csv")
 
 
 def _flags(labels: NDArray[np.int64], dangerous: NDArray[np.int64]) -> pd.DataFrame:

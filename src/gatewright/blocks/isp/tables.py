@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from gatewright.devices import Resources, load_device
 from gatewright.records import read_record
+from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.style import figure
 from gatewright.report.tables import write_table
 
-PAPER_SIZE, PAPER_CLOCK_MHZ, PAPER_FRAMES_PER_SECOND = (1280, 960), 75, 30
+PAPER_SIZE, PAPER = (1280, 960), published("isp")
 LOGIC_SHARE_OF_PERIOD = 0.6
 SCENE, CAPTURES = "sensor model on Middlebury motorcycle", "tof-dual-frequency"
 AGREEMENT = [
@@ -92,8 +93,8 @@ def _speed(
     cpu["times_faster_than_float32"] = cpu["float32_ms"] / cpu["rtl_ms"]
     write_table(cpu, folder / "cpu")
 
-    as_paper = ((first["width"], first["height"]), first["clock_mhz"]) == (PAPER_SIZE, PAPER_CLOCK_MHZ)
-    paper = PAPER_FRAMES_PER_SECOND if as_paper else None
+    as_paper = ((first["width"], first["height"]), first["clock_mhz"]) == (PAPER_SIZE, PAPER["clock_mhz"])
+    paper = PAPER["frames_per_second"] if as_paper else None
     per_cycle = arithmetic["width"] * arithmetic["height"] / arithmetic["cycles_per_frame"]
     rows = [
         Metric("frames_per_second", first["frames_per_second"], "frames/s", "simulated", dataset, paper),
@@ -132,7 +133,7 @@ def _resources(
     figures += [("fits", int(part.fits(Resources(**total))), "bool"), ("logic_ns", logic_ns, "ns")]
     if logic_ns is not None:
         figures.append(("meets_clock", int(logic_ns <= LOGIC_SHARE_OF_PERIOD * 1000 / clock_mhz), "bool"))
-    clock = Metric("clock_mhz", clock_mhz, "MHz, nominal", "modelled", part.name, PAPER_CLOCK_MHZ)
+    clock = Metric("clock_mhz", clock_mhz, "MHz, nominal", "modelled", part.name, PAPER["clock_mhz"])
     return [*(Metric(name, value, unit, "synthesised", part.name) for name, value, unit in figures), clock]
 
 

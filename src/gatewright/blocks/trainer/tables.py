@@ -11,11 +11,12 @@ from gatewright.blocks.trainer import figures
 from gatewright.blocks.trainer.problems import Problem
 from gatewright.devices import Resources, load_device
 from gatewright.records import read_record
+from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.tables import write_table
 
 Record = dict[str, Any]
-PAPER = {"train_ms": 178, "alms": 10192, "dsp": 87, "tanh_max_error": 0.01, "tanh_alms": 220}
+PAPER = {name.removeprefix("5csema5_"): value for name, value in published("trainer").items()}
 LOGIC_SHARE_OF_PERIOD = 0.6
 ERRORS = ["half_sse", "mse", "max_error", "held_out_mse", "held_out_max_error"]
 _KEYS = ["problem", "setting", "criterion", "basis"]

@@ -1,0 +1,6 @@
+from gatewright.job import job
+
+with job(snakemake):
+    from gatewright.report.page import write_report
+
+    write_report(snakemake.params.experiments)
