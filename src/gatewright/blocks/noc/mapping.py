@@ -21,5 +21,7 @@ class Placement:
 
 def place(graph: Graph, topology: Topology, mapper: str = "dp") -> Placement:
     if graph.partitions > topology.cores:
-        raise GatewrightError(f"The network needs {graph.partitions} cores, but the chip has {topology.cores}.")
+        raise GatewrightError(
+            f"The network needs {graph.partitions} cores, but the chip has {topology.cores}."
+        )
     return Placement(tuple(range(graph.partitions)))

@@ -54,7 +54,9 @@ class PacketFormat:
         ]
         return np.packbits(np.hstack(fields), axis=1, bitorder="little")
 
-    def unpack(self, data: NDArray[np.uint8]) -> tuple[NDArray[np.bool_], NDArray[np.int64], NDArray[np.int64]]:
+    def unpack(
+        self, data: NDArray[np.uint8]
+    ) -> tuple[NDArray[np.bool_], NDArray[np.int64], NDArray[np.int64]]:
         """Each beat's targets, kind and unsigned payload."""
         body_bits = self.payload_bits + KIND_BITS
         body = beats.unpack(data, 1, body_bits)[:, 0]

@@ -80,23 +80,22 @@ class Topology:
     def path(self, source: int, target: int) -> list[Link]:
         """Each router that a packet passes, with the port that it leaves by: along the row, then the column."""
         tile, last = self.tile(source), self.tile(target)
-        links, trunk = [], 0
+        links, heading = [], SOUTH
         if self.tree and source != self.host:
             if tile == last and target != self.host:
                 return [(self.tiles + tile, target % LEAVES)]
             links.append((self.tiles + tile, LEAVES + source % 2))
-        while across := last % self.columns - tile % self.columns:
-            links.append((tile, EAST if across > 0 else WEST))
-            tile, trunk = tile + (1 if across > 0 else -1), int(across < 0)
-        while down := last - tile:
-            links.append((tile, SOUTH if down > 0 else NORTH))
-            tile, trunk = tile + (self.columns if down > 0 else -self.columns), int(down < 0) ^ 1
+        strides = {NORTH: -self.columns, EAST: 1, SOUTH: self.columns, WEST: -1}
+        while tile != last:
+            across = last % self.columns - tile % self.columns
+            heading = (EAST if across > 0 else WEST) if across else (SOUTH if last > tile else NORTH)
+            links.append((tile, heading))
+            tile += strides[heading]
         if target == self.host:
             return [*links, (0, NORTH)]
         if not self.tree:
             return [*links, (tile, LOCAL)]
-        trunk = 1 if source == self.host and tile == 0 else trunk
-        return [*links, (tile, LOCAL + trunk), (self.tiles + tile, target % LEAVES)]
+        return [*links, (tile, LOCAL + (heading in (SOUTH, WEST))), (self.tiles + tile, target % LEAVES)]
 
     def links(self, source: int, targets: Iterable[int]) -> set[Link]:
         """The links that one multicast packet crosses, each once."""

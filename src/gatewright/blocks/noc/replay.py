@@ -1,0 +1,105 @@
+"""Play traffic through the simulated network, and check every delivery."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewright.blocks.noc.hardware import Network
+from gatewright.blocks.noc.topology import PORTS
+from gatewright.blocks.noc.traffic import Traffic
+from gatewright.eda.simulate import Beats, Read, Simulator, Wait, Write
+from gatewright.eda.stimulus import Operation
+from gatewright.errors import GatewrightError
+
+_START = 4  # the bench offers nothing in its first cycles
+_COUNTERS_A_ROUTER = 8
+_IDLE = 4
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A run in which each packet reached each of its targets once, unchanged and in order."""
+
+    packets: int
+    deliveries: int
+    cycles: int
+    """From the first packet's due cycle to the last delivery."""
+    mean_latency: float
+    """Cycles from when a packet is due at its source to when a target takes it, over all deliveries."""
+    p99_latency: float
+    link_packets: NDArray[np.int64] | None
+    """[router, port]: the traffic counters."""
+
+
+def replay(
+    simulator: Simulator,
+    network: Network,
+    traffic: Traffic,
+    stall_seed: int | None = None,
+    counters: bool = False,
+) -> Replay:
+    topology = network.topology
+    if not len(traffic.due) or len(traffic.due) > 1 << network.payload_bits:
+        raise GatewrightError(
+            f"Traffic of {len(traffic.due)} packets cannot be replayed: each packet carries its own number, "
+            f"so give 1 to {1 << network.payload_bits}."
+        )
+    numbers = np.arange(len(traffic.due))
+    data = network.packets.pack(traffic.targets, numbers % 4, numbers)
+    due = traffic.due + _START
+    beats = np.hstack([due.astype("<u4")[:, None].view(np.uint8), data])
+    sources = {f"s{end}": Beats(beats[traffic.source == end]) for end in range(topology.endpoints)}
+    reads: list[Operation] = [Wait(32), Read(_IDLE)]
+    for router, port in np.ndindex(topology.routers * counters, PORTS):
+        reads += [Write(0, _COUNTERS_A_ROUTER * router + port), Wait(2), Read(0)]
+    run = simulator.run(
+        sources,
+        {f"m{end}": int(count) for end, count in enumerate(traffic.targets.sum(axis=0))},
+        stall_seed=stall_seed,
+        lite_after=reads,
+        idle_limit=10_000 + int(np.diff(due, prepend=0).max()),
+        drain_cycles=32,
+    )
+    if not run.reads[0]:
+        raise GatewrightError("The network is not idle although every packet has arrived.")
+    latencies, end = [], 0
+    for target in range(topology.endpoints):
+        arrived = run.streams[f"m{target}"]
+        seen = network.packets.unpack(arrived.data)[2]
+        wanted = numbers[traffic.targets[:, target]]
+        _check(target, arrived.data, seen, wanted, data, traffic.source)
+        latencies.append(arrived.cycle - due[seen])
+        end = max(end, int(arrived.cycle.max(initial=0)))
+    latency = np.concatenate(latencies)
+    return Replay(
+        packets=len(numbers),
+        deliveries=len(latency),
+        cycles=end - int(due[0]),
+        mean_latency=float(latency.mean()),
+        p99_latency=float(np.percentile(latency, 99)),
+        link_packets=np.reshape(run.reads[1:], (-1, PORTS)) if counters else None,
+    )
+
+
+def _check(
+    target: int,
+    arrived: NDArray[np.uint8],
+    seen: NDArray[np.int64],
+    wanted: NDArray[np.int64],
+    sent: NDArray[np.uint8],
+    source: NDArray[np.int64],
+) -> None:
+    """`seen` and `wanted` are the numbers of the packets that reached `target`, and that should have."""
+    if not np.array_equal(np.sort(seen), wanted):
+        raise GatewrightError(
+            f"Endpoint {target} lost {len(np.setdiff1d(wanted, seen))} of its {len(wanted)} packets, "
+            "and got duplicates or others' packets in their place."
+        )
+    if not np.array_equal(arrived, sent[seen]):
+        raise GatewrightError(f"A packet was changed on its way to endpoint {target}.")
+    by_source = [order[np.argsort(source[order].astype(np.int16), kind="stable")] for order in (seen, wanted)]
+    if not np.array_equal(*by_source):
+        raise GatewrightError(f"Packets from one source reached endpoint {target} out of order.")
