@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 UV := $(BIN)/python -m uv
 
-.PHONY: all test setup check lock
+.PHONY: all test setup check lock results
 
 all: $(INSTALLED)
 	$(BIN)/python -m snakemake --cores 8 all
@@ -19,6 +19,10 @@ check: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/python -m gatewright.eda.lint
+
+# After a run at the scale `paper`: its figures go into the docs, and its jobs' needs into the SLURM profile.
+results: $(INSTALLED)
+	$(BIN)/python -m gatewright.report.publish
 
 # Keeps the versions that the lock file has, wherever pyproject.toml still allows them.
 lock: $(BIN)/uv

@@ -16,7 +16,7 @@ targets:
   - {metric: captures_bias_mm, at_least: -2, at_most: 2}
 tables: [speed, resources, captures, frequencies]
 claims:
-  - {claim: "Depth, intensity and point cloud at 1280x960, frames/s", value: 30, metric: frames_per_second, better: higher}
+  - {claim: "Depth, intensity and point cloud at 1280x960, frames/s", value: 30, metric: frames_per_second, better: higher, headline: Time-of-flight ISP}
   - {claim: "Clock, MHz", value: 75, metric: clock_mhz, better: higher, note: "Ours is nominal: the part cannot be routed."}
   - claim: Cascaded fusion of up to six modulation frequencies
     metric: depth_rms_mm

@@ -19,6 +19,7 @@ claims:
     value: 178
     metric: train_ms
     better: lower
+    headline: On-chip trainer
     note: The paper shows one run, and gives neither its clock nor its criterion. Half the summed squared error fits its time best.
   - {claim: The same with the paper's own learning rule and schedule, value: 178, metric: paper_train_ms, better: lower}
   - {claim: "1-6-1 learns sin x, runs of 20", value: 20, metric: sin_converged, better: higher}

@@ -1,19 +1,22 @@
 """Starting Snakemake on the package's workflow, in any folder."""
 
+import hashlib
 import json
 import os
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gatewright.errors import GatewrightError
+from gatewright.files import write_text
 from gatewright.paths import ROOT
 
 SNAKEFILE = ROOT / "Snakefile"
-PROFILE = ROOT / "workflow" / "profiles" / "default"
+PROFILES = ROOT / "workflow" / "profiles"
+_PROFILE = "--workflow-profile"
 
 
 def run_workflow(
@@ -31,24 +34,47 @@ def run_workflow(
     """
     # -P keeps a file in the user's folder from standing in for a library of the same name.
     command = [sys.executable, "-P", "-m", "snakemake", *map(str, targets)]
-    options = list(extra_args)
-    with tempfile.TemporaryDirectory(prefix="gatewright-") as scratch:
-        if config:
-            config_file = Path(scratch, "config.json")
-            config_file.write_text(json.dumps(config, default=os.fspath), encoding="utf-8")
-            # Snakemake heeds only the last --configfile, so this file joins the user's, which win.
-            given = [index for index, word in enumerate(options) if word in ("--configfile", "--configfiles")]
-            if given:
-                options.insert(given[-1] + 1, str(config_file))
-            else:
-                command += ["--configfile", str(config_file)]
-        if workdir is not None:
-            command += ["--directory", str(workdir)]
-        command += ["--snakefile", str(snakefile), "--workflow-profile", str(PROFILE), *options]
-        with subprocess.Popen(command) as snakemake:
-            try:
-                return snakemake.wait()
-            except KeyboardInterrupt:
-                # The terminal has interrupted Snakemake too: let it clear away unfinished outputs.
-                snakemake.wait()
-                return 128 + signal.SIGINT
+    options = _with_own_profiles([_PROFILE, "default", *extra_args])
+    if config:
+        config_file = _store(config, Path(workdir or ".").absolute())
+        # Snakemake heeds only the last --configfile, so this file joins the user's, which win.
+        given = [index for index, word in enumerate(options) if word in ("--configfile", "--configfiles")]
+        if given:
+            options.insert(given[-1] + 1, str(config_file))
+        else:
+            command += ["--configfile", str(config_file)]
+    if workdir is not None:
+        command += ["--directory", str(workdir)]
+    with subprocess.Popen([*command, "--snakefile", str(snakefile), *options]) as snakemake:
+        try:
+            return snakemake.wait()
+        except KeyboardInterrupt:
+            # The terminal has interrupted Snakemake too: let it clear away unfinished outputs.
+            snakemake.wait()
+            return 128 + signal.SIGINT
+
+
+def _with_own_profiles(options: list[str]) -> list[str]:
+    """Snakemake finds the package's profiles by name only in a checkout."""
+    own = {path.name: str(path) for path in PROFILES.iterdir()}
+    words = [part for word in options for part in _split_profile(word)]
+    before = ["", *words]
+    return [
+        own.get(word, word) if option == _PROFILE else word
+        for option, word in zip(before, words, strict=False)
+    ]
+
+
+def _split_profile(word: str) -> list[str]:
+    return word.split("=", 1) if word.startswith(f"{_PROFILE}=") else [word]
+
+
+def _store(config: Mapping[str, Any], workdir: Path) -> Path:
+    """In the working folder, where a cluster's nodes can read it, and named so that runs do not collide."""
+    text = json.dumps(config, default=os.fspath)
+    path = workdir / ".snakemake" / "configs" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
+    try:
+        write_text(path, text)
+    except OSError as error:
+        raise GatewrightError(f"Cannot write into {workdir}: {error.strerror}.") from None
+    return path

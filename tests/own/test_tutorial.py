@@ -60,6 +60,11 @@ def test_the_tutorial_takes_photos_to_hardware(folder):
         assert metrics.value["accuracy"] > 0.85
         assert metrics.value["frames_per_second"] >= 2000
 
+    swept = shell(folder, "gatewright run leaves.yaml --config 'leaves={devices: [xc7z045]}'")
+    assert re.findall("rule (train_twin|fine_tune|fold):", swept) == ["fold"]
+    devices = pd.read_csv(folder / "results/quick/leaves/devices.csv")
+    assert list(devices.device) == ["xc7z020", "xc7z045"]
+
     planned = shell(folder, "gatewright run leaves.yaml --dry-run --config 'leaves={synthesise: true}'")
     assert "rule synthesise:" in planned
     assert not re.findall("rule (own_samples|train_twin|fine_tune):", planned)

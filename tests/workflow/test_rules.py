@@ -1,94 +1,12 @@
-"""common.smk and the Snakefile's targets, on a two-step experiment in a wheel's layout."""
+"""common.smk and the Snakefile's targets."""
 
-import os
 import re
-import shutil
 import subprocess
 import sys
 
 import pytest
 
-import gatewright as package
 from gatewright.job import recorded_usage
-from gatewright.paths import ROOT
-
-RULES = """
-DEMO, DEMO_DIR = experiment("demo")
-
-rule demo_measure:
-    output: f"{DEMO_DIR}/measured.txt"
-    log: f"{DEMO_DIR}/logs/measure.log"
-    params: frames=DEMO["frames"]
-    script: "../scripts/demo.py"
-
-inputs = {"measured": f"{DEMO_DIR}/measured.txt"}
-add_tables("demo", "gatewright.demo:tables", inputs, params={"unit": DEMO["unit"]})
-"""
-SCRIPT = """
-from gatewright.job import job
-from gatewright.demo import measure
-
-with job(snakemake):
-    measure(snakemake.params.frames, snakemake.output[0])
-"""
-MODULE = """
-import os
-from gatewright.errors import GatewrightError
-from gatewright.files import write_text
-from gatewright.report.metrics import Metric, write_metrics
-
-def measure(frames, path):
-    os.system("echo using $GATEWRIGHT_YOSYS")
-    if not frames:
-        raise GatewrightError("No frames. Ask for some.")
-    write_text(path, str(frames))
-
-def tables(folder, measured, unit):
-    write_metrics([Metric("frames", int(measured.read_text()), unit, "software")], folder / "metrics.csv")
-"""
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "my project").mkdir()
-    return tmp_path / "my project"
-
-
-@pytest.fixture
-def installed(folder):
-    """A copy of the package whose only experiment is `demo`."""
-    copy = folder / "site" / "gatewright"
-    share = copy / "share"
-    shutil.copytree(package.__path__[0], copy)
-    for name in ("workflow", "config"):
-        shutil.copytree(ROOT / name, share / name)
-    snakefile = re.sub(r'include: "(?!.*(common|report)).*', "", (ROOT / "Snakefile").read_text())
-    snakefile = snakefile.replace('common.smk"', 'common.smk"\ninclude: "workflow/rules/demo.smk"')
-    (share / "Snakefile").write_text(snakefile)
-    (share / "workflow/rules/demo.smk").write_text(RULES)
-    (share / "workflow/scripts/demo.py").write_text(SCRIPT)
-    (share / "config/experiments").mkdir(exist_ok=True)
-    (share / "config/experiments/demo.yaml").write_text("unit: a\nquick: {frames: 1}\npaper: {frames: 9}")
-    (copy / "demo.py").write_text(MODULE)
-    return copy
-
-
-@pytest.fixture
-def run(folder, installed):
-    """`gatewright run`, through a Python whose own path has a space."""
-    (folder / "venv").symlink_to(sys.prefix)
-
-    def run(*arguments):
-        return subprocess.run(
-            [folder / "venv/bin/python", "-m", "gatewright", "run", *arguments],
-            cwd=folder,
-            env=os.environ | {"PYTHONPATH": str(installed.parent)},
-            text=True,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-
-    return run
 
 
 def jobs(result):
@@ -134,6 +52,14 @@ def test_a_failure_is_one_message_without_a_traceback(run, arguments, message):
     assert result.stdout.count(message) == 1
     assert "Traceback" not in result.stdout
     assert "CalledProcessError" not in result.stdout
+
+
+def test_all_ends_by_naming_the_report(folder, run):
+    for result in (run(), run("all")):
+        assert "The report is results/quick/report.html" in result.stdout
+        assert re.search(r"--config scale=paper\nwhich takes [\d.]+ hours", result.stdout)
+    assert "frames: 1" in (folder / "results/quick/report.html").read_text()
+    assert "The report is" not in run("demo").stdout
 
 
 def test_help_imports_nothing_heavy():

@@ -38,11 +38,10 @@ import os
 import sys
 from pathlib import Path
 
-from snakemake.persistence import PersistenceBase
-from snakemake.script import PythonScript, ScriptBase
 from snakemake_interface_executor_plugins.settings import ExecMode
 
 from gatewright import config as configuration
+from gatewright.amendments import amend_snakemake
 from gatewright.errors import GatewrightError
 from gatewright.failures import PlainFailures
 from gatewright.paths import ROOT, RTL
@@ -57,13 +56,7 @@ onerror:
     print(FAILURES.summary(), file=sys.stderr)
 
 
-# Snakemake 9.27 leaves Python's path unquoted, so scripts would not start from a folder with a space.
-PythonScript._execute_cmd = lambda script, command, **options: ScriptBase._execute_cmd(
-    script, command.replace("{py_exec}", "{py_exec:q}"), **options
-)
-# It also imports pandas on every start in case a parameter is a table, which none is.
-PersistenceBase._serialize_param_pandas = PersistenceBase._serialize_param_builtin
-
+amend_snakemake()
 if workflow.exec_mode == ExecMode.DEFAULT:
     _RUNNING = clear_dead_locks(Path(".snakemake"))
 

@@ -94,6 +94,14 @@ def _add_pretrained(folder, samples, hardware, bits, sweep, synthesise):
     return {"samples": samples} | {key: [f"{run}/{name}" for run in runs] for key, name in names.items()}
 
 
+def _add_for_device(build, device):
+    """Build the model of the folder `build` for another device; return the new build's metrics."""
+    given, folder = BUILDS[build], f"{os.path.dirname(build)}/{device}/build"
+    settings = given["settings"] | {"device": device}
+    add_build(folder, given["model"], given["inputs"], settings, given["synthesise"])
+    return f"{folder}/metrics.json"
+
+
 def _add_own(path):
     name = experiment_name(path)
     if name in {
@@ -113,14 +121,18 @@ def _add_own(path):
     shared = {key: own.settings[key] for key in ("hardware", "bits", "sweep", "synthesise")}
     if own.pretrained:
         measurements = _add_pretrained(folder, samples, **shared)
-        tables = "gatewright.own.tables:write_pretrained_tables"
         figures = [figure for figure in CLASSIFIER_FIGURES if figure != "training.png"]
     else:
         training, seeds = own.settings["training"], own.settings["seeds"]
         code = own.code + [f"{folder}/runs/rehearsed"] * (":" in own.network.get("topology", ""))
         measurements = add_classifier(folder, samples, training, seeds=seeds, code=code, **shared)
-        tables, figures = "gatewright.training.tables:write_tables", CLASSIFIER_FIGURES
-    add_tables(name, tables, measurements, CLASSIFIER_TABLES, figures)
+        figures = CLASSIFIER_FIGURES
+    devices = own.settings["devices"]
+    first = os.path.dirname(measurements["builds"][0])
+    measurements["devices"] = [_add_for_device(first, device) for device in devices]
+    tables = [*CLASSIFIER_TABLES, *["devices"] * bool(devices)]
+    params = {"trained": not own.pretrained}
+    add_tables(name, "gatewright.own.tables:write_own_tables", measurements, tables, figures, params)
 
 
 for _path in _OWN_FILES:

@@ -41,6 +41,11 @@ properties:
       mean: {$ref: "#/$defs/per_channel"}
       std: {$ref: "#/$defs/per_channel"}
   hardware: {$ref: hardware.schema.yaml}
+  devices:
+    description: List further devices to build the first network for, such as [xc7z045, ecp5-85f].
+    type: array
+    uniqueItems: true
+    items: {type: string}
   synthesise: {type: boolean}
 $defs:
   share: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: Give a fraction such as 0.2.}

@@ -13,7 +13,8 @@ def add_parser(subparsers: Any) -> None:
         usage="gatewright run [TARGET ...] [Snakemake's options]",
         description="Run the workflow here, writing data/ and results/. A TARGET is `all` (the default),"
         " `tables`, an experiment's name, or the YAML file of an experiment of your own.",
-        epilog="Useful options: `--config scale=paper`, `--cores N`, `--dry-run`, `--list-target-rules`.",
+        epilog="Useful options: `--config scale=paper`, `--cores N`, `--dry-run`, `--list-target-rules`,"
+        " `--workflow-profile slurm`.",
         allow_abbrev=False,
     )
     parser.set_defaults(run=run, extra_args=[])

@@ -17,7 +17,7 @@ from gatewright.own import SUFFIXES
 
 FOLDER = Path("experiments")
 _READING = ("image_size", "channels", "layout", "classes", "validation_share", "test_share")
-_DEFAULTS = {"bits": 8, "sweep": [], "seeds": [0], "training": {}, "hardware": {}, "synthesise": True}
+_DEFAULTS = dict(bits=8, sweep=[], seeds=[0], devices=[], training={}, hardware={}, synthesise=True)
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ def load_experiment(path: Path, scale: str, overrides: Mapping[str, Any]) -> Exp
 
 def _resolve(given: Settings, folder: Path) -> Experiment:
     _check_combination(given)
+    given["devices"] = list(dict.fromkeys(load_device(name).name for name in given.get("devices", [])))
     reading = {key: given[key] for key in _READING if key in given}
     reading["path"] = _existing(folder, given["data"], "data")
     if isinstance(reading.get("image_size"), int):

@@ -48,6 +48,8 @@ class Claim(_Strict):
     on_data: bool = False
     """The figure says how good a model is, so a stand-in's is never set beside it."""
     note: str = ""
+    headline: str = ""
+    """Its label in the picture of all speeds, if it belongs there."""
 
     @model_validator(mode="after")
     def _can_be_judged(self) -> Self:
@@ -64,10 +66,14 @@ class Claim(_Strict):
         if ours is None:
             return "not comparable"
         assert isinstance(self.value, float)
-        gain = ours - self.value if self.better == "higher" else self.value - ours
-        if abs(gain) <= TOLERANCE * abs(self.value):
+        if abs(ours - self.value) <= TOLERANCE * abs(self.value):
             return "reproduced"
-        return "exceeded" if gain > 0 else "missed"
+        return "exceeded" if (ours > self.value) == (self.better == "higher") else "missed"
+
+    def gain(self, ours: float) -> float:
+        """How many times better than the paper's figure ours is."""
+        assert isinstance(self.value, float)
+        return ours / self.value if self.better == "higher" else self.value / ours
 
 
 class Claims(_Strict):

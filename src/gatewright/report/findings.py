@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gatewright.report.claims import Claim, Target, Verdict, load_claims
 from gatewright.report.metrics import Metric, read_metrics
-from gatewright.report.provenance import job_usages, read_provenance
+from gatewright.report.provenance import cpu_minutes, read_provenance
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Findings:
         self.paper = load_claims(self.name)
         self.metrics = read_metrics(folder / "metrics.csv")
         self.provenance = read_provenance(folder)
-        self.cpu_minutes = sum(usage["cpu_seconds"] for usage in job_usages(folder)) / 60
+        self.cpu_minutes = cpu_minutes(folder)
         self.full_size = folder.parent.name == "paper"
         # Only the experiment's own full-size settings make the design that its paper is compared with.
         self.comparable = self.full_size and not (self.provenance or {}).get("overridden")

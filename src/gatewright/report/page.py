@@ -13,6 +13,7 @@ from gatewright.files import write_text
 from gatewright.paths import ROOT
 from gatewright.report.claims import TOLERANCE, Target, Verdict
 from gatewright.report.findings import Findings
+from gatewright.report.headline import draw_headline
 from gatewright.report.tables import shown
 from gatewright.report.text import markdown_text
 
@@ -43,11 +44,11 @@ def write_report(experiments: list[dict[str, Any]]) -> None:
         "as_yaml": lambda settings: yaml.safe_dump(settings, sort_keys=False, default_flow_style=None),
         "as_data": lambda path: f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}",
     }
+    content = dict(experiments=findings, scale=results.name, verdicts=get_args(Verdict), tolerance=TOLERANCE)
+    headline = results / "headline.png"
+    content["headline"] = headline if draw_headline(findings, headline) else None
     for name in ("report.html", "report.md"):
-        text = templates.get_template(f"{name}.j2").render(
-            experiments=findings, scale=results.name, verdicts=get_args(Verdict), tolerance=TOLERANCE
-        )
-        write_text(results / name, text)
+        write_text(results / name, templates.get_template(f"{name}.j2").render(content))
 
 
 def _bound(target: Target) -> str:

@@ -34,6 +34,10 @@ def job_usages(folder: Path) -> list[dict[str, Any]]:
     return [usage for log in sorted(folder.rglob("*.log")) if (usage := recorded_usage(log))]
 
 
+def cpu_minutes(folder: Path) -> float:
+    return sum(usage["cpu_seconds"] for usage in job_usages(folder)) / 60
+
+
 def _versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
     for name in ["gatewright", *(Requirement(line).name for line in requires("gatewright") or [])]:

@@ -1,0 +1,30 @@
+"""The one picture of all results: how many times faster than each paper's our hardware is."""
+
+from pathlib import Path
+
+from gatewright.report.findings import Findings
+from gatewright.report.style import OURS, PAPER, figure
+from gatewright.report.tables import shown
+
+
+def draw_headline(experiments: list[Findings], path: Path) -> bool:
+    """Draw the claims marked `headline` that could be judged, and say whether there were any."""
+    bars = {
+        f"{row.claim.headline}\n{shown(row.ours.value)} against {shown(row.claim.value)} {row.ours.unit}": (
+            row.claim.gain(row.ours.value)
+        )
+        for each in experiments
+        for row in each.claims
+        if row.claim.headline and row.ours and each.comparable
+    }
+    if bars:
+        with figure(path, size=(8, 0.9 + 0.45 * len(bars))) as axes:
+            drawn = axes.barh(
+                list(bars), [gain - 1 for gain in bars.values()], left=1, color=OURS, height=0.6
+            )
+            axes.bar_label(drawn, [f"{gain:.3g} times" for gain in bars.values()], padding=4)
+            axes.axvline(1, color=PAPER)
+            axes.set(xscale="log", xlabel="speed, as a multiple of the published figure")
+            axes.set_xlim(right=2 * max(1, *bars.values()))
+            axes.invert_yaxis()
+    return bool(bars)
