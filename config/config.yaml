@@ -14,3 +14,5 @@ tools:
   verilator: null
   yosys: null
   cxx: null
+  clang: null
+  lld: null

@@ -12,5 +12,7 @@ properties:
       verilator: {$ref: "#/$defs/program"}
       yosys: {$ref: "#/$defs/program"}
       cxx: {$ref: "#/$defs/program"}
+      clang: {$ref: "#/$defs/program"}
+      lld: {$ref: "#/$defs/program"}
 $defs:
   program: {type: [string, "null"], description: "Give a program's path, or its name on the PATH."}

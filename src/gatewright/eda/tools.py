@@ -1,4 +1,4 @@
-"""Find Verilator, Yosys and a C++ compiler: the user's own, or copies installed into the cache."""
+"""Find Verilator, Yosys and the compilers: the user's own, or copies installed into the cache."""
 
 from __future__ import annotations
 
@@ -11,16 +11,19 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from gatewright.eda.cache import cached_folder, digest
 from gatewright.errors import GatewrightError
 
 PACKAGES = ("verilator=5.052", "yosys=0.69", "gxx=16", "make")
+# Installed apart, since only designs with a processor need them.
+_FIRMWARE_PACKAGES = ("clang-20=20.1.8", "lld=20.1.8")
+_FIRMWARE_PROGRAMS = {"clang": "clang-20", "lld": "ld.lld"}
 # Verilator's Perl wrapper fails in a folder with a space, and only raises the stack limit.
 _PROGRAMS = {"verilator": "verilator_bin", "yosys": "yosys", "cxx": "g++"}
-_OLDEST = {"verilator": (5, 52), "yosys": (0, 69), "cxx": (0, 0)}
+_OLDEST = {"verilator": (5, 52), "yosys": (0, 69)}
 _TITLES = {"verilator": "Verilator", "yosys": "Yosys", "cxx": "The C++ compiler"}
 _ERROR_LINES = 20
 
@@ -61,11 +64,16 @@ def error_excerpt(output: str) -> str:
 
 
 def tool(name: str) -> Tool:
-    """The tool `verilator`, `yosys` or `cxx`, installed first if need be."""
+    """The tool `verilator`, `yosys`, `cxx`, `clang` or `lld`, installed first if need be."""
     own = os.environ.get(f"GATEWRIGHT_{name.upper()}")
     if not own:
-        prefix = cached_folder("tools", digest(*PACKAGES)[:8], _install)
-        return _checked(name, str(prefix / "bin" / _PROGRAMS[name]), f"Delete {prefix} to reinstall it.")
+        packages, programs, title = (
+            (_FIRMWARE_PACKAGES, _FIRMWARE_PROGRAMS, "clang and lld")
+            if name in _FIRMWARE_PROGRAMS
+            else (PACKAGES, _PROGRAMS, "Verilator, Yosys and a C++ compiler")
+        )
+        prefix = cached_folder("tools", digest(*packages)[:8], partial(_install, packages, title))
+        return _checked(name, str(prefix / "bin" / programs[name]), f"Delete {prefix} to reinstall it.")
     remedy = (
         f"Correct `tools: {name}` in the config (or GATEWRIGHT_{name.upper()}), "
         "or remove it to have the tool installed for you."
@@ -96,7 +104,7 @@ def _checked(name: str, program: str, remedy: str) -> Tool:
     number = re.search(r"(\d+)\.(\d+)", result.stdout)
     if result.returncode or number is None:
         raise GatewrightError(f"The {name} tool {path} is broken: {result.stdout.strip()[:300]!r}. {remedy}")
-    if (int(number[1]), int(number[2])) < _OLDEST[name]:
+    if (int(number[1]), int(number[2])) < _OLDEST.get(name, (0, 0)):
         needed = next(package for package in PACKAGES if package.startswith(name)).replace("=", " ")
         raise GatewrightError(f"{path} is version {number[0]}, but {needed} or later is needed. {remedy}")
     return Tool(name, path, result.stdout.strip().splitlines()[0])
@@ -123,22 +131,22 @@ def _launch(
     )
 
 
-def _install(prefix: Path) -> None:
+def _install(packages: Sequence[str], title: str, prefix: Path) -> None:
     import rattler  # only the first run needs it
 
     async def solve_and_install() -> None:
         gateway = rattler.Gateway(cache_dir=prefix.parent / "index")
         records = await rattler.solve(
-            ["conda-forge"], PACKAGES, gateway, virtual_packages=rattler.VirtualPackage.detect()
+            ["conda-forge"], packages, gateway, virtual_packages=rattler.VirtualPackage.detect()
         )
         await rattler.install(records, prefix, cache_dir=prefix.parent / "packages", show_progress=False)
 
-    print(f"Installing Verilator, Yosys and a C++ compiler into {prefix} (once)", file=sys.stderr)
+    print(f"Installing {title} into {prefix} (once)", file=sys.stderr)
     try:
         asyncio.run(solve_and_install())
     except Exception as error:  # rattler's exceptions share no narrower base
         raise GatewrightError(
-            f"Could not install Verilator, Yosys and a C++ compiler from conda-forge: {error}. Check the "
+            f"Could not install {title} from conda-forge: {error}. Check the "
             "network and disk space and run again, or name your own under `tools:` in the config."
         ) from error
     # The compiler's specs name the prefix unquoted. Each is a copy, since installing wrote the prefix in.

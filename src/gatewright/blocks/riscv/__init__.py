@@ -1,0 +1,1 @@
+"""Neurons written in C, run by a three-stage RISC-V."""

@@ -1,0 +1,47 @@
+"""lowRISC's Ibex processor, read from the package that it is installed in."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+
+import pythondata_cpu_ibex
+
+SOURCE = "ibex.sv"
+
+_PACKAGE = Path(pythondata_cpu_ibex.data_location)
+_MACROS = (
+    "ip/prim/rtl/prim_assert_dummy_macros.svh",
+    "ip/prim/rtl/prim_assert.sv",
+    "dv/sv/dv_utils/dv_fcov_macros.svh",
+)
+_UNITS = (
+    "pkg alu compressed_decoder controller core counter cs_registers csr decoder ex_block fetch_fifo "
+    "id_stage if_stage load_store_unit multdiv_fast multdiv_slow prefetch_buffer register_file_fpga wb_stage"
+)
+_INCLUDE = re.compile(r"^\s*`include .*$", re.MULTILINE)
+# Without SYNTHESIS, Ibex adds DPI exports, coverage and a process on the falling edge to a simulation.
+_WRAPPER = """// Ibex by lowRISC, under ibex.LICENSE.
+// Gatewright has joined its files, dropped their includes and made its reset synchronous.
+`ifndef SYNTHESIS
+`define SYNTHESIS
+`define GW_IBEX_DEFINED_SYNTHESIS
+`endif
+{}
+`ifdef GW_IBEX_DEFINED_SYNTHESIS
+`undef SYNTHESIS
+`endif
+"""
+
+
+def write_ibex(folder: Path) -> Path:
+    """Put the core into `folder` as one source that includes nothing, beside its licence."""
+    paths = [_PACKAGE / "vendor" / "lowrisc_ip" / name for name in _MACROS]
+    paths += [_PACKAGE / "rtl" / f"ibex_{unit}.sv" for unit in _UNITS.split()]
+    text = "\n".join(_INCLUDE.sub("", path.read_text(encoding="utf-8")) for path in paths)
+    text = text.replace("posedge clk_i or negedge rst_ni", "posedge clk_i")
+    for name in ("LICENSE", "NOTICE"):
+        shutil.copyfile(_PACKAGE / name, folder / f"ibex.{name}")
+    (folder / SOURCE).write_text(_WRAPPER.format(text), encoding="utf-8")
+    return folder / SOURCE
