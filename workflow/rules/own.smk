@@ -129,9 +129,9 @@ def _add_own(path):
         figures = CLASSIFIER_FIGURES
     devices = own.settings["devices"]
     first = os.path.dirname(measurements["builds"][0])
-    measurements["devices"] = [_add_for_device(first, device) for device in devices]
+    measurements["other_builds"] = [_add_for_device(first, device) for device in devices]
     tables = [*CLASSIFIER_TABLES, *["devices"] * bool(devices)]
-    params = {"trained": not own.pretrained}
+    params = {"trained": not own.pretrained, "devices": [own.device, *devices]}
     add_tables(name, "gatewright.own.tables:write_own_tables", measurements, tables, figures, params)
 
 

@@ -33,6 +33,10 @@ class Experiment:
     """The user's Python file, if the network comes from one."""
 
     @property
+    def device(self) -> str:
+        return load_device(self.settings["hardware"].get("device", "xc7z020")).name
+
+    @property
     def network(self) -> Settings:
         return self.settings["training"].get("network", {})
 

@@ -9,24 +9,19 @@ from gatewright.records import read_record
 from gatewright.report.tables import write_table
 from gatewright.training.tables import write_tables
 
-_COLUMNS = [
-    "device",
-    "clock_mhz",
-    "frames_per_second",
-    "latency_cycles",
-    "lut",
-    "ff",
-    "dsp",
-    "bram36",
-    "fits",
-]
+_COLUMNS = ["clock_mhz", "frames_per_second", "latency_cycles", "lut", "ff", "dsp", "bram36", "fits"]
 
 
-def write_own_tables(folder: Path, devices: list[Path], trained: bool, **measurements: Any) -> None:
+def write_own_tables(
+    folder: Path, other_builds: list[Path], devices: list[str], trained: bool, **measurements: Any
+) -> None:
+    """`devices` are those of the first build and then of `other_builds`."""
     write_tables(folder, **measurements)
     if not trained:
         # It has no epochs to show.
         (folder / "training.png").unlink()
-    if devices:
-        builds = pd.DataFrame(map(read_record, [measurements["builds"][0], *devices]))
-        write_table(builds.filter(_COLUMNS).drop_duplicates(), folder / "devices")
+    if other_builds:
+        builds = map(read_record, [measurements["builds"][0], *other_builds])
+        write_table(
+            pd.DataFrame(builds, pd.Index(devices, name="device")).filter(_COLUMNS), folder / "devices"
+        )
