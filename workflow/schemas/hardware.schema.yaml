@@ -6,6 +6,16 @@ properties:
     description: a SystemVerilog name of letters, digits and underscores that does not start with gw_
     type: string
     pattern: "^(?!gw_)[A-Za-z][A-Za-z0-9_]{0,63}\\Z"
+  arch: {enum: [auto, dataflow, engine]}
+  engine:
+    type: object
+    additionalProperties: false
+    properties:
+      lanes: {enum: [4, 8, 16]}
+      fusion: {type: boolean}
+      packing: {type: boolean}
+      prefetch: {type: boolean}
+      reordering: {type: boolean}
   device: {type: [string, object]}
   clock_mhz: {type: number, minimum: 1, maximum: 1000}
   input_bits: {type: integer, minimum: 1, maximum: 65536}

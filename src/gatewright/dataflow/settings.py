@@ -7,7 +7,7 @@ import math
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +64,8 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: str = "network"
+    arch: Literal["auto", "dataflow", "engine"] = "auto"
+    engine: dict[str, Any] = {}
     device: str | dict[str, Any] = "xc7z020"
     clock_mhz: float = DEFAULT_CLOCK_MHZ
     input_bits: int = 128

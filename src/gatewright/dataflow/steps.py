@@ -74,7 +74,7 @@ def write_network(
         for name, part in lowered.host_models.items():
             onnx.save(part, scratch / "host" / f"{name}.onnx")
         host = Host(scratch / "host")
-        samples = _samples(inputs, host, settings)[: MAX_SAMPLES if not settings.before else 4]
+        samples = build_samples(inputs, host, settings)[: MAX_SAMPLES if not settings.before else 4]
         agreement = crosscheck(lowered, _network_codes(samples, host, settings))
         write_record(
             scratch / "report.json", {"host": lowered.notes, "qonnx_executor": agreement.model_dump()}
@@ -156,7 +156,7 @@ def write_simulation(
     """With `hardware`, that RTL runs instead; if reloadable, with this build's tables written into it."""
     network, folded = load_network(folder / "network" / "network.onnx"), read_record(folder / "folding.json")
     host = Host(folder / "rtl" / "host")
-    trial = make_trial(network, folded, host, _samples(inputs, host, settings), settings)
+    trial = make_trial(network, folded, host, build_samples(inputs, host, settings), settings)
     trial.writes = [Write(*write) for write in host.table_writes()] if hardware and network.reloadable else []
     work = max(len(trial.beats), trial.least_frames) * folded["cycles_per_frame"] * folded["predicted"]["lut"]
     simulator = build_simulator(
@@ -213,7 +213,7 @@ def write_synthesis(folder: Path, settings: Settings, jobs: int) -> None:
     )
 
 
-def _samples(inputs: Path | None, host: Host, settings: Settings) -> NDArray:
+def build_samples(inputs: Path | None, host: Host, settings: Settings) -> NDArray:
     if inputs is None:
         return random_samples(host, settings.before)
     if settings.before:
