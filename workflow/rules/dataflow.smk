@@ -37,6 +37,17 @@ def _hardware(only=None, without=()):
     return chosen
 
 
+def _memory(least):
+    """Megabytes for a step, which grow with the model and the inputs."""
+
+    def needed(wildcards):
+        files = [BUILDS[wildcards.build][key] for key in ("model", "inputs")]
+        model, inputs = (os.path.getsize(file) if file and os.path.isfile(file) else 0 for file in files)
+        return least + (12 * model + 3 * inputs) // 2**20
+
+    return needed
+
+
 wildcard_constraints:
     build=".*build",
 
@@ -54,7 +65,7 @@ rule lower:
         "{build}/benchmarks/lower.tsv"
     threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=_memory(1500),
     params:
         settings=_hardware(only=_LOWERING),
     script:
@@ -62,11 +73,11 @@ rule lower:
 
 
 rule fold:
-    """Choose each layer's folding. With synthesis, fold again until the design really fits."""
+    """Choose the back end, and each layer's folding or the engine's size. Synthesis checks the fit."""
     input:
         rules.lower.output,
         _build("custom"),
-        rtl_files("common", "dataflow"),
+        rtl_files("common", "dataflow", "engine"),
     output:
         "{build}/folding.json",
     log:
@@ -75,7 +86,7 @@ rule fold:
         "{build}/benchmarks/fold.tsv"
     threads: lambda wildcards: CORES if BUILDS[wildcards.build]["synthesise"] else 1
     resources:
-        mem_mb=3000,
+        mem_mb=_memory(3000),
     params:
         settings=_hardware(without=["trace"]),
         synthesise=_build("synthesise"),
@@ -96,7 +107,7 @@ rule stitch:
         "{build}/benchmarks/stitch.tsv"
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=_memory(1000),
     params:
         settings=_hardware(without=["trace"]),
     script:
@@ -117,9 +128,9 @@ rule simulate:
         "{build}/benchmarks/simulate.tsv"
     threads: CORES
     resources:
-        mem_mb=lambda wildcards, input: 2000 + 3 * int(input.size_mb),
+        mem_mb=_memory(2000),
     params:
-        settings=_hardware(only=["before", "after", "trace"]),
+        settings=_hardware(only=["before", "after", "trace", "clock_mhz", "stalled_frames", "engine"]),
     script:
         "../scripts/simulate.py"
 

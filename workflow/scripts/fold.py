@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from gatewright.dataflow.settings import Settings
-from gatewright.dataflow.steps import write_folding
+from gatewright.engine.choice import write_plan
 from gatewright.job import job
 
 with job(snakemake):
-    write_folding(
+    write_plan(
         Path(snakemake.wildcards.build),
         Settings(**snakemake.params.settings),
         snakemake.params.synthesise,

@@ -1,8 +1,9 @@
 from pathlib import Path
 
 from gatewright.dataflow.settings import Settings
-from gatewright.dataflow.steps import write_rtl
+from gatewright.engine.choice import back_end
 from gatewright.job import job
 
 with job(snakemake):
-    write_rtl(Path(snakemake.wildcards.build), Settings(**snakemake.params.settings))
+    folder = Path(snakemake.wildcards.build)
+    back_end(folder).write_rtl(folder, Settings(**snakemake.params.settings))

@@ -6,7 +6,17 @@ from typing import Any
 
 from gatewright.errors import GatewrightError
 
-_DIRECT = ("device", "clock_mhz", "input_bits", "frames_per_second", "top_k", "reloadable", "trace")
+_DIRECT: tuple[str, ...] = (
+    "arch",
+    "device",
+    "clock_mhz",
+    "input_bits",
+    "frames_per_second",
+    "top_k",
+    "reloadable",
+    "trace",
+)
+_DIRECT += ("dram", "batch", "unrolling")
 _CAPS = ("lut", "ff", "dsp", "bram36")
 
 
@@ -28,6 +38,14 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reloadable", action="store_const", const=True, help="let AXI-Lite rewrite the weights"
     )
+    parser.add_argument(
+        "--dram", choices=["none", "auto", "dense"],
+        help="which weights a dataflow design may stream from DRAM (default: none)",
+    )  # fmt: skip
+    parser.add_argument(
+        "--batch", type=int, metavar="G", help="frames that share one reading of streamed weights"
+    )
+    parser.add_argument("--unrolling", choices=["per_layer", "uniform"], help="default: per_layer")
     for resource in _CAPS:
         parser.add_argument(f"--max-{resource}", type=float if resource == "bram36" else int, metavar="N")
     parser.add_argument(

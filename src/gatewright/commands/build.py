@@ -17,6 +17,10 @@ def add_parser(subparsers: Any) -> None:
     add_model_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument(
+        "--arch", choices=["auto", "dataflow", "engine"],
+        help="a core for each layer, or one engine that reads weights from DRAM (default: the engine if they do not fit)",
+    )  # fmt: skip
+    parser.add_argument(
         "--fps", dest="frames_per_second", type=float, help="give the smallest design this fast"
     )
     parser.add_argument(
@@ -35,10 +39,17 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from gatewright.dataflow.outbox import Outbox, summary
+    from gatewright.engine.summary import summary as engine_summary
+    from gatewright.errors import GatewrightError
     from gatewright.launch import run_workflow
     from gatewright.paths import ROOT
+    from gatewright.records import read_record
 
     settings = hardware_settings(arguments)
+    if arguments.kernels == "finn" and settings.get("arch") == "engine":
+        raise GatewrightError(
+            "FINN's kernels make only dataflow designs. Leave out `--arch engine` or `--kernels`."
+        )
     with Outbox(arguments.out) as outbox:
         if arguments.kernels == "finn":
             from gatewright.stock.summary import summary
@@ -62,7 +73,8 @@ def run(arguments: argparse.Namespace) -> int:
             outbox.publish(
                 ["rtl", "outputs.npy", "metrics.json", *["waveforms"] * bool(settings.get("trace"))]
             )
-            print(summary(arguments.out))
+            is_engine = read_record(arguments.out / "metrics.json").get("arch") == "engine"
+            print((engine_summary if is_engine else summary)(arguments.out))
         elif settings.get("trace") and (outbox.built / "waveforms").is_dir():
             print(f"Waveforms are in {outbox.built / 'waveforms'}.")
     return status

@@ -16,6 +16,9 @@ TERMS = 32
 BEAT_BYTES = 8
 BANK_WORDS, BANKS = 2048, 4
 RING_TILES = 512
+LANE_CHOICES = (4, 8, 16)
+CHECK = 0x47574531
+"""What the 32-bit words of an instruction XOR to. Its last digit is the version of the instruction set."""
 LINE_PIXELS = 1024
 RETIRED = "retired"
 """The probe that gives the cycle count as each CONV ends."""
@@ -65,14 +68,18 @@ class Engine:
         return self.lanes * (TERMS + 9)
 
     @property
-    def predicted(self) -> Resources:
-        """On an xc7 part; LUTs and flip-flops are fitted to synthesis."""
-        lut_lanes = self.lanes - self.dsp_lanes
+    def identity(self) -> int:
+        """What its identity register reads."""
+        return CHECK % 2**24 << 8 | self.packing << 5 | self.lanes
+
+    def predicted(self, family: str) -> Resources:
+        """Fitted to synthesis. An ECP5's LUTs have four inputs, and its multipliers 18 bits."""
+        lut_lanes, narrow = self.lanes - self.dsp_lanes, family != "xc7"
         return Resources(
-            lut=6500 + 1150 * self.lanes + 1300 * lut_lanes,
-            ff=5500 + 2000 * self.lanes + 400 * lut_lanes,
-            dsp=self.lanes * (TERMS // 4 + 4),
-            bram36=66 + 4.5 * self.lanes,
+            lut=(6800 + 1060 * self.lanes + 1390 * lut_lanes) * (3 if narrow else 1),
+            ff=4900 + 1550 * self.lanes + 400 * lut_lanes,
+            dsp=self.lanes * (TERMS // 4 + 4) * (2 if narrow else 1),
+            bram36=65.5 + 4.5 * self.lanes,
         )
 
 

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from gatewright.engine.hardware import BEAT_BYTES, PACKAGE, TERMS
+from gatewright.engine.hardware import BEAT_BYTES, CHECK, PACKAGE, TERMS
 from gatewright.errors import GatewrightError
 
 INSTRUCTION_BYTES = 64
@@ -17,7 +17,6 @@ UNITS = ("conv", "weights", "load", "store")
 OPCODES = ("", *UNITS, "end")
 LOAD_MODES = ("words", "table", "pixels")
 REGIONS = ("program", "input", "output")
-CHECK = 0x47574531
 MOST_PER_UNIT = 2**16 - 2
 _BODIES = {"conv": "conv_t", "weights": "transfer_t", "load": "transfer_t", "store": "transfer_t"}
 _OPCODE_BITS = 4
