@@ -17,7 +17,7 @@ from gatewright.report.tables import write_table
 HOSTILE = "<script>x</script> ![a](b.png) | {{ 7 * 7 }}"
 CLAIMS = """
 title: Demo
-targets: [{metric: ms, at_most: 3}, {metric: accuracy, at_least: 0.5}]
+targets: [{metric: ms, at_most: 3}, {metric: accuracy, at_least: 0.5}, {metric: lut, at_most: 9}]
 tables: [classes]
 claims:
   - {claim: Time, value: 8, metric: ms, better: lower, headline: Demo}
@@ -51,8 +51,8 @@ def test_the_full_size_is_judged(report):
     assert "| Time | 8 | 4 ms | simulated | exceeded |" in text
     assert "| Accuracy | 0.9 | 0.625 | software | missed |" in text
     assert "| Power | 2 W |  |  | not measurable here |" in text
-    assert "| `ms` | at most 3 | **4 ms** | simulated | **missed** |" in text
-    assert "1 of 2" in page
+    assert "| `ms` | at most 3 | 4 ms | simulated | missed |" in text
+    assert "1 of 3" in page
     assert "seed: 5" in page
 
 

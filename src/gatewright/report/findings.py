@@ -20,8 +20,13 @@ class Judged:
 @dataclass(frozen=True)
 class Aimed:
     target: Target
-    ours: Metric
-    met: bool
+    ours: Metric | None
+
+    @property
+    def outcome(self) -> str:
+        if self.ours is None:
+            return "not measured"
+        return "met" if self.target.met_by(self.ours.value) else "missed"
 
 
 class Findings:
@@ -47,9 +52,10 @@ class Findings:
 
     @cached_property
     def targets(self) -> list[Aimed]:
-        """Those with a figure; targets are set for the full size alone."""
-        found = ((target, self._measured(target.metric)) for target in self.paper.targets if self.full_size)
-        return [Aimed(target, ours, target.met_by(ours.value)) for target, ours in found if ours]
+        """Targets are set for the full size alone."""
+        return [
+            Aimed(target, self._measured(target.metric)) for target in self.paper.targets if self.full_size
+        ]
 
     def table(self, stem: str) -> str:
         return (self.folder / f"{stem}.md").read_text(encoding="utf-8")

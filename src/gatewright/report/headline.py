@@ -10,7 +10,7 @@ from gatewright.report.tables import shown
 def draw_headline(experiments: list[Findings], path: Path) -> bool:
     """Draw the claims marked `headline` that could be judged, and say whether there were any."""
     bars = {
-        f"{row.claim.headline}\n{shown(row.ours.value)} against {shown(row.claim.value)} {row.ours.unit}": (
+        f"{row.claim.headline}\n{shown(row.ours.value)} against {shown(row.claim.value)} {row.ours.spoken_unit}": (
             row.claim.gain(row.ours.value)
         )
         for each in experiments

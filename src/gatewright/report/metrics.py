@@ -11,6 +11,7 @@ from gatewright.files import atomic_path
 from gatewright.report.text import spreadsheet_text
 
 BASES = ("simulated", "synthesised", "routed", "software", "modelled")
+_BARE_UNITS = ("fraction", "ratio", "count", "bool", "boolean")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Metric:
     def __post_init__(self) -> None:
         if self.basis not in BASES:
             raise ValueError(f"The basis of {self.metric} is {self.basis!r}, not one of {', '.join(BASES)}.")
+
+    @property
+    def spoken_unit(self) -> str:
+        """The unit as it is written after a figure."""
+        return "" if self.unit in _BARE_UNITS else self.unit.replace("1/s", "per s")
 
 
 def write_metrics(rows: Iterable[Metric], path: str | os.PathLike[str]) -> None:

@@ -35,7 +35,7 @@ def write_report(experiments: list[dict[str, Any]]) -> None:
     )
     templates.filters |= {
         "shown": shown,
-        "figure": lambda metric: f"{shown(metric.value)} {metric.unit}".strip() if metric else "",
+        "figure": lambda metric: f"{shown(metric.value)} {metric.spoken_unit}".strip() if metric else "",
         "bound": _bound,
         "heading": lambda name: Path(name).with_suffix("").as_posix().replace("_", " ").capitalize(),
         "as_html": lambda text: Markup(_MARKDOWN.render(text)),
