@@ -9,6 +9,14 @@ package gw_dataflow_pkg;
     logic [31:0] data;
   } load_t;
 
+  // One cycle of a tiled core's work. The `ends_` flags are set only with `valid`.
+  typedef struct packed {
+    logic valid;
+    logic ends_result;
+    logic ends_tile;
+    logic ends_frame;  // the frame's last result, in the last tile
+  } step_t;
+
   // Whether the part's carry chains have a whole LUT before each bit. A build sets this for its part.
   localparam bit LUT_BEFORE_CARRY = 1'b1;
 

@@ -1,7 +1,7 @@
 // A folded matrix unit. Each valid beat multiplies TERMS inputs of each of GROUPS groups by OUTPUTS rows of
 // weights each, for PIXELS pixels that share the weights. STEPS beats add up to one result, which starts from
 // a row of BIASES; the weights start again after ROWS results.
-// The first DSP_OUTPUTS outputs are made in DSPs (gw_dot_dsp) and the rest in LUTs (gw_dot_lut).
+// gw_dots makes the products, and explains the parameters that it shares.
 // It never stalls: a result is valid DOT_LATENCY + 2 cycles after its last beat.
 module gw_matvec
   import gw_dataflow_pkg::*;
@@ -43,10 +43,6 @@ module gw_matvec
     output logic                                           valid_o,
     output logic [PIXELS-1:0][ LANES-1:0][    SUM_BITS-1:0] sum_o
 );
-  if (GROUPS > 1 && OUTPUTS % DSP_LANES != 0) begin : g_bad_lanes
-    $error("gw_matvec: DSP_LANES must divide OUTPUTS, or a DSP would span two groups");
-  end
-
   logic [bits_for(64'(ROWS * STEPS) - 1)-1:0] weight_row, next_weight_row;
   logic [bits_for(64'(ROWS) - 1)-1:0] bias_row;
   logic [WEIGHT_BITS-1:0] stored_weights, weights;
@@ -90,33 +86,14 @@ module gw_matvec
 
     always_ff @(posedge clk) x_q <= x_i[p];
 
-    for (genvar o = 0; o < DSP_OUTPUTS; o += DSP_LANES) begin : g_dsp
-      localparam int COUNT = smaller(DSP_LANES, DSP_OUTPUTS - o);
-      logic [COUNT-1:0][SUM_BITS-1:0] sums;
-
-      gw_dot_dsp #(
-          .TERMS(TERMS), .LANES(COUNT), .X_BITS(X_BITS), .W_BITS(DSP_W_BITS), .PITCH(DSP_PITCH),
-          .CHAIN(DSP_CHAIN), .OFFSET(DSP_OFFSET), .HIGHEST(DSP_HIGHEST), .SUM_BITS(SUM_BITS),
-          .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE), .LATENCY(DOT_LATENCY)
-      ) u_dot (
-          .clk, .x_i(x_q[o/OUTPUTS]), .w_i(weights[o*TERMS*DSP_W_BITS+:COUNT*TERMS*DSP_W_BITS]), .sum_o(sums)
-      );
-      for (genvar l = 0; l < COUNT; l++) begin : g_lane
-        assign dots[o+l] = sums[l];
-      end
-    end
-
-    for (genvar o = DSP_OUTPUTS; o < LANES; o++) begin : g_lut
-      gw_dot_lut #(
-          .TERMS(TERMS), .X_BITS(X_BITS), .W_BITS(W_BITS), .UNIT_TOP(UNIT_TOP), .CHAIN_ROWS(CHAIN_ROWS),
-          .SUM_BITS(SUM_BITS), .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE), .LATENCY(DOT_LATENCY)
-      ) u_dot (
-          .clk,
-          .x_i  (x_q[o/OUTPUTS]),
-          .w_i  (weights[DSP_BITS+(o-DSP_OUTPUTS)*TERMS*W_BITS+:TERMS*W_BITS]),
-          .sum_o(dots[o])
-      );
-    end
+    gw_dots #(
+        .GROUPS(GROUPS), .OUTPUTS(OUTPUTS), .TERMS(TERMS), .X_BITS(X_BITS), .W_BITS(W_BITS), .SUM_BITS(SUM_BITS),
+        .UNIT_TOP(UNIT_TOP), .CHAIN_ROWS(CHAIN_ROWS), .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE), .DOT_LATENCY(DOT_LATENCY),
+        .DSP_OUTPUTS(DSP_OUTPUTS), .DSP_LANES(DSP_LANES), .DSP_W_BITS(DSP_W_BITS), .DSP_PITCH(DSP_PITCH),
+        .DSP_CHAIN(DSP_CHAIN), .DSP_OFFSET(DSP_OFFSET), .DSP_HIGHEST(DSP_HIGHEST)
+    ) u_dots (
+        .clk, .x_i(x_q), .w_i(weights), .sum_o(dots)
+    );
 
     always_ff @(posedge clk) begin
       if (dots_valid) begin

@@ -5,7 +5,7 @@
 // fraction bits are zero is a tie, and steps down if its lowest bit equals `odd`: rounding half to even.
 // Gains multiply in DSPs or, with DOT_LATENCY > 0, in gw_dot_lut, whose excess the bias takes out.
 // With X_PIECE_BITS > 0 the DSPs make partial products, and a second cycle adds them.
-// With GAIN_BITS = 1 every gain is 1.
+// With GAIN_BITS = 1 every gain is 1. With BLOCK the channels lie in block RAM.
 (* keep_hierarchy *)
 module gw_rescale
   import gw_dataflow_pkg::*;
@@ -23,6 +23,7 @@ module gw_rescale
     parameter int LEVELS_PER_CYCLE = 3,
     parameter int DOT_LATENCY = 0,
     parameter int X_PIECE_BITS = 0,
+    parameter bit BLOCK = 0,
     parameter int LATENCY = 5,
     localparam int CHANNEL_BITS = PIECES * (GAIN_BITS + SUM_BITS + 2 * Y_BITS) + X_BITS + 2,
     parameter logic [ROWS*LANES*CHANNEL_BITS-1:0] CHANNELS = 0
@@ -35,9 +36,11 @@ module gw_rescale
 );
   localparam int PRODUCT_CYCLES = GAIN_BITS == 1 ? 0 : DOT_LATENCY > 0 ? DOT_LATENCY : X_PIECE_BITS > 0 ? 2 : 1;
   localparam int WHOLE_BITS = SUM_BITS - SHIFT;
+  // Block RAM answers too late in the cycle for a multiplier to follow.
+  localparam int CHOICE_CYCLES = int'(PIECES > 1 || BLOCK);
 
-  if (LATENCY != PIECES + PRODUCT_CYCLES + 2) begin : g_bad_latency
-    $error("gw_rescale: LATENCY must be PIECES + 2 + the multiplier's cycles");
+  if (LATENCY != CHOICE_CYCLES + PRODUCT_CYCLES + 3) begin : g_bad_latency
+    $error("gw_rescale: LATENCY must be 3 + the cycles of the choice and of the multiplier");
   end
   if (WHOLE_BITS <= Y_BITS || TIE_BITS > SHIFT) begin : g_bad_shift
     $error("gw_rescale: SHIFT must hold TIE_BITS, and leave Y_BITS and a sign in SUM_BITS");
@@ -63,7 +66,7 @@ module gw_rescale
   // verilator lint_off PINCONNECTEMPTY
   gw_counter #(.COUNT(ROWS)) u_row (.clk, .rst_n, .step_i(valid_i), .value_o(row), .next_o(), .last_o());
   // verilator lint_on PINCONNECTEMPTY
-  gw_table #(.WIDTH(LANES * CHANNEL_BITS), .DEPTH(ROWS), .CONTENTS(CHANNELS)) u_channels (
+  gw_table #(.WIDTH(LANES * CHANNEL_BITS), .DEPTH(ROWS), .BLOCK(BLOCK), .CONTENTS(CHANNELS)) u_channels (
       .clk, .load_i('0), .address_i(row), .data_o(channels)
   );
 
@@ -80,7 +83,7 @@ module gw_rescale
 
     always_ff @(posedge clk) x_q <= x_i[l];
 
-    gw_delay #(.WIDTH(X_BITS + $bits(line_t)), .CYCLES(PIECES - 1)) u_piece (
+    gw_delay #(.WIDTH(X_BITS + $bits(line_t)), .CYCLES(CHOICE_CYCLES)) u_piece (
         .clk,
         .rst_n,
         .data_i({x_q, x_q >= channels[l].knee ? channels[l].lines[PIECES-1] : channels[l].lines[0]}),

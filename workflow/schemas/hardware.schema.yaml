@@ -33,7 +33,11 @@ properties:
     type: object
     additionalProperties:
       type: object
-      additionalProperties: {anyOf: [{type: integer}, {enum: [tables, constant, lut, block, thresholds, block_thresholds, lookup, dsp]}]}
+      additionalProperties: {anyOf: [{type: integer}, {enum: [tables, constant, sliding, tiled, sparse, chip, dram, lut, block, thresholds, block_thresholds, lookup, dsp, block_dsp, block_lut]}]}
+  unrolling: {enum: [per_layer, uniform]}
+  dram: {enum: [none, auto, dense]}
+  batch: {type: integer, minimum: 1, maximum: 256}
+  stalled_frames: {type: [integer, "null"], minimum: 1}
   input_type:
     type: object
     additionalProperties: false

@@ -41,7 +41,7 @@ def assemble(plan: Plan, folder: Path, name: str, reloadable: bool = False) -> A
         if stage is stages[-1] and not any(stage.cost):
             links[stage.kernel.name] = sources[0]
             break
-        units.append(emit_unit(stage, f"{name}_{stage.kernel.name}", sources, tables))
+        units.append(emit_unit(stage, f"{name}_{stage.kernel.name}", sources, tables, plan.period))
         links[stage.kernel.name] = units[-1].output
 
     signature = zlib.crc32(_TABLE_CONTENTS.sub("", "".join(unit.module.text() for unit in units)).encode())
@@ -61,9 +61,9 @@ def assemble(plan: Plan, folder: Path, name: str, reloadable: bool = False) -> A
     return Assembly(design, links, np.vstack([np.empty((0, 2), np.int64), *tables.writes]), signature)
 
 
-def emit_unit(stage: Stage, name: str, sources: list[Link], tables: Tables) -> Unit:
+def emit_unit(stage: Stage, name: str, sources: list[Link], tables: Tables, period: int = 0) -> Unit:
     module = Module(name, f"The layer {stage.kernel.name} ({stage.kernel.kind}), with what feeds it.", tables)
-    fed = []
+    module.period, fed = period, []
     for link, feed in zip(Unit.begin(module, sources), stage.feeds, strict=True):
         link = emit_adapter(module, link, feed.wanted)
         queue = {"WIDTH": link.width, "DEPTH": feed.depth, "BLOCK": feed.block}

@@ -13,6 +13,7 @@ from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.plan import Plan, plan_for
 from gatewright.dataflow.search import Foldings, Search
 from gatewright.dataflow.settings import Settings
+from gatewright.dataflow.uniform import best_uniform
 from gatewright.devices import Resources
 from gatewright.errors import GatewrightError
 
@@ -42,10 +43,15 @@ def fit(
     period = settings.clock_mhz * 1e6 / settings.frames_per_second if settings.frames_per_second else None
     allowed = planning_budget(settings)
     for _ in range(_MOST_ATTEMPTS):
-        foldings = search.smallest(period, allowed) if period else search.fastest(allowed)
+        if settings.unrolling == "uniform":
+            foldings = best_uniform(search, allowed, period)
+        else:
+            foldings = search.smallest(period, allowed) if period else search.fastest(allowed)
         if foldings is None:
             goal = f"reaches {settings.frames_per_second:g} frames per second on" if period else "fits"
             reason = search.shortfall(period or search.periods[-1], allowed)
+            if settings.unrolling == "uniform" and search.smallest(period or search.periods[-1], allowed):
+                reason = "not with the same unrolling for every layer. Use `unrolling: per_layer`."
             raise GatewrightError(f"No design {goal} {settings.part.name}: {reason}")
         plan = planned(kernels, foldings, settings)
         log.info("%s cycles per frame in about %s", plan.period, plan.cost.rounded())

@@ -29,4 +29,8 @@ def write_metrics(folder: Path, synthesised: bool, clock_mhz: float = DEFAULT_CL
     metrics["layers"] = [
         layer for layer in layers if layer["kind"] != "port" or any(layer["predicted"].values())
     ]
+    if multipliers := sum(layer.get("multipliers", 0) for layer in layers):
+        macs = sum(layer.get("macs", 0) for layer in layers)
+        metrics["gops"] = 2e-9 * macs * metrics["frames_per_second"]
+        metrics["multiplier_busy"] = macs / (multipliers * simulated["cycles_per_frame"])
     write_record(folder / "metrics.json", metrics | read_record(folder / "network" / "report.json"))

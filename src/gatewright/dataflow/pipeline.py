@@ -10,6 +10,7 @@ import numpy as np
 from gatewright.dataflow.fabric import Fabric, fabric_for
 from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.kernels.compare import MaxPoolKernel, TopKKernel
+from gatewright.dataflow.kernels.cores import EitherCore
 from gatewright.dataflow.kernels.ends import CustomKernel, PortKernel
 from gatewright.dataflow.kernels.matvec import MatVecKernel
 from gatewright.dataflow.kernels.movement import ConcatKernel, ReorderKernel
@@ -47,9 +48,21 @@ def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
 
 def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
     fabric, before, after = fabric_for(settings.part, settings.clock_mhz), settings.before, settings.after
-    _refuse_weights_beyond_the_chip(network, settings, fabric)
+    streaming = settings.streaming
+    if streaming.layers == "none":
+        _refuse_weights_beyond_the_chip(network, settings, fabric)
+    elif network.reloadable:
+        raise GatewrightError(
+            "`reloadable` rewrites weights on the chip, so it cannot go with `dram` or `batch`. Drop one."
+        )
     first, last = network.tensors[INPUT], network.tensors[network.output]
     layers = [kernel_for(layer, network, fabric) for layer in network.layers]
+    layers = [
+        EitherCore(k, streaming)
+        if isinstance(k, MatVecKernel) and (k.sparsity or streaming.layers != "none")
+        else k
+        for k in layers
+    ]
     frames = _frames(before, before.output, first, "gives") if before else 1
     for kernel in layers:
         kernel.frames = frames
@@ -88,7 +101,8 @@ def _refuse_weights_beyond_the_chip(network: Network, settings: Settings, fabric
     if needed > room:
         raise GatewrightError(
             f"The weights take at least {needed / 1e6:.2f} Mbit, and all the block RAM and LUTs allowed on "
-            f"{settings.part.name} hold {room / 1e6:.2f}. Use a larger device, or fewer and narrower weights."
+            f"{settings.part.name} hold {room / 1e6:.2f}. "
+            "Use a larger device, or fewer and narrower weights, or stream them with `--dram auto`."
         )
 
 

@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from gatewright.dataflow.dram import READERS_COST
 from gatewright.dataflow.fabric import Cost
 from gatewright.dataflow.kernels.base import Folding, Kernel
 from gatewright.dataflow.kernels.ends import CustomKernel
@@ -54,13 +55,18 @@ class Plan:
     """Of the even schedule, from the first input beat to the first output beat."""
 
     @property
+    def streams(self) -> bool:
+        return any(stage.folding.source == "dram" for stage in self.stages)
+
+    @property
     def cost(self) -> Cost:
-        return sum((stage.cost for stage in self.stages), Cost())
+        return sum((stage.cost for stage in self.stages), READERS_COST * self.streams)
 
 
 def plan_for(kernels: list[Kernel], foldings: Foldings, spare_bram36: float = math.inf) -> Plan:
     """Deep queues go into block RAM while `spare_bram36` lasts."""
     period = max(kernel.cycles(foldings[kernel.name]) for kernel in kernels)
+    period = max(period, math.ceil(sum(kernel.traffic(foldings[kernel.name]).cycles for kernel in kernels)))
     starts: dict[str, float] = {}
     made: dict[str, int] = {}
     bursts = {kernel.name: kernel.stage.burst for kernel in kernels if isinstance(kernel, CustomKernel)}

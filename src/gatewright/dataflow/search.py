@@ -1,18 +1,21 @@
 """Chooses every kernel's folding by integer programming, with HiGHS.
 
 For a period, each kernel offers the foldings that meet it. The program picks one for each, pays for the
-adapters between neighbours whose beats differ, and keeps every resource in budget. Bisection finds the
-shortest period for which it is feasible.
+adapters between neighbours whose beats differ, and keeps every resource and the DRAM's time in budget.
+Bisection finds the shortest period for which it is feasible.
 """
 
 from __future__ import annotations
 
+import copy
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import astuple
 from itertools import pairwise, product
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import coo_array
 
@@ -28,6 +31,7 @@ SPARE_SPEED = 3
 _SIZE_WEIGHTS = np.array([1, 0.05, 0.12, 0.25])
 """What a share of each resource counts for in "smallest". LUTs are what other logic competes for."""
 _OPTIMALITY_GAP = 0.005
+_DRAM_PERIOD_STEP = 1.01
 
 Foldings = dict[str, Folding]
 Option = tuple[Folding, Cost]
@@ -40,18 +44,26 @@ class Search:
         self.kernels = kernels
         self._weights = _SIZE_WEIGHTS / np.maximum(astuple(device), 1)
         self._fixed = _by_kernel(kernels, fixed)
-        self._shapes = [self._legal_shapes(kernel) for kernel in kernels]
-        self._cycles = [
-            np.array([k.cycles(s) for s in shapes]) for k, shapes in zip(kernels, self._shapes, strict=True)
-        ]
-        self._steps = [
-            np.array([k.steps(s) * k.frames for s in shapes])
-            for k, shapes in zip(kernels, self._shapes, strict=True)
-        ]
+        self.shapes = {kernel.name: self._legal_shapes(kernel) for kernel in kernels}
+        self._timings = {kernel.name: _timing(kernel, self.shapes[kernel.name]) for kernel in kernels}
         self._variants: dict[tuple[str, Folding], list[Option]] = {}
-        periods = np.unique(np.concatenate(self._cycles))
-        self.periods: list[int] = periods[periods >= max(cycles.min() for cycles in self._cycles)].tolist()
+        cycles = [own for own, _ in self._timings.values()]
+        periods, shortest = np.unique(np.concatenate(cycles)), max(own.min() for own in cycles)
+        if reading := sum(max(k.traffic(shape).cycles for shape in self.shapes[k.name]) for k in kernels):
+            # The DRAM can set any period.
+            count = max(0, math.ceil(math.log(2 * reading / shortest, _DRAM_PERIOD_STEP)))
+            periods = np.union1d(periods, (shortest * _DRAM_PERIOD_STEP ** np.arange(count)).astype(int))
+        self.periods: list[int] = periods[periods >= shortest].tolist()
         """Every period that some folding has, from the shortest that all kernels can meet."""
+
+    def among(self, shapes: Mapping[str, list[Folding]]) -> Search:
+        """The same search, with the kernels named held to these of their shapes."""
+        narrowed = copy.copy(self)
+        narrowed.shapes = self.shapes | dict(shapes)
+        narrowed._timings = self._timings | {
+            k.name: _timing(k, shapes[k.name]) for k in self.kernels if k.name in shapes
+        }
+        return narrowed
 
     def fastest(self, budget: Cost) -> Foldings | None:
         """The smallest of the fastest designs in budget."""
@@ -91,18 +103,21 @@ class Search:
         return choices
 
     def _options(self, number: int, period: float, budget: Cost) -> list[Option]:
-        kernel, shapes, steps = self.kernels[number], self._shapes[number], self._steps[number]
-        meets = self._cycles[number] <= period
-        constant = np.array([shape.arithmetic == "constant" for shape in shapes])
+        kernel = self.kernels[number]
+        shapes, (cycles, steps) = self.shapes[kernel.name], self._timings[kernel.name]
+        meets = cycles <= period
+        kinds = np.array([hash((shape.arithmetic, shape.core, shape.source)) for shape in shapes])
         offered = np.zeros(len(shapes), bool)
-        for family in (meets & ~constant, meets & constant):
+        for family in (meets & (kinds == kind) for kind in np.unique(kinds)):
             offered |= family & (steps * SPARE_SPEED > steps[family].max(initial=0))
         by_lanes: dict[tuple, list[Option]] = defaultdict(list)
         for index in np.flatnonzero(meets if kernel.kind in ("port", "join") else offered):
             if kernel.name in self._fixed or kernel.promising(shapes[index], period, budget):
                 given, made = kernel.lanes(shapes[index])
-                by_lanes[*given, made] += [
-                    o for o in self._priced(kernel, shapes[index]) if o[1].within(budget)
+                by_lanes[*given, made, kernel.traffic(shapes[index])] += [
+                    (folding, cost)
+                    for folding, cost in self._priced(kernel, shapes[index])
+                    if cost.within(budget) and (folding.source == "chip" or kernel.cycles(folding) <= period)
                 ]
         return [option for options in by_lanes.values() for option in _undominated(options)]
 
@@ -156,12 +171,18 @@ class Search:
 
         row, column, value = np.array(rows).T
         sums, prices = np.arange(height) < len(options), np.array(costs)
+        constraints = [
+            LinearConstraint(coo_array((value, (row, column))), sums, sums),
+            LinearConstraint(prices.T, -np.inf, np.array(budget)),
+        ]
+        reading = [
+            k.traffic(f).cycles / period for k, own in zip(self.kernels, options, strict=True) for f, _ in own
+        ]
+        if any(reading):
+            constraints.append(LinearConstraint(np.pad(reading, (0, len(costs) - len(reading))), ub=1))
         result = milp(
             1000 * prices @ self._weights,
-            constraints=[
-                LinearConstraint(coo_array((value, (row, column))), sums, sums),
-                LinearConstraint(prices.T, -np.inf, np.array(budget)),
-            ],
+            constraints=constraints,
             integrality=whole * (np.arange(len(costs)) < starts[-1]),
             bounds=Bounds(0, 1),
             options={"mip_rel_gap": _OPTIMALITY_GAP},
@@ -175,7 +196,7 @@ class Search:
 
     def shortfall(self, period: float, budget: Cost) -> str:
         """Why nothing meets `period`, for an error message."""
-        for kernel, cycles in zip(self.kernels, self._cycles, strict=True):
+        for kernel, (cycles, _) in zip(self.kernels, self._timings.values(), strict=True):
             if cycles.min() > period:
                 remedy = (
                     f"Raise `{kernel.name}_bits`"
@@ -184,7 +205,10 @@ class Search:
                 )
                 return f"{kernel.name} needs at least {cycles.min():,} cycles for a frame. {remedy}."
         chosen = self.smallest(period, Cost(1e9, 1e9, 1e9, 1e9))
-        assert chosen
+        if chosen is None:
+            return (
+                "DRAM cannot give the weights that fast. Raise `batch`, or ask for fewer frames per second."
+            )
         prices = {kernel.name: kernel.cost(chosen[kernel.name]) for kernel in self.kernels}
         total = np.sum(list(prices.values()), axis=0)
         worst = int((total / np.maximum(np.array(budget), 1e-9)).argmax())
@@ -194,6 +218,13 @@ class Search:
             f"most of them for {largest.name} (node {largest.node!r}). "
             "Use a larger device or budget, fewer frames per second, or fewer and narrower weights."
         )
+
+
+def _timing(kernel: Kernel, shapes: list[Folding]) -> tuple[NDArray, NDArray]:
+    """Each shape's cycles, and those of its arithmetic alone."""
+    return np.array([kernel.cycles(s) for s in shapes]), np.array(
+        [kernel.steps(s) * kernel.frames for s in shapes]
+    )
 
 
 def _by_kernel(

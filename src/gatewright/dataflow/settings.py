@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from gatewright.dataflow.dram import Streaming
 from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
 from gatewright.devices import Device, Resources, load_device
 from gatewright.errors import GatewrightError
@@ -73,12 +74,22 @@ class Settings(BaseModel):
     frames_per_second: float | None = None
     max_resources: dict[str, float] = {}
     folding: dict[str, dict[str, int | str]] = {}
+    unrolling: Literal["per_layer", "uniform"] = "per_layer"
+    dram: Literal["none", "auto", "dense"] = "none"
+    batch: int = 1
     input_type: FixedPoint | None = None
     top_k: int | None = None
     reloadable: bool = False
     before: CustomStage | None = None
     after: CustomStage | None = None
     trace: bool = False
+    stalled_frames: int | None = None
+
+    @property
+    def streaming(self) -> Streaming:
+        """Batches are of use only to dense layers that stream, so asking for them is enough."""
+        layers = "dense" if self.dram == "none" and self.batch > 1 else self.dram
+        return Streaming(layers, self.batch, self.clock_mhz)
 
     @property
     def part(self) -> Device:

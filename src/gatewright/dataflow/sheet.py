@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from gatewright.dataflow import dram
 from gatewright.dataflow.assemble import Assembly
 from gatewright.dataflow.host import Host
 from gatewright.dataflow.plan import Plan
@@ -56,7 +57,33 @@ and the bits left over at the top are ignored on the way in and zero on the way 
 ## Registers
 
 {_registers(assembly)}
-"""
+{_dram(assembly, plan)}"""
+
+
+def _dram(assembly: Assembly, plan: Plan) -> str:
+    if not plan.streams:
+        return ""
+    size = (assembly.design.folder / dram.IMAGE).stat().st_size
+    traffic = sum(stage.kernel.traffic(stage.folding).bytes for stage in plan.stages)
+    batch = max(stage.kernel.batch(stage.folding) for stage in plan.stages)
+    batches = (
+        f"Dense layers gather {batch} frames, so results come {batch} at a time. A layer starts on fewer "
+        "once nothing has reached it for about two frames' time.\n"
+    )
+    return f"""
+## DRAM
+
+Before releasing reset, copy `{dram.IMAGE}` ({size:,} bytes) to the address in the parameter
+`DRAM_BASE`, a multiple of 4,096.
+The design reads about {traffic:,.0f} bytes of it for each frame, and writes nothing.
+
+| port | meaning |
+| --- | --- |
+| `m_axi0_*` to `m_axi3_*` | AXI4 read channels of 64 bits, without IDs. INCR bursts of up to 128 words. |
+| `irq` | High from a refused read until reset. Results are then wrong. |
+
+Reset the memory's ports together with the design, as reads are always under way.
+{batches * (batch > 1)}"""
 
 
 def _order(places: np.ndarray) -> str | None:
@@ -100,7 +127,7 @@ def _output_meaning(settings: Settings, host: Host) -> str:
 
 def _registers(assembly: Assembly) -> str:
     if not assembly.design.lite_address_bits:
-        return "None: the weights are built in."
+        return "None." if assembly.design.dram_ports else "None: the weights are built in."
     return f"""`s_axil_*` is an AXI4-Lite port with {assembly.design.lite_address_bits} address bits.
 
 | access | meaning |

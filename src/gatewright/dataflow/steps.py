@@ -16,13 +16,14 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from gatewright.dataflow import dram
 from gatewright.dataflow import host as host_source
 from gatewright.dataflow.assemble import Assembly, assemble
 from gatewright.dataflow.fitting import fit, planned
 from gatewright.dataflow.host import Host
 from gatewright.dataflow.kernels.base import Folding
 from gatewright.dataflow.pipeline import AFTER, BEFORE, build_pipeline
-from gatewright.dataflow.plan import Plan
+from gatewright.dataflow.plan import Plan, Stage
 from gatewright.dataflow.samples import random_samples, read_samples
 from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.sheet import interface_sheet, licence_notice
@@ -32,7 +33,7 @@ from gatewright.dataflow.verilog import Link
 from gatewright.design import Design
 from gatewright.devices import Resources
 from gatewright.eda.beats import pack
-from gatewright.eda.simulate import Write, build_simulator
+from gatewright.eda.simulate import Dram, Write, build_simulator
 from gatewright.eda.synthesise import synthesise
 from gatewright.files import atomic_path, write_text
 from gatewright.frontend.crosscheck import MAX_SAMPLES, crosscheck
@@ -44,6 +45,7 @@ from gatewright.records import read_record, write_record
 
 RELOADING = "reloading"
 """The folder of rtl/ that `gatewright reload` reads."""
+_FEWEST_BATCHES = 6
 _LUT_CYCLES_TO_OPTIMISE = 1e9
 """A longer simulation than this repays the C++ optimiser's time."""
 
@@ -105,6 +107,7 @@ def write_plan(folder: Path, plan: Plan) -> None:
             "cycles": stage.kernel.cycles(stage.folding),
             "predicted": vars(stage.cost.rounded()),
         }
+        | _work(stage)
         for stage in plan.stages
     ]
     totals = {
@@ -112,7 +115,16 @@ def write_plan(folder: Path, plan: Plan) -> None:
         "latency": plan.latency,
         "predicted": vars(plan.cost.rounded()),
     }
+    totals |= (
+        {"batch": max(stage.kernel.batch(stage.folding) for stage in plan.stages)} if plan.streams else {}
+    )
     write_record(folder / "folding.json", totals | {"layers": layers})
+
+
+def _work(stage: Stage) -> dict[str, float]:
+    kernel, folding = stage.kernel, stage.folding
+    work = {"multipliers": folding.multipliers, "macs": kernel.macs * kernel.frames, "pruned": kernel.pruned}
+    return work | {"dram_bytes": kernel.traffic(folding).bytes} if kernel.macs else {}
 
 
 def write_rtl(folder: Path, settings: Settings) -> Assembly:
@@ -158,6 +170,8 @@ def write_simulation(
     host = Host(folder / "rtl" / "host")
     trial = make_trial(network, folded, host, build_samples(inputs, host, settings), settings)
     trial.writes = [Write(*write) for write in host.table_writes()] if hardware and network.reloadable else []
+    if "batch" in folded:
+        _add_dram(trial, folded, np.fromfile(folder / "rtl" / dram.IMAGE, np.uint8), settings)
     work = max(len(trial.beats), trial.least_frames) * folded["cycles_per_frame"] * folded["predicted"]["lut"]
     simulator = build_simulator(
         Design.load(hardware or folder / "rtl"), folder / "simulator",
@@ -169,7 +183,7 @@ def write_simulation(
     outputs = codes.reshape(-1, *settings.after.output.shape) if settings.after else host.decode(codes)
     with atomic_path(folder / "outputs.npy") as scratch:
         np.save(scratch, outputs)
-    write_record(folder / "simulation.json", timing.model_dump())
+    write_record(folder / "simulation.json", timing.model_dump(exclude_none=True))
 
 
 def make_trial(
@@ -203,7 +217,17 @@ def make_trial(
     return Trial(
         sent.reshape(len(samples), -1, sent.shape[1]), np.vstack(expected), sink, probes,
         least_frames=4 + 2 * math.ceil(folded["latency"] / period), idle_limit=10_000 + 2 * period,
+        stalled_frames=settings.stalled_frames,
     )  # fmt: skip
+
+
+def _add_dram(trial: Trial, folded: dict[str, Any], image: NDArray[np.uint8], settings: Settings) -> None:
+    period, batch = folded["cycles_per_frame"], folded["batch"]
+    trial.dram, trial.batch = Dram.zynq(image, settings.clock_mhz), batch
+    # Frames cross in about half the even schedule's time. One frame more makes a partial batch.
+    batches = max(_FEWEST_BATCHES, 2 + round(folded["latency"] / (2 * batch * period)))
+    trial.least_frames = batches * batch + (batch > 1)
+    trial.idle_limit += 2 * batch * period
 
 
 def write_synthesis(folder: Path, settings: Settings, jobs: int) -> None:

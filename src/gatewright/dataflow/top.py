@@ -8,12 +8,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatewright.dataflow import dram
 from gatewright.dataflow.verilog import CLOCKED, Link, Module, joined
 from gatewright.design import Design, Stream
 from gatewright.errors import GatewrightError
 from gatewright.paths import RTL
 
 SOURCE, SINK = "s_axis", "m_axis"
+_READERS = "weight_readers"
 _PACKAGE = "gw_dataflow_pkg"
 _LITE_PORTS = {
     "awaddr": "input ", "awvalid": "input ", "awready": "output", "wdata": "input ", "wstrb": "input ",
@@ -72,14 +74,16 @@ def write_design(
     """
     tables = units[0].module.tables
     address_bits = max(1, tables.words - 1).bit_length() + 2 if tables.writable else 0
-    top = _top_module(name, source, units, beats, address_bits, signature)
+    parts = {unit.output.name: unit.module for unit in units}
+    streams = {label: module.streamed for label, module in parts.items() if module.streamed is not None}
+    if streams:
+        parts[_READERS], image = dram.readers(f"{name}_{_READERS}", streams)
+    top = _top_module(name, source, units, beats, address_bits, signature, parts.get(_READERS))
     generated = {
-        k: v
-        for unit in units
-        for k, v in (*unit.module.helpers.items(), (unit.module.name, unit.module.text()))
+        k: v for part in parts.values() for k, v in (*part.helpers.items(), (part.name, part.text()))
     }
     generated[name] = top.text()
-    files = library_files({_PACKAGE, *top.uses, *(module for unit in units for module in unit.module.uses)})
+    files = library_files({_PACKAGE, *top.uses, *(module for part in parts.values() for module in part.uses)})
     if not lut_before_carry:
         files[f"{_PACKAGE}.sv"] = files[f"{_PACKAGE}.sv"].replace("CARRY = 1'b1", "CARRY = 1'b0")
     for file, text in (extra_sources or {}).items():
@@ -90,6 +94,8 @@ def write_design(
     folder.mkdir(parents=True, exist_ok=True)
     for file, text in files.items():
         (folder / file).write_text(text, encoding="utf-8")
+    if streams:
+        image.tofile(folder / dram.IMAGE)
     design = Design(
         folder=folder,
         top=name,
@@ -98,7 +104,9 @@ def write_design(
         sinks=[Stream(name=SINK, bits=port_of(SINK, units[-1].output).width, last=True)],
         probes=[Stream(name=unit.output.name, bits=unit.output.width) for unit in units],
         lite_address_bits=address_bits,
-        parts={unit.output.name: unit.module.name for unit in units},
+        dram_ports=dram.PORTS if streams else [],
+        interrupt=bool(streams),
+        parts={label: part.name for label, part in parts.items()},
     )
     design.save()
     (folder / "files.f").write_text("".join(f"{file}\n" for file in design.files))
@@ -121,7 +129,13 @@ def library_files(modules: set[str]) -> dict[str, str]:
 
 
 def _top_module(
-    name: str, source: Link, units: list[Unit], beats: int, address_bits: int, signature: int
+    name: str,
+    source: Link,
+    units: list[Unit],
+    beats: int,
+    address_bits: int,
+    signature: int,
+    fetcher: Module | None,
 ) -> Module:
     top = Module(name, "The whole design. README.md describes its ports.")
     incoming, outgoing = port_of(SOURCE, source), port_of(SINK, units[-1].output)
@@ -138,11 +152,19 @@ def _top_module(
         return link
 
     top.connect(incoming, declare(source), f"{incoming.data}[{source.width - 1}:0]")
+    streams: dict[str, str] = {}
     for unit in units:
         ports = CLOCKED | loading | declare(unit.output).as_port("m")
         for number, link in enumerate(unit.inputs):
             ports |= branches[link].pop().as_port(f"s{number}")
+        if unit.module.streamed is not None:
+            stream = dram.stream_link(unit.output.name)
+            wires = top.link(stream.name, stream.lanes, stream.bits).as_port(stream.name)
+            ports, streams = ports | wires, streams | wires
         top.instance(unit.module.name, {}, ports)
+    if fetcher:
+        top.parameters.append("parameter logic [31:0] DRAM_BASE = 0")
+        top.instance(fetcher.name, {}, CLOCKED | {"base_i": "DRAM_BASE"} | streams | dram.declare_ports(top))
     top.connect(units[-1].output, outgoing, f"{outgoing.width}'({units[-1].output.data})")
     counting = {
         "step_i": f"{outgoing.valid} && {outgoing.ready}",

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from gatewright.dataflow.top import SINK, SOURCE
 from gatewright.dataflow.verilog import Link
 from gatewright.eda.beats import unpack
-from gatewright.eda.simulate import Beats, Run, Simulator, Write
+from gatewright.eda.simulate import Beats, Dram, Run, Simulator, Write
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Ints
 
@@ -25,6 +25,8 @@ class Timing(BaseModel):
     cycles_per_frame: int | float
     latency_cycles: int
     frames: int
+    dram_bytes_per_frame: float | None = None
+    """Over the whole run, with what was read ahead and any partial batch."""
 
 
 @dataclass
@@ -42,6 +44,11 @@ class Trial:
     """Enough to fill every buffer twice over. Fewer frames than this are sent again."""
     idle_limit: int = 100_000
     writes: Sequence[Write] = ()
+    dram: Dram | None = None
+    batch: int = 1
+    """Frames leave in runs of so many."""
+    stalled_frames: int | None = None
+    """Sends only so many frames in the run with stalls."""
 
 
 def verify(
@@ -62,14 +69,16 @@ def verify(
         return simulator.run(
             {SOURCE: Beats(data, last.ravel())}, {SINK: frames * frame_beats},
             stall_seed=stall_seed, lite=trial.writes, record=record, trace=trace, idle_limit=trial.idle_limit,
+            dram=trial.dram,
         )  # fmt: skip
 
     def checked(stall_seed: int | None) -> tuple[Run, Ints]:
         manner = "without stalls" if stall_seed is None else "with stalls"
-        result = run(len(order), stall_seed, trace=traces and traces / f"{manner.replace(' ', '_')}.vcd")
+        which = order if stall_seed is None else order[: trial.stalled_frames]
+        result = run(len(which), stall_seed, trace=traces and traces / f"{manner.replace(' ', '_')}.vcd")
         stream = result.streams[SINK]
-        codes = unpack(stream.data, trial.output.lanes, trial.output.bits).reshape(len(order), -1)
-        if wrong := np.argwhere(codes != trial.expected[order])[:1].tolist():
+        codes = unpack(stream.data, trial.output.lanes, trial.output.bits).reshape(len(which), -1)
+        if wrong := np.argwhere(codes != trial.expected[which])[:1].tolist():
             frame, element = wrong[0]
             probed = run(frame + 1, stall_seed, [probe.name for probe in simulator.design.probes])
             place = _first_difference(probed, frame, trial.layers(int(order[frame])))
@@ -85,12 +94,16 @@ def verify(
     with ThreadPoolExecutor(jobs) as pool:
         (smooth, codes), _ = pool.map(checked, (None, seed))
     ends = smooth.streams[SINK].cycle[frame_beats - 1 :: frame_beats]
-    settled = ends[len(ends) // 2 :]
-    period = round(float(settled[-1] - settled[0]) / (len(settled) - 1), 2)
+    # The last batch has the DRAM to itself, so it is no part of the steady state.
+    batches = ends[trial.batch - 1 :: trial.batch][: -1 if trial.dram else None]
+    settled = batches[len(batches) // 2 :]
+    period = round(float(settled[-1] - settled[0]) / (len(settled) - 1) / trial.batch, 2)
     latency = int(ends[0] - smooth.first_cycle[SOURCE]) + 1
     timing = Timing(
         cycles_per_frame=int(period) if period.is_integer() else period, latency_cycles=latency, frames=count
     )
+    if trial.dram:
+        timing.dram_bytes_per_frame = sum(port.read_bytes for port in smooth.traffic.values()) / len(order)
     return codes[:count], timing
 
 

@@ -122,6 +122,11 @@ class Module:
     helpers: dict[str, str] = field(default_factory=dict)
     """The text of generated modules that it instantiates, by name."""
     uses: set[str] = field(default_factory=set)
+    parameters: list[str] = field(default_factory=list)
+    period: int = 0
+    """The whole design's cycles for each frame."""
+    streamed: NDArray[np.uint8] | None = None
+    """[word, byte]: the weights that it reads from DRAM."""
     _names: set[str] = field(default_factory=set)
 
     @property
@@ -174,7 +179,8 @@ class Module:
     def text(self) -> str:
         ports = ",\n".join(f"    {port}" for port in self.ports)
         body = "".join(f"  {line}\n" for line in self.lines)
-        return f"// {self.summary}\nmodule {self.name} (\n{ports}\n);\n{body}endmodule\n"
+        parameters = f"#({', '.join(self.parameters)}) " if self.parameters else ""
+        return f"// {self.summary}\nmodule {self.name} {parameters}(\n{ports}\n);\n{body}endmodule\n"
 
 
 def _parameter(value: Any) -> str:

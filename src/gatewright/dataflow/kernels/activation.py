@@ -17,6 +17,8 @@ from gatewright.frontend.exact import repeat, shortest
 from gatewright.frontend.network import Activation, Ints, bits_for
 
 _FEWEST_BITS_TO_RESCALE = 3
+_DEEP_STYLES = {"block_lut": False, "block_dsp": True}
+_FEWEST_DEEP_ROWS = 128
 
 
 class ActivationBank:
@@ -63,8 +65,9 @@ class ActivationBank:
         bank.x_bits, bank._banks, bank.lines = x_bits, {}, self.lines and self.lines.shifted(offsets)
         return bank
 
-    def styles(self, lanes: int) -> list[str]:
-        return list(self._styles(lanes))
+    def styles(self, lanes: int, deep: bool = False) -> list[str]:
+        """With `deep`, also those for the thousands of channels of layers that stream their weights."""
+        return [style for style in self._styles(lanes) if deep or style not in _DEEP_STYLES]
 
     def latency(self, lanes: int, style: str) -> int:
         return self._styles(lanes)[style][0].latency
@@ -104,6 +107,8 @@ class ActivationBank:
             }
             if lines := self.lines and self.lines.shifted(np.zeros(count, np.int64)):
                 styles |= {"lut": Rescale(stairs, lines, False), "dsp": Rescale(stairs, lines, True)}
+                if stairs.rows >= _FEWEST_DEEP_ROWS:
+                    styles |= {name: Rescale(stairs, lines, dsp, True) for name, dsp in _DEEP_STYLES.items()}
             row_counter = self.fabric.counter(stairs.rows)
             self._banks[shape] = {k: (v, v.cost() + row_counter) for k, v in styles.items() if v.offered}
         return self._banks[shape]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cache
@@ -29,6 +30,10 @@ class Folding(NamedTuple):
     """Pixels in an input beat."""
     arithmetic: Literal["tables", "constant"] = "tables"
     """Multipliers fed from tables of weights, or adders specialised to the weights."""
+    core: Literal["sliding", "tiled", "sparse"] = "sliding"
+    """A sliding window; or whole frames, met by tiles of all the weights or of the unpruned ones."""
+    source: Literal["chip", "dram"] = "chip"
+    """Where the weights lie."""
     dsp_outputs: int = 0
     """How many of the `groups * pe` outputs are made in DSPs and not in LUTs."""
     dsp_lanes: int = 1
@@ -36,7 +41,26 @@ class Folding(NamedTuple):
     """How many DSPs serve as adders, in each copy of constant arithmetic."""
     weights: Literal["lut", "block"] = "lut"
     buffer: Literal["lut", "block"] = "lut"
-    activation: Literal["thresholds", "block_thresholds", "lookup", "dsp", "lut"] = "thresholds"
+    results: Literal["lut", "block"] = "lut"
+    activation: Literal[
+        "thresholds", "block_thresholds", "lookup", "dsp", "lut", "block_dsp", "block_lut"
+    ] = "thresholds"
+
+    @property
+    def unrolling(self) -> tuple[int, int, int]:
+        """A matrix's outputs, inputs and pixels at once: Tm, Tn and Th."""
+        return self.groups * self.pe, self.taps_y * self.taps_x * self.simd, self.pixels
+
+    @property
+    def multipliers(self) -> int:
+        return math.prod(self.unrolling)
+
+
+class Traffic(NamedTuple):
+    """What a frame reads from DRAM, and for how long that occupies it."""
+
+    bytes: float = 0
+    cycles: float = 0
 
 
 class Kernel(ABC):
@@ -46,6 +70,10 @@ class Kernel(ABC):
     node = ""
     frames = 1
     """How many times it runs for each frame of the whole design."""
+    pruned = 0.0
+    """The share of its weights that balanced pruning removed."""
+    macs = 0
+    """Products that count in one run: none with padding, and none with pruned weights."""
 
     def __init__(
         self, name: str, inputs: list[str], sources: list[Tensor], output: Tensor, fabric: Fabric
@@ -87,6 +115,13 @@ class Kernel(ABC):
 
     def cost(self, folding: Folding) -> Cost:
         return Cost()
+
+    def batch(self, folding: Folding) -> int:
+        """The frames that it gathers before it starts."""
+        return 1
+
+    def traffic(self, folding: Folding) -> Traffic:
+        return Traffic()
 
     def delay(self, folding: Folding, period: float) -> float:
         """Cycles from first input to first output beat, when both are spread evenly over `period`."""

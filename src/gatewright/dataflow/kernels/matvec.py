@@ -12,10 +12,21 @@ from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.kernels.activation import ActivationBank
 from gatewright.dataflow.kernels.base import Folding, delayed
 from gatewright.dataflow.kernels.sliding import SlidingKernel
+from gatewright.dataflow.kernels.sparsity import find_sparsity
 from gatewright.dataflow.kernels.sums import ConstantSums, Sums, TableSums, Tile
 from gatewright.dataflow.verilog import Link, Module
-from gatewright.frontend.network import MatVec, Network
+from gatewright.frontend.network import MatVec, Network, Window
 from gatewright.frontend.value import highest
+
+
+def taps_inside(w: Window) -> int:
+    """Over all positions, the kernel's taps that lie in the map and not in its padding."""
+    total = 1
+    for axis, (size, count) in enumerate([(w.height, w.out_height), (w.width, w.out_width)]):
+        starts = np.arange(count)[:, None] * w.stride[axis] - w.pads[axis]
+        places = starts + np.arange(w.kernel[axis]) * w.dilation[axis]
+        total *= int(np.count_nonzero((places >= 0) & (places < size)))
+    return total
 
 
 class MatVecKernel(SlidingKernel):
@@ -26,30 +37,34 @@ class MatVecKernel(SlidingKernel):
         super().__init__(layer.name, layer.inputs, [source], output, fabric)
         self.layer, self.window, self.writable = layer, layer.window, network.reloadable
         self.outputs = len(layer.weights) // layer.window.groups
-        self._bank = None
+        self.sparsity = None if self.writable else find_sparsity(layer)
+        span, kept = self.sparsity or (1, 1)
+        self.pruned = 1 - kept / span
+        self.macs = len(layer.weights) * self.window.group_channels * taps_inside(self.window) // span * kept
+        self.bank = None
         if layer.activation:
-            self._bank = ActivationBank(layer.activation, layer.sum_high, output.bits, self.writable, fabric)
+            self.bank = ActivationBank(layer.activation, layer.sum_high, output.bits, self.writable, fabric)
         high = np.maximum(highest(source, self.window.channels), self.window.pad_value)
-        sum_bits = self._bank.x_bits if self._bank else output.bits
-        self._tables = TableSums(layer, high, source.bits, sum_bits, self.writable, fabric)
+        sum_bits = self.bank.x_bits if self.bank else output.bits
+        self.tables = TableSums(layer, high, source.bits, sum_bits, self.writable, fabric)
         self._constant = ConstantSums(layer, high, source.bits, sum_bits, fabric)
 
     @cached_property
     def _constant_bank(self) -> ActivationBank | None:
-        return self._bank and self._bank.shifted(self._constant.excess, self._constant.sum_bits)
+        return self.bank and self.bank.shifted(self._constant.excess, self._constant.sum_bits)
 
     def _sums(self, f: Folding) -> Sums:
-        return self._constant if f.arithmetic == "constant" else self._tables
+        return self._constant if f.arithmetic == "constant" else self.tables
 
     def _activation(self, f: Folding) -> ActivationBank | None:
-        return self._constant_bank if f.arithmetic == "constant" else self._bank
+        return self._constant_bank if f.arithmetic == "constant" else self.bank
 
     def _tile(self, f: Folding) -> Tile:
         return Tile(self.terms(f), self.beats(f), self.rows(f))
 
     def shapes(self) -> Iterator[Folding]:
         # Pixels share one row of thresholds, so thresholds that differ by position allow one pixel.
-        by_position = self._bank and len(self.layer.bias) % len(self._bank.thresholds)
+        by_position = self.bank and len(self.layer.bias) % len(self.bank.thresholds)
         for shape in super().shapes():
             if by_position and shape.pixels > 1:
                 continue

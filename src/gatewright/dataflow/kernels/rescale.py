@@ -21,8 +21,9 @@ _DSP_PIECE_BITS = 17
 class Rescale(Style):
     module = "gw_rescale"
 
-    def __init__(self, stairs: Staircases, lines: Lines, in_dsps: bool) -> None:
-        """`lines` has a channel for each row and lane of `stairs`."""
+    def __init__(self, stairs: Staircases, lines: Lines, in_dsps: bool, block: bool = False) -> None:
+        """`lines` has a channel for each row and lane of `stairs`. With `block`, they lie in block RAM."""
+        self._block = block
         self.stairs, self.lines, self._in_dsps = stairs, lines, in_dsps
         self._x_piece_bits = stairs.fabric.multiplier[0] - 1
         self._pieces = lines.gain.shape[1]
@@ -35,7 +36,7 @@ class Rescale(Style):
         # A product too long for gw_dot_lut is made in pieces, a DSP each, and added up in a second cycle.
         self._long = lines.sum_bits > MAX_SHORT_SUM_BITS
         product = self._dot.latency(1) if self._dot else (self._gain_bits > 1) * (1 + self._long)
-        self.latency = self._pieces + 2 + product
+        self.latency = 3 + (self._pieces > 1 or block) + product
         if self._long:
             self.offered = in_dsps
         else:
@@ -82,7 +83,7 @@ class Rescale(Style):
         by_lane = lines.gain.reshape(stairs.rows, stairs.lanes, -1).swapaxes(0, 1)
         changing = int((table != table[0]).any(axis=0).sum())
         shared = Cost(ff=changing, dsp=sum(map(self._dsps, by_lane)) if self._in_dsps else 0)
-        return stairs.lanes * lane + stairs.fabric.rom(changing, stairs.rows, False) + shared
+        return stairs.lanes * lane + stairs.fabric.rom(changing, stairs.rows, self._block) + shared
 
     def parameters(self, module: Module) -> dict[str, Any]:
         fabric, lines = self.stairs.fabric, self.lines
@@ -92,5 +93,5 @@ class Rescale(Style):
             "LEVELS_PER_CYCLE": tree_levels_per_cycle(fabric),
             "CHAIN_ROWS": self._dot.chain_rows if self._dot else fabric.adders_per_cycle,
             "DOT_LATENCY": self._dot.latency(1) if self._dot else 0,
-            "LATENCY": self.latency, "CHANNELS": self._table(),
+            "BLOCK": self._block, "LATENCY": self.latency, "CHANNELS": self._table(),
         } | ({"X_PIECE_BITS": self._x_piece_bits} if self._long else {})  # fmt: skip

@@ -14,7 +14,7 @@ from gatewright.dataflow.kernels.adder_graph import AdderGraph, digits
 from gatewright.dataflow.kernels.base import Folding, admitted, delayed
 from gatewright.dataflow.kernels.constant_matrix import ConstantMatrix, dsp_candidates
 from gatewright.dataflow.kernels.dots import DspDot, LutDot, tree_levels_per_cycle
-from gatewright.dataflow.verilog import CLOCKED, Link, Module, to_bits
+from gatewright.dataflow.verilog import CLOCKED, Bits, Link, Module, to_bits
 from gatewright.frontend.network import Ints, MatVec, bits_for
 
 MAX_CONSTANT_DIGITS = 10_000
@@ -94,6 +94,15 @@ class TableSums:
             )
         return f.pixels * pixel + shared + weights
 
+    def pixel_cost(self, f: Folding, tile: Tile) -> Cost:
+        """One pixel's multipliers and accumulators."""
+        return self._cost(tile, f.groups, f.groups * f.pe, f.dsp_outputs, f.dsp_lanes, False)[0]
+
+    def width(self, terms: int, lanes: int, dsp_outputs: int, dsp_lanes: int) -> int:
+        """The bits of the weights of one beat."""
+        in_dsps = dsp_outputs * self.dsp[dsp_lanes].w_bits if dsp_outputs else 0
+        return terms * (in_dsps + (lanes - dsp_outputs) * self.lut.w_bits)
+
     def _folded(self, *together: int) -> Ints:
         """The weights as [row and beat, lane and term], for so many groups, outputs, taps and channels."""
         w = self.layer.window
@@ -117,10 +126,9 @@ class TableSums:
         pixel = (lanes - dsp_outputs) * (
             self.lut.cost(terms) + Cost(bits * (padding > 2), bits * min(padding, 2))
         )
-        width = (lanes - dsp_outputs) * terms * self.lut.w_bits
+        width = self.width(terms, lanes, dsp_outputs, dsp_lanes)
         if dsp_outputs:
             pixel += self.dsp[dsp_lanes].cost(terms, dsp_outputs)
-            width += dsp_outputs * terms * self.dsp[dsp_lanes].w_bits
         pixel += lanes * bits * Cost(fabric.luts.adder + fabric.luts.row * (beats > 1) / 2, 1)
         pixel += Cost(ff=groups * terms * self.x_bits)
 
@@ -135,30 +143,43 @@ class TableSums:
         varied = self._biases_differ or self.layer.weight_range[0] < self.layer.weight_range[1]
         return pixel, shared + fabric.rom(lanes * bits * varied, rows, False), width
 
-    def emit(self, f: Folding, tile: Tile, module: Module, source: Link, sums: str) -> str:
-        terms, beats, rows = tile
-        weights = self._folded(f.groups, f.pe, f.taps_y, f.taps_x, f.simd).reshape(rows, beats, -1, terms)
+    def encode(self, f: Folding, weights: Ints) -> tuple[Bits, Ints]:
+        """[row, beat, lane, term] as gw_dots's [row and beat, bit], and the excess [row, beat, lane]."""
+        rows, beats, lanes, terms = weights.shape
         in_dsps, in_luts = weights[:, :, : f.dsp_outputs], weights[:, :, f.dsp_outputs :]
-        biases = self.layer.bias.reshape(rows, -1).copy()
-        biases[:, f.dsp_outputs :] -= self.lut.excess(in_luts).sum(axis=(1, 3))
-        columns, packing = [], {"DSP_OUTPUTS": f.dsp_outputs, "DSP_LANES": f.dsp_lanes}
+        excess, columns = np.empty((rows, beats, lanes), np.int64), []
+        excess[..., f.dsp_outputs :] = self.lut.excess(in_luts).sum(axis=3)
         if f.dsp_outputs:
             dsp = self.dsp[f.dsp_lanes]
-            biases[:, : f.dsp_outputs] -= beats * dsp.excess(terms)
+            excess[..., : f.dsp_outputs] = dsp.excess(terms)
             columns.append(to_bits(dsp.stored(in_dsps).reshape(rows * beats, -1), dsp.w_bits))
-            packing |= {
+        if in_luts.size:
+            columns.append(to_bits(self.lut.stored(in_luts).reshape(rows * beats, -1), self.lut.w_bits))
+        return np.hstack(columns), excess
+
+    def dot_parameters(self, f: Folding, tile: Tile) -> dict[str, Any]:
+        """Those of gw_dots."""
+        parameters = {
+            "GROUPS": f.groups, "OUTPUTS": f.pe, "TERMS": tile.terms, "X_BITS": self.x_bits,
+            "W_BITS": self.lut.w_bits, "SUM_BITS": self.sum_bits, "UNIT_TOP": self.lut.unit_top,
+            "CHAIN_ROWS": self.lut.chain_rows, "LEVELS_PER_CYCLE": tree_levels_per_cycle(self.fabric),
+            "DOT_LATENCY": self.latency(f, tile) - 2, "DSP_OUTPUTS": f.dsp_outputs, "DSP_LANES": f.dsp_lanes,
+        }  # fmt: skip
+        if f.dsp_outputs:
+            dsp = self.dsp[f.dsp_lanes]
+            parameters |= {
                 "DSP_W_BITS": dsp.w_bits, "DSP_PITCH": dsp.pitch, "DSP_CHAIN": dsp.chain,
                 "DSP_OFFSET": dsp.offset, "DSP_HIGHEST": dsp.highest,
             }  # fmt: skip
-        if in_luts.size:
-            columns.append(to_bits(self.lut.stored(in_luts).reshape(rows * beats, -1), self.lut.w_bits))
-        weight_table, bias_table = np.hstack(columns), to_bits(biases, self.sum_bits)
-        parameters = {
-            "PIXELS": f.pixels, "GROUPS": f.groups, "OUTPUTS": f.pe, "TERMS": terms, "STEPS": beats,
-            "ROWS": rows, "X_BITS": self.x_bits, "W_BITS": self.lut.w_bits, "SUM_BITS": self.sum_bits,
-            "UNIT_TOP": self.lut.unit_top, "CHAIN_ROWS": self.lut.chain_rows,
-            "LEVELS_PER_CYCLE": tree_levels_per_cycle(self.fabric), "DOT_LATENCY": self.latency(f, tile) - 2,
-            **packing, "BLOCK": f.weights == "block",
+        return parameters
+
+    def emit(self, f: Folding, tile: Tile, module: Module, source: Link, sums: str) -> str:
+        terms, beats, rows = tile
+        weights = self._folded(f.groups, f.pe, f.taps_y, f.taps_x, f.simd).reshape(rows, beats, -1, terms)
+        weight_table, excess = self.encode(f, weights)
+        bias_table = to_bits(self.layer.bias.reshape(rows, -1) - excess.sum(axis=1), self.sum_bits)
+        parameters = self.dot_parameters(f, tile) | {
+            "PIXELS": f.pixels, "STEPS": beats, "ROWS": rows, "BLOCK": f.weights == "block",
             "WEIGHTS_BASE": module.tables.place(weight_table), "BIASES_BASE": module.tables.place(bias_table),
             "WEIGHTS": weight_table, "BIASES": bias_table,
         }  # fmt: skip
@@ -183,8 +204,11 @@ class ConstantSums:
             # Groups that are all alike, as in a pool or an addition, are copies of one.
             weights, high, bias = weights[:1], high.max(axis=0, keepdims=True), bias[:1]
         self._weights, self._high, self._bias = weights, high, bias.ravel()
-        self._digits = digits(weights)
         self._matrix = cache(self._uncached_matrix)
+
+    @cached_property
+    def _digits(self) -> int:
+        return digits(self._weights)
 
     @cached_property
     def _graph(self) -> AdderGraph:

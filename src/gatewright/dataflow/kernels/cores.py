@@ -1,0 +1,59 @@
+"""A convolution or dense layer that more than one core can run. A folding's `core` says which does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from gatewright.dataflow.dram import Streaming
+from gatewright.dataflow.fabric import Cost
+from gatewright.dataflow.kernels.base import Folding, Kernel, Traffic
+from gatewright.dataflow.kernels.matvec import MatVecKernel
+from gatewright.dataflow.kernels.tiled_rtl import TiledKernel
+from gatewright.dataflow.verilog import Link, Module
+
+
+class EitherCore(Kernel):
+    kind = MatVecKernel.kind
+
+    def __init__(self, sliding: MatVecKernel, streaming: Streaming) -> None:
+        super().__init__(sliding.name, sliding.inputs, sliding.sources, sliding.output, sliding.fabric)
+        self.node, self.macs, self.pruned = sliding.node, sliding.macs, sliding.pruned
+        self._sliding, self._tiled = sliding, TiledKernel(sliding, streaming)
+
+    def _core(self, folding: Folding) -> Kernel:
+        return self._sliding if folding.core == "sliding" else self._tiled
+
+    def shapes(self) -> Iterable[Folding]:
+        if self._tiled.dense and self._tiled.streaming.layers == "dense":
+            return [shape for shape in self._tiled.shapes() if shape.source == "dram"]
+        return [*self._sliding.shapes(), *self._tiled.shapes()]
+
+    def promising(self, shape: Folding, period: float, budget: Cost) -> bool:
+        return self._core(shape).promising(shape, period / self.frames, budget)
+
+    def variants(self, shape: Folding) -> Iterable[Folding]:
+        return self._core(shape).variants(shape)
+
+    def lanes(self, folding: Folding) -> tuple[list[int], int]:
+        return self._core(folding).lanes(folding)
+
+    def steps(self, folding: Folding) -> int:
+        return self._core(folding).steps(folding)
+
+    def cycles(self, folding: Folding) -> int:
+        return self.frames * self._core(folding).cycles(folding)
+
+    def batch(self, folding: Folding) -> int:
+        return self._core(folding).batch(folding)
+
+    def traffic(self, folding: Folding) -> Traffic:
+        return Traffic(*(self.frames * amount for amount in self._core(folding).traffic(folding)))
+
+    def cost(self, folding: Folding) -> Cost:
+        return self._core(folding).cost(folding)
+
+    def delay(self, folding: Folding, period: float) -> float:
+        return self._core(folding).delay(folding, period)
+
+    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+        return self._core(folding).emit(folding, module, sources)

@@ -1,0 +1,187 @@
+"""The tiled core, which holds whole frames so that each tile of weights is needed once for a batch.
+
+That lets weights stream from DRAM. It also skips taps in the padding and, as the sparse core, pruned weights.
+This file is its foldings, timing and cost; tiled_rtl.py writes it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from gatewright.dataflow import dram
+from gatewright.dataflow.fabric import Cost, ceil_div
+from gatewright.dataflow.kernels.base import Folding, Kernel, Traffic
+from gatewright.dataflow.kernels.matvec import MatVecKernel, taps_inside
+from gatewright.dataflow.kernels.sliding import MAX_LANES
+from gatewright.dataflow.kernels.sparsity import is_dense
+from gatewright.dataflow.kernels.sums import Tile
+from gatewright.frontend.exact import divisors
+from gatewright.frontend.network import Window
+
+_HAND_OVER_CYCLES = 24
+"""A batch's places are free again only once it has crossed the pipeline, which takes about this long."""
+_TILE_HAND_OVER_CYCLES = 4
+_CONTROL_LUTS_PER_ADDRESS_BIT = 12
+
+
+class Layout(NamedTuple):
+    """What follows from a folding."""
+
+    batch: int
+    tiles: int
+    tap_steps: int
+    steps: int
+    """Rows of weights in a tile."""
+    word: int
+    """Inputs in a word of the input buffer."""
+    index_bits: int
+    """In a row, as are the next two."""
+    correction_bits: int
+    width: int
+
+
+class TiledCore(Kernel):
+    kind = "matrix"
+
+    def __init__(self, matrix: MatVecKernel, streaming: dram.Streaming) -> None:
+        super().__init__(matrix.name, matrix.inputs, matrix.sources, matrix.output, matrix.fabric)
+        self.layer, self.tables, self.bank = matrix.layer, matrix.tables, matrix.bank
+        self.streaming, self.sparsity, self.dense = streaming, matrix.sparsity, is_dense(matrix.layer)
+        self.outputs = matrix.outputs
+        self.window = Window(1, 1, self.sources[0].size, 1) if self.dense else matrix.window
+        self._taps = taps_inside(self.window)
+        self.skips = self._taps < self.window.positions * math.prod(self.window.kernel)
+        self.layout = cache(self._layout)
+
+    @property
+    def _is_possible(self) -> bool:
+        w = self.window
+        # Pools and additions have one output in a group, and weights too few to stream.
+        return (
+            (w.groups == 1 or self.outputs > 1)
+            and w.dilation == (1, 1)
+            and all(pad < w.kernel[axis % 2] for axis, pad in enumerate(w.pads))
+            and not (self.bank and len(self.layer.bias) % len(self.bank.thresholds))
+        )
+
+    def shapes(self) -> Iterator[Folding]:
+        if not self._is_possible:
+            return
+        streamed = self.streaming.layers != "none"
+        for pe in divisors(self.outputs):
+            whole = divisors(self.window.group_channels) if streamed else ()
+            shapes = [Folding(pe=pe, simd=simd, core="tiled", source="dram") for simd in whole]
+            for simd in self._sparse_terms():
+                shapes.append(Folding(pe=pe, simd=simd, core="sparse"))
+                shapes += [shapes[-1]._replace(source="dram")] * streamed
+            yield from (shape for shape in shapes if pe * shape.simd <= MAX_LANES)
+
+    def _sparse_terms(self) -> set[int]:
+        """A step takes a share of one block's weights, or those of several whole blocks."""
+        if not self.sparsity:
+            return set()
+        span, kept = self.sparsity
+        blocks = () if self.sparsity.scattered else divisors(self.window.channels // span)
+        return {*divisors(kept), *(kept * count for count in blocks)}
+
+    def _layout(self, f: Folding) -> Layout:
+        terms, word, index_bits = self.window.group_channels, f.simd, 0
+        if f.core == "sparse" and self.sparsity:
+            span, kept = self.sparsity
+            terms, index_bits = terms // span * kept, f.pe * f.simd * self.sparsity.index_bits
+            word = 1 if self.sparsity.scattered else ceil_div(f.simd, kept) * span
+        correction_bits = self.skips * f.pe * self.tables.sum_bits
+        return Layout(
+            self.streaming.batch if self.dense and f.source == "dram" else 1,
+            len(self.layer.bias) // f.pe,
+            terms // f.simd,
+            terms // f.simd * math.prod(self.window.kernel),
+            word,
+            index_bits,
+            correction_bits,
+            self.tables.width(f.simd, f.pe, f.dsp_outputs, f.dsp_lanes) + index_bits + correction_bits,
+        )
+
+    def dots(self, f: Folding) -> tuple[Folding, Tile]:
+        """As TableSums sees it. Sparse outputs each have inputs of their own, like groups."""
+        layout = self.layout(f)
+        return f._replace(groups=f.pe, pe=1) if f.core == "sparse" else f, Tile(
+            f.simd, layout.steps, layout.tiles
+        )
+
+    def promising(self, shape: Folding, period: float, budget: Cost) -> bool:
+        return self.tables.promising(*self.dots(shape), 1, budget)
+
+    def variants(self, shape: Folding) -> Iterator[Folding]:
+        choices = self.tables.choices(*self.dots(shape))
+        styles = self.bank.styles(shape.pe, deep=True) if self.bank else [shape.activation]
+        for choice, style, buffer, results in product(choices, styles, *[("lut", "block")] * 2):
+            yield shape._replace(**choice, activation=style, buffer=buffer, results=results)
+
+    def lanes(self, folding: Folding) -> tuple[list[int], int]:
+        return [self.layout(folding).word], folding.pe
+
+    def steps(self, folding: Folding) -> int:
+        layout = self.layout(folding)
+        return layout.tiles * self._taps * layout.tap_steps
+
+    def cycles(self, folding: Folding) -> int:
+        layout = self.layout(folding)
+        tile = work = float(layout.batch * self._taps * layout.tap_steps)
+        if folding.source == "dram":
+            fill = dram.packing_for(layout.width).cycles(layout.steps)
+            tile = max(work, fill, (work + fill + _TILE_HAND_OVER_CYCLES) / 2)
+        busy = max(layout.tiles * tile, layout.batch * super().cycles(folding))
+        return math.ceil((busy + _HAND_OVER_CYCLES) / layout.batch)
+
+    def batch(self, folding: Folding) -> int:
+        return self.layout(folding).batch
+
+    def traffic(self, folding: Folding) -> Traffic:
+        if folding.source != "dram":
+            return Traffic()
+        layout = self.layout(folding)
+        words = dram.packing_for(layout.width).words(layout.tiles * layout.steps)
+        return Traffic(words * dram.WORD_BYTES / layout.batch, self.streaming.cycles(words) / layout.batch)
+
+    def delay(self, folding: Folding, period: float) -> float:
+        """A batch gathers, and then its work may be spread over as long again while others use the DRAM."""
+        batch = self.layout(folding).batch * period
+        return batch + (batch if folding.source == "dram" else self.cycles(folding)) + _HAND_OVER_CYCLES
+
+    def biases_in_block(self, f: Folding) -> bool:
+        return self.fabric.cheaper_in_block(*(self._bias_cost(f, block) for block in (False, True)))
+
+    def _bias_cost(self, f: Folding, block: bool) -> Cost:
+        return self.fabric.rom(f.pe * self.tables.sum_bits, self.layout(f).tiles, block)
+
+    def input_depth(self, f: Folding) -> int:
+        return 2 * self.layout(f).batch * self.sources[0].size // self.layout(f).word
+
+    def cost(self, folding: Folding) -> Cost:
+        f, fabric, layout, bits = folding, self.fabric, self.layout(folding), self.sources[0].bits
+        total = self.tables.pixel_cost(*self.dots(f)) + self._bias_cost(f, self.biases_in_block(f))
+        total += Cost(2 * layout.correction_bits, layout.width + layout.correction_bits)
+        if f.source == "dram":
+            gather, split = dram.packing_for(layout.width)
+            total += fabric.ram(layout.width, 2 * layout.steps, f.weights == "block") + dram.stream_cost(
+                fabric
+            )
+            total += fabric.multiplexer(layout.width, split) + Cost(40, gather * dram.WORD_BITS + 40)
+        else:
+            total += fabric.rom(layout.width, layout.tiles * layout.steps, f.weights == "block")
+        inputs = fabric.ram(layout.word * bits, self.input_depth(f), f.buffer == "block")
+        if f.core == "sparse" and self.sparsity:
+            if self.sparsity.scattered:
+                inputs = f.pe * f.simd * (inputs + fabric.counter(self.input_depth(f)))
+            else:
+                inputs += f.pe * f.simd * Cost(bits * ceil_div(self.sparsity.span, fabric.lut_inputs - 2))
+        output_depth = 2 * layout.batch * self.output.size // f.pe
+        total += inputs + fabric.ram(f.pe * self.output.bits, output_depth, f.results == "block")
+        address_bits = (self.input_depth(f) * layout.steps * output_depth).bit_length()
+        total += Cost(_CONTROL_LUTS_PER_ADDRESS_BIT * address_bits, 5 * address_bits)
+        return total + self.bank.cost(f.pe, f.activation) if self.bank else total
