@@ -14,6 +14,13 @@ augment:
   brightness: 0
   contrast: 0
   colour: 0
+# Used only by experiments that have a `prune` section.
+prune:
+  share: 0.75
+  block: 16
+  epochs: 20
+  learning_rate: 0.002
+  distillation: 0.5
 fine_tune:
   epochs: 5
   learning_rate: 0.01

@@ -24,9 +24,11 @@ def add_training(folder, samples, settings, code=()):
     """Make these targets available in `folder`, for any seed S and widths W and A:
 
     seedS/float/{weights.safetensors,record.json}, seedS/wWaA/{model.onnx,record.json} and test_inputs.npy.
+    With `prune`, seedS/pruned/ comes between the two, and seedS/wWaA-unpruned/ goes without it.
     `code` are the files of a user's own topology: a change to one trains again, and its folder is importable.
     """
-    settings = configuration.check(configuration.merge(_TRAINING_DEFAULTS, settings), "training", "training")
+    defaults = {key: value for key, value in _TRAINING_DEFAULTS.items() if key != "prune" or key in settings}
+    settings = configuration.check(configuration.merge(defaults, settings), "training", "training")
     TRAININGS[folder] = dict(samples=str(samples), settings=settings, code=list(map(str, code)))
 
 
@@ -79,7 +81,12 @@ def _settings_without(*keys):
     return lambda wildcards: {k: v for k, v in TRAININGS[wildcards.runs]["settings"].items() if k not in keys}
 
 
+def _is_pruned(wildcards):
+    return "prune" in TRAININGS[wildcards.runs]["settings"] and not wildcards.unpruned
+
+
 wildcard_constraints:
+    unpruned="(-unpruned)?",
     seed=r"\d+",
     weight_bits=r"\d+",
     activation_bits=r"\d+",
@@ -101,9 +108,31 @@ rule train_twin:
     resources:
         mem_mb=lambda wildcards, input: 1500 + 3 * int(input.size_mb),
     params:
-        settings=_settings_without("fine_tune", "threads"),
+        settings=_settings_without("prune", "fine_tune", "threads"),
     script:
         "../scripts/train_twin.py"
+
+
+rule prune:
+    """Prune the float network's dense layers, every neuron alike, and retrain it."""
+    input:
+        samples=_training("samples"),
+        code=_training("code"),
+        weights=rules.train_twin.output.weights,
+    output:
+        weights="{runs}/seed{seed}/pruned/weights.safetensors",
+        record="{runs}/seed{seed}/pruned/record.json",
+    log:
+        "{runs}/seed{seed}/pruned/train.log",
+    benchmark:
+        "{runs}/seed{seed}/pruned/train.tsv"
+    threads: lambda wildcards: TRAININGS[wildcards.runs]["settings"]["threads"]
+    resources:
+        mem_mb=lambda wildcards, input: 1500 + 7 * int(input.size_mb),
+    params:
+        settings=_settings_without("fine_tune", "threads"),
+    script:
+        "../scripts/prune.py"
 
 
 rule fine_tune:
@@ -111,19 +140,19 @@ rule fine_tune:
     input:
         samples=_training("samples"),
         code=_training("code"),
-        weights=rules.train_twin.output.weights,
+        weights=lambda wildcards: (rules.prune if _is_pruned(wildcards) else rules.train_twin).output.weights,
     output:
-        model="{runs}/seed{seed}/w{weight_bits}a{activation_bits}/model.onnx",
-        record="{runs}/seed{seed}/w{weight_bits}a{activation_bits}/record.json",
+        model="{runs}/seed{seed}/w{weight_bits}a{activation_bits}{unpruned}/model.onnx",
+        record="{runs}/seed{seed}/w{weight_bits}a{activation_bits}{unpruned}/record.json",
     log:
-        "{runs}/seed{seed}/w{weight_bits}a{activation_bits}/train.log",
+        "{runs}/seed{seed}/w{weight_bits}a{activation_bits}{unpruned}/train.log",
     benchmark:
-        "{runs}/seed{seed}/w{weight_bits}a{activation_bits}/train.tsv"
+        "{runs}/seed{seed}/w{weight_bits}a{activation_bits}{unpruned}/train.tsv"
     threads: lambda wildcards: TRAININGS[wildcards.runs]["settings"]["threads"]
     resources:
         mem_mb=lambda wildcards, input: 1500 + 3 * int(input.size_mb),
     params:
-        settings=_settings_without("threads"),
+        settings=lambda wildcards: _settings_without("threads", *["prune"] * (not _is_pruned(wildcards)))(wildcards),
     script:
         "../scripts/fine_tune.py"
 

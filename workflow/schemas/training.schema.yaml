@@ -39,16 +39,29 @@ properties:
   weight_decay: {type: number, minimum: 0}
   balance: {enum: [weights, sampling, none]}
   whiten: {type: boolean}
+  bfloat16: {type: boolean}
   augment:
     type: object
     additionalProperties: false
     properties:
       flip_horizontal: {type: boolean}
       flip_vertical: {type: boolean}
+      transpose: {type: boolean}
       shift: {$ref: "#/$defs/below_one"}
       brightness: {$ref: "#/$defs/below_one"}
       contrast: {$ref: "#/$defs/below_one"}
       colour: {$ref: "#/$defs/below_one"}
+  mixup: {type: number, minimum: 0}
+  teacher: {$ref: "#", required: [network], description: "Give a `network`, and the settings in which it differs."}
+  prune:
+    type: object
+    additionalProperties: false
+    properties:
+      share: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: Give a fraction.}
+      block: {type: integer, minimum: 2}
+      epochs: {type: integer, minimum: 1}
+      learning_rate: {type: number, exclusiveMinimum: 0}
+      distillation: {type: number, minimum: 0, maximum: 1}
   fine_tune:
     type: object
     additionalProperties: false

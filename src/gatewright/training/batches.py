@@ -20,7 +20,8 @@ class Batches:
     """Random choices use PyTorch's global generator, which the training loop seeds for each epoch."""
 
     def __init__(self, samples: Samples, settings: Mapping[str, Any], device: torch.device) -> None:
-        self.settings = settings["augment"]
+        self.settings, self.mixup = settings["augment"], settings.get("mixup", 0)
+        self.classes = len(samples.classes)
         if any(self.settings.values()) and (samples.inputs.ndim != 4 or samples.inputs.dtype != np.uint8):
             raise GatewrightError(
                 f"`augment` works on 8-bit images, which {samples.name} does not hold. Remove it."
@@ -44,7 +45,17 @@ class Batches:
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Whole batches only: batch norm is erratic on a short one."""
         for chosen in self._draw(len(self) * self.size).view(-1, self.size):
-            yield augment(_as_float(self.inputs[chosen]), **self.settings), self.labels[chosen]
+            inputs, labels = augment(_as_float(self.inputs[chosen]), **self.settings), self.labels[chosen]
+            yield self._mixed(inputs, labels) if self.mixup else (inputs, labels)
+
+    def _mixed(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Each sample blended with its neighbour, and its label likewise."""
+        shares = torch.distributions.Beta(self.mixup, self.mixup).sample([len(labels)]).to(inputs)
+        chances = nn.functional.one_hot(labels, self.classes).to(inputs)
+        inputs, chances = (
+            each.lerp(each.roll(1, 0), shares.view(-1, *[1] * (each.ndim - 1))) for each in (inputs, chances)
+        )
+        return inputs, chances
 
     def sample(self, count: int) -> Tensor:
         """At most `count` inputs as they are stored, mixed like the batches."""
@@ -68,6 +79,7 @@ def augment(
     images: Tensor,
     flip_horizontal: bool = False,
     flip_vertical: bool = False,
+    transpose: bool = False,
     shift: float = 0,
     brightness: float = 0,
     contrast: float = 0,
@@ -81,6 +93,11 @@ def augment(
     for axis in [3] * flip_horizontal + [2] * flip_vertical:
         chosen = torch.rand(len(images), device=images.device) < 0.5
         images[chosen] = images[chosen].flip(axis)
+    if transpose:
+        if images.shape[2] != images.shape[3]:
+            raise GatewrightError("`augment.transpose` needs square images. Turn it off.")
+        chosen = torch.rand(len(images), device=images.device) < 0.5
+        images[chosen] = images[chosen].transpose(2, 3)
     if shift:
         height, width = images.shape[2:]
         down, across = int(shift * height), int(shift * width)

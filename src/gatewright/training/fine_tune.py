@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from gatewright.data.samples import Samples
 from gatewright.training.checkpoint import load_tensors
+from gatewright.training.prune import hold_zeros
 from gatewright.training.quantise import export, quantise
 from gatewright.training.twin import CALIBRATION_SAMPLES, Run
 
@@ -34,20 +34,14 @@ def fine_tune(
         if isinstance(layer, nn.Dropout | nn.Dropout1d | nn.Dropout2d):
             layer.p = 0.0  # The twin that it learns from drops nothing either.
 
-    def loss_of(inputs: Tensor, outputs: Tensor, labels: Tensor) -> Tensor:
-        loss = nn.functional.cross_entropy(outputs, labels, run.batches.class_weights)
-        if not stage["distillation"]:
-            return loss
-        with torch.no_grad():
-            taught = twin(inputs).softmax(dim=1)
-        return loss.lerp(nn.functional.cross_entropy(outputs, taught), stage["distillation"])
-
     rate = stage["learning_rate"] * 2.0 ** (_NOMINAL_BITS - min(bits))
     groups = [
         {"params": [parameter], "lr": rate * _size(name, parameter), "weight_decay": 0.0}
         for name, parameter in network.named_parameters()
     ]
-    history = run.fit(network, groups, loss_of, stage["epochs"])
+    loss_of = run.distilled_loss(twin, stage["distillation"])
+    zeros = hold_zeros(network) if "prune" in settings else None
+    history = run.fit(network, groups, loss_of, stage["epochs"], (lambda _: zeros) if zeros else None)
     export(network, run.input_shape, folder / "model.onnx")
     run.finish({"quantised": network}, history, bits)
 

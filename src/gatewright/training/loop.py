@@ -20,6 +20,8 @@ from gatewright.training.scores import measure
 
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
 """Of a batch's inputs, the network's outputs and the labels."""
+Constraint = Callable[[int], Callable[[], None]]
+"""Called with each epoch's number as it starts; what it returns is called after each of its steps."""
 
 _WARM_UP_SHARE = 0.05
 _NORM_BATCHES = 64
@@ -38,6 +40,8 @@ def fit(
     seed: int,
     checkpoint: Checkpoint,
     title: str,
+    constraint: Constraint | None = None,
+    bfloat16: bool = False,
 ) -> list[dict[str, float]]:
     """Train the parameter `groups` and return a row of figures per epoch. Validation is only reported."""
     optimiser = torch.optim.AdamW(groups, fused=True)
@@ -50,15 +54,19 @@ def fit(
         for epoch in range(len(history), epochs):
             torch.manual_seed(int(np.random.SeedSequence([seed, epoch]).generate_state(1)[0]))
             network.train()
+            constrain = constraint(epoch) if constraint else None
             total = torch.zeros((), device=batches.labels.device)
             for step, (inputs, labels) in enumerate(batches, start=epoch * len(batches)):
                 share = min((step + 1) / (_WARM_UP_SHARE * steps), (1 + math.cos(math.pi * step / steps)) / 2)
                 for group, peak in zip(optimiser.param_groups, peaks, strict=True):
                     group["lr"] = peak * share
-                loss = loss_of(inputs, network(inputs), labels)
                 optimiser.zero_grad()
+                with torch.autocast(inputs.device.type, torch.bfloat16, enabled=bfloat16):
+                    loss = loss_of(inputs, network(inputs), labels)
                 loss.backward()
                 optimiser.step()
+                if constrain:
+                    constrain()
                 total += loss.detach()
                 bar.update()
             if not total.isfinite():

@@ -6,6 +6,7 @@ import copy
 import hashlib
 import json
 import os
+import shutil
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -14,13 +15,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from gatewright.data.samples import Samples
 from gatewright.errors import GatewrightError
 from gatewright.training.batches import Batches, score
 from gatewright.training.checkpoint import Checkpoint, save_tensors
-from gatewright.training.loop import Loss, fit
+from gatewright.training.loop import Constraint, Loss, fit
 from gatewright.training.record import Record
 from gatewright.training.topologies import build_network
 from gatewright.training.whitening import whitened
@@ -47,8 +48,37 @@ class Run:
         self.network.to(self.device)
         self._checkpoint = folder / "checkpoint.safetensors"
 
+    def groups(self, learning_rate: float) -> list[dict[str, Any]]:
+        """The float network's parameters, of which only the weights decay."""
+        return [
+            {
+                "params": [each for each in self.network.parameters() if (each.ndim > 1) == decays],
+                "lr": learning_rate,
+                "weight_decay": self.settings["weight_decay"] * decays,
+            }
+            for decays in (True, False)
+        ]
+
+    def distilled_loss(self, teacher: nn.Module, share: float) -> Loss:
+        """Cross-entropy, of which `share` follows the teacher's outputs instead of the labels."""
+
+        def loss_of(inputs: Tensor, outputs: Tensor, labels: Tensor) -> Tensor:
+            loss = nn.functional.cross_entropy(outputs, labels, self.batches.class_weights)
+            if not share:
+                return loss
+            with torch.no_grad():
+                taught = teacher(inputs).float().softmax(dim=1)
+            return loss.lerp(nn.functional.cross_entropy(outputs, taught), share)
+
+        return loss_of
+
     def fit(
-        self, network: nn.Module, groups: list[dict[str, Any]], loss_of: Loss, epochs: int
+        self,
+        network: nn.Module,
+        groups: list[dict[str, Any]],
+        loss_of: Loss,
+        epochs: int,
+        constraint: Constraint | None = None,
     ) -> list[dict[str, float]]:
         identity = hashlib.sha256(json.dumps([self.settings, self.seed, epochs], sort_keys=True).encode())
         start = [tensor.cpu().numpy() for tensor in network.state_dict().values()]
@@ -64,6 +94,9 @@ class Run:
             seed=self.seed,
             checkpoint=Checkpoint(self._checkpoint, identity.hexdigest()),
             title="/".join(self.folder.parts[-2:]),
+            constraint=constraint,
+            # Its 8 bits of precision would blur the rounding that a quantised network has to learn.
+            bfloat16=self.settings.get("bfloat16", False) and network is self.network,
         )
 
     def finish(
@@ -85,21 +118,20 @@ class Run:
 
 def train_twin(samples: Samples, settings: Mapping[str, Any], seed: int, folder: Path) -> None:
     """Write weights.safetensors and record.json to `folder`."""
+    teacher = None
+    if "teacher" in settings:
+        lessons = Run(samples, {**settings, "mixup": 0, **settings["teacher"]}, seed, folder / "teacher")
+        _train(lessons, None)
+        teacher = lessons.network.eval()
     run = Run(samples, settings, seed, folder)
-    network = run.network
-
-    def loss_of(_: torch.Tensor, outputs: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        return nn.functional.cross_entropy(outputs, labels, run.batches.class_weights)
-
-    with whitened(network, run.batches.sample(CALIBRATION_SAMPLES)) if settings["whiten"] else nullcontext():
-        groups = [
-            {
-                "params": [parameter for parameter in network.parameters() if (parameter.ndim > 1) == decays],
-                "lr": settings["learning_rate"],
-                "weight_decay": settings["weight_decay"] * decays,
-            }
-            for decays in (True, False)
-        ]
-        history = run.fit(network, groups, loss_of, settings["epochs"])
+    network, history = run.network, _train(run, teacher)
     save_tensors(folder / "weights.safetensors", network.state_dict())
     run.finish({"float32": network, "float16": copy.deepcopy(network).half()}, history, bits=[])
+    shutil.rmtree(folder / "teacher", ignore_errors=True)
+
+
+def _train(run: Run, teacher: nn.Module | None) -> list[dict[str, float]]:
+    network, settings = run.network, run.settings
+    with whitened(network, run.batches.sample(CALIBRATION_SAMPLES)) if settings["whiten"] else nullcontext():
+        loss_of = run.distilled_loss(teacher or network, teacher is not None)
+        return run.fit(network, run.groups(settings["learning_rate"]), loss_of, settings["epochs"])
