@@ -1,0 +1,162 @@
+"""The chip's host: loads a program, streams samples through the simulated RTL, and checks every spike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewright.blocks.noc.packets import Kind
+from gatewright.blocks.snn import isa
+from gatewright.blocks.snn.chip import BODY_BITS, HOST_IN, HOST_OUT, TICK, probe
+from gatewright.blocks.snn.compiler import Program
+from gatewright.blocks.snn.isa import LANES, PAYLOAD_BITS, WORD_BITS, Target
+from gatewright.blocks.snn.model import Activity, Values, run_model
+from gatewright.blocks.spiking.lif import Integers
+from gatewright.eda.beats import Beats, unpack
+from gatewright.eda.simulate import Recording, Simulator
+from gatewright.errors import GatewrightError
+
+_READS_A_WORD = LANES * 8 // WORD_BITS
+_PATIENCE = 20_000_000
+"""Cycles of silence that a step may take: a full core of custom neurons is slow."""
+
+
+@dataclass(frozen=True)
+class Result:
+    activity: Activity
+    """As the RTL gave it: the last layer as the host received it, the others as they left their cores."""
+    cycles: Integers
+    """For each sample, from the mark before its first input to the mark after its last output."""
+    enabled_share: float
+    """Of all cores' cycles during the samples, those in which the manager had the core enabled."""
+    load_cycles: int
+
+
+def _mark(program: Program, target: int = Target.MARK) -> NDArray[np.uint8]:
+    return program.to_cores([], Kind.INSTRUCTION, isa.command(target))
+
+
+def input_packets(program: Program, inputs: Values) -> NDArray[np.uint8]:
+    """For inputs [samples, steps, neurons]: each step's events and a tick, ticks for the later layers, a mark."""
+    samples, marks = len(inputs), program.ticks + 1
+    order = np.argsort(program.partition.ids[0])
+    heard = program.routes[np.arange(len(order)) // LANES].any(axis=1)
+    sample, step, ids = np.nonzero((inputs[..., order] != 0) & heard)
+    payloads = isa.events(ids, inputs[sample, step, order[ids]])
+    events = program.chip.packets.pack(program.routes[ids // LANES], Kind.SPIKE, payloads)
+    closing = np.concatenate([*[_mark(program, Target.TICK)] * program.ticks, _mark(program)])
+    ends = np.cumsum(np.bincount(sample * marks + step, minlength=samples * marks))
+    return np.insert(events, ends, np.tile(closing, (samples, 1)), axis=0)
+
+
+def _read_packets(program: Program) -> tuple[list[NDArray[np.uint8]], int]:
+    """Requests for the weights of the cores that learn, and the beats that answer them."""
+    packets, beats = [], 0
+    for core, part in program.placed():
+        if program.network.layers[part.layer].stdp:
+            addresses = np.arange(len(part.wiring.words) * _READS_A_WORD)
+            # A core's queue holds one reply for each neuron that it can have.
+            for chunk in np.split(
+                addresses, range(program.chip.neurons, len(addresses), program.chip.neurons)
+            ):
+                packets += [program.to_cores([core], Kind.WEIGHT, isa.writes(Target.READ, 0 * chunk, chunk))]
+                packets += [_mark(program)]
+                beats += len(chunk) + 1
+    return packets, beats
+
+
+def _learnt(program: Program, replies: Integers) -> dict[int, Integers]:
+    words, learnt = replies.astype("<u4").view(np.int8).reshape(-1, LANES), {}
+    for part in program.partition.parts:
+        layer, wiring = program.network.layers[part.layer], part.wiring
+        if layer.stdp:
+            own, words = words[: len(wiring.words)], words[len(wiring.words) :]
+            by_axon = own.reshape(-1, wiring.rows * LANES)[:, : len(wiring.neurons)]
+            matrix = learnt.setdefault(part.layer, np.zeros(layer.weights.shape, np.int64))
+            matrix[np.ix_(wiring.neurons, np.argsort(program.partition.ids[part.layer]))] = by_axon.T
+    return learnt
+
+
+def _bodies(recording: Recording) -> tuple[NDArray[np.bool_], Integers]:
+    """Which beats are spikes, and all payloads."""
+    kind, payloads = np.divmod(unpack(recording.data, 1, BODY_BITS)[:, 0], 1 << PAYLOAD_BITS)
+    return kind == Kind.SPIKE, payloads
+
+
+def _spread(program: Program, depth: int, samples: int, payloads: Integers, ticks: Integers) -> Values:
+    """A layer's events, each sent after so many ticks of the run, as [samples, steps, neurons]."""
+    ids, values = isa.split_events(payloads)
+    own = program.partition.ids[depth + 1]
+    neuron_of = np.full(1 << 16, -1)
+    neuron_of[own] = np.arange(len(own))
+    sample, step = np.divmod(ticks - 1 - depth, program.ticks)
+    result = np.zeros((samples, program.steps, len(own)), np.int32)
+    fitting = (neuron_of[ids] >= 0) & (sample >= 0) & (sample < samples) & (step < program.steps)
+    result[sample[fitting], step[fitting], neuron_of[ids[fitting]]] = values[fitting]
+    if np.count_nonzero(result) != len(payloads):
+        raise GatewrightError(
+            f"The RTL of layer {depth + 1} sent a spike twice, misnamed or out of its time."
+        )
+    return result
+
+
+def simulate(simulator: Simulator, program: Program, expected: Activity, stall_seed: int | None) -> Result:
+    """Of `expected`, this uses the inputs, and the count of outputs to know when the run has ended."""
+    inputs, marks = expected.values[0], program.ticks + 1
+    reads, replies = _read_packets(program)
+    packets = [program.load_packets(), _mark(program), input_packets(program, inputs), *reads]
+    beats = 1 + len(inputs) * marks + np.count_nonzero(expected.values[-1]) + replies
+    run = simulator.run(
+        {HOST_IN: Beats(np.concatenate(packets))},
+        {HOST_OUT: int(beats)},
+        stall_seed=stall_seed,
+        record=[TICK, *map(probe, program.cores)],
+        idle_limit=_PATIENCE if program.chip.riscv else 100_000 + 16 * program.chip.synapses,
+    )
+    received = run.streams[HOST_OUT]
+    is_spike, payloads = _bodies(received)
+    if np.any(payloads[received.last] >> PAYLOAD_BITS - 1):
+        raise GatewrightError("A custom neuron's program trapped on its RISC-V unit.")
+    values = [inputs]
+    for depth in range(len(program.network.layers) - 1):
+        streams = [run.streams[probe(core)] for core, part in program.placed() if part.layer == depth]
+        spiked, sent = map(np.concatenate, zip(*map(_bodies, streams), strict=True))
+        ticks = np.searchsorted(run.streams[TICK].cycle, np.concatenate([stream.cycle for stream in streams]))
+        values.append(_spread(program, depth, len(inputs), sent[spiked], ticks[spiked]))
+    sample, tick = np.divmod(np.cumsum(received.last)[is_spike] - 1, marks)
+    values.append(
+        _spread(program, len(values) - 1, len(inputs), payloads[is_spike], sample * program.ticks + tick)
+    )
+    ends = np.flatnonzero(received.last)[: 1 + len(inputs) * marks : marks]
+    cycles, enabled = np.diff(received.cycle[ends]), payloads[ends[-1]] - payloads[ends[0]]
+    activity = Activity(values, _learnt(program, payloads[~is_spike & ~received.last]))
+    return Result(activity, cycles, enabled / cycles.sum() / program.chip.cores, int(received.cycle[ends[0]]))
+
+
+def require_same(ours: list[Values], theirs: list[NDArray[Any]], names: tuple[str, str]) -> None:
+    """Two accounts of each layer's [samples, steps, neurons] must be equal."""
+    for number, (first, second) in enumerate(zip(ours, theirs, strict=True), 1):
+        if len(wrong := np.argwhere(first != second)):
+            sample, step, neuron = where = tuple(wrong[0])
+            raise GatewrightError(
+                f"{names[0]} differs from {names[1]} in {len(wrong)} outputs of layer {number}. The first is "
+                f"sample {sample}, step {step}, neuron {neuron}: {first[where]}, not {second[where]}."
+            )
+
+
+def run_verified(
+    simulator: Simulator, program: Program, inputs: NDArray[Any], stalled: int | None = None
+) -> Result:
+    """The RTL's result, equal to the model's. The first `stalled` samples (default all) also run with stalls."""
+    if inputs.ndim > 1 and inputs.shape[1] != program.steps:
+        raise GatewrightError(f"The program was compiled for {program.steps} steps, not {inputs.shape[1]}.")
+    for stall_seed, chosen in ((1, inputs[:stalled]), (None, inputs)):
+        expected = run_model(program.network, chosen)
+        result = simulate(simulator, program, expected, stall_seed)
+        how = "The RTL, with stalls," if stall_seed else "The RTL"
+        require_same(result.activity.values[1:], expected.values[1:], (how, "the model"))
+        for index, weights in expected.weights.items():
+            if not np.array_equal(result.activity.weights[index], weights):
+                raise GatewrightError(f"{how} learnt other weights in layer {index + 1} than the model.")
+    return result
