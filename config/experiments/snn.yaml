@@ -36,7 +36,7 @@ networks:
 
 quick:
   recordings: false
-  synthesise: showcase
+  synthesise: null
   showcase_steps: 100
   networks:
     mnist: {epochs: 3, samples: 50, stalled: 5}
@@ -54,6 +54,7 @@ paper:
   synthesise: main
   showcase_steps: 1000
   chips:
+    main: {riscv: true}
     large: {cores: 64}
   networks:
     mnist: {epochs: 40, samples: 1000, stalled: 100}

@@ -68,10 +68,10 @@ module gw_snn_weights
   trace_t [LANES-1:0] post_row_q;
 
   function automatic logic [WEIGHT_BITS-1:0] learnt(logic signed [WEIGHT_BITS-1:0] weight, trace_t post);
-    logic signed [TRACE_BITS+1:0] change, sum;
+    logic signed [TRACE_BITS+1:0] change, moved;
     change = (post.spiked ? 10'(pre.level) : '0) - (pre.spiked ? 10'(post.level) : '0) + 2 ** (FRACTION_BITS - 1);
-    sum    = 10'(weight) + (change >>> FRACTION_BITS);
-    return sum > 10'(HIGHEST) ? WEIGHT_BITS'(HIGHEST) : sum < 10'(lowest_i) ? lowest_i : WEIGHT_BITS'(sum);
+    moved  = 10'(weight) + (change >>> FRACTION_BITS);
+    return moved > 10'(HIGHEST) ? WEIGHT_BITS'(HIGHEST) : moved < 10'(lowest_i) ? lowest_i : WEIGHT_BITS'(moved);
   endfunction
 
   always_ff @(posedge clk) begin

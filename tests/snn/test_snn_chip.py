@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from gatewright.blocks.snn.chip import Chip
+from gatewright.blocks.snn.chip import Chip, write_design
 from gatewright.blocks.snn.compiler import compile_network
 from gatewright.blocks.snn.host import run_verified
 from gatewright.blocks.snn.model import run_model
-from gatewright.blocks.snn.network import MILLIVOLT, Izhikevich, Layer, Model, Network, Stdp
+from gatewright.blocks.snn.network import MILLIVOLT, Custom, Izhikevich, Layer, Model, Network, Stdp
+from gatewright.blocks.snn.showcase import run_cases
+from gatewright.eda.simulate import build_simulator
 from gatewright.errors import GatewrightError
 
 
@@ -118,13 +120,26 @@ def test_stdp_strengthens_causes_and_weakens_effects():
     assert run_model(Network((3,), (layer,)), inputs).weights[0].tolist() == [[12, 100, 8]]
 
 
+def test_custom_neurons_run_on_the_risc_v_units(tmp_path):
+    chip = Chip(4, 32, 64, 64, 64, riscv=True)
+    simulator = build_simulator(write_design(chip, tmp_path / "rtl"), tmp_path, optimise=False, jobs=1)
+    rows = run_cases(simulator, chip, steps=40)
+    assert [row["neurons"] for row in rows if row["spikes"]] == ["Izhikevich", "Hodgkin-Huxley", "STDP"]
+    rng = np.random.default_rng(0)
+    own = Layer(weights(rng, 40, 9), (40,), Model.CUSTOM, custom=Custom("lif", {"THRESHOLD": 100}))
+    network, inputs = Network((9,), (own,)), spikes(rng, 2, 4, 9)
+    check(simulator, chip, network, inputs)
+    with pytest.raises(GatewrightError, match="needs its RISC-V units"):
+        compile_network(network, replace(chip, riscv=False), inputs)
+
+
 def test_a_wrong_weight_is_caught(simulator, chip):
     rng = np.random.default_rng(0)
     inputs = spikes(rng, 2, 3, 20)
     layers = (lif(rng, 20, 20), Layer(sparse.csr_array((2, 20), dtype=int), (2,), bias=1, threshold=1))
     program = compile_network(Network((20,), layers), chip, inputs, "round_robin")
     program.partition.parts[0].wiring.words[:] //= 2
-    with pytest.raises(GatewrightError, match="differs from the model in .* of layer 1"):
+    with pytest.raises(GatewrightError, match=r"differs from the model in .* of layer 1"):
         run_verified(simulator, program, inputs)
 
 

@@ -1,5 +1,7 @@
 """SpikingJelly networks through ONNX, both ways, and through NIR, to the model and the RTL."""
 
+from itertools import pairwise
+
 import nir
 import numpy as np
 import onnx
@@ -123,9 +125,7 @@ def test_convolution_matches_torch():
 
 
 def write_nir(path, nodes, edges=()):
-    names = list(nodes)
-    chain = [pair for pair in zip(names, names[1:], strict=False) if "loop" not in pair]
-    nir.write(path, nir.NIRGraph(nodes, [*chain, *edges], type_check=False))
+    nir.write(path, nir.NIRGraph(nodes, [*pairwise(nodes), *edges], type_check=False))
     return path
 
 

@@ -141,3 +141,19 @@ rule snn_synthesise:
         device=SNN["device"],
     script:
         "../scripts/isp_synthesise.py"
+
+
+add_tables(
+    "snn",
+    "gatewright.blocks.snn.tables:write_tables",
+    inputs={
+        "runs": expand(rules.snn_run.output[0], network=SNN_NETWORKS),
+        "raster": f"{SNN_DIR}/runs/nmnist/first_sample.npz",
+        "showcase": str(rules.snn_showcase.output),
+        "synthesis": expand(rules.snn_synthesise.output, chip=SNN["synthesise"] or []),
+        **RISCV_INPUTS,
+    },
+    tables=["accuracy", "layers", "neurons", *["chip_resources"] * bool(SNN["synthesise"]), *RISCV_TABLES],
+    figures=["raster.png", *RISCV_FIGURES],
+    params={"clock_mhz": SNN["clock_mhz"], "device": SNN["device"]},
+)

@@ -93,7 +93,7 @@ def _top(chip: Chip, probes: list[Stream]) -> str:
         f"  wire {stream.name}_tvalid = {valid}, {stream.name}_tready = 1'b1;\n"
         for stream, (data, valid) in zip(probes, values, strict=True)
     )
-    return f"""// Written by Gatewright: a spiking chip of {chip.cores} cores. gw_snn_chip describes its ports.
+    return f"""// Written by Gatewright: a spiking chip of {chip.cores} cores. See gw_snn_chip.
 module {_TOP} (
     input  logic clk,
     input  logic rst_n,

@@ -113,7 +113,8 @@ def _apply(node: NodeProto, given: list[Any]) -> list[Any]:
 
 
 def _operator(kind: str, options: dict[str, Any], shape: Shape, given: list[Any]) -> Operator:
-    first, second, third = [*given, None, None][:3]
+    padded: list[Any] = [*given, None, None]
+    first, second, third = padded[:3]
     if kind in ("Add", "Sub", "Mul", "Div"):
         leading = isinstance(first, np.ndarray)
         constant = ops.spread(first if leading else second, shape)

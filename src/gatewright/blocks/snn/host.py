@@ -38,7 +38,7 @@ def _mark(program: Program, target: int = Target.MARK) -> NDArray[np.uint8]:
 
 
 def input_packets(program: Program, inputs: Values) -> NDArray[np.uint8]:
-    """For inputs [samples, steps, neurons]: each step's events and a tick, ticks for the later layers, a mark."""
+    """For inputs [samples, steps, neurons]: each step's events and a tick, ticks to drain, and a mark."""
     samples, marks = len(inputs), program.ticks + 1
     order = np.argsort(program.partition.ids[0])
     heard = program.routes[np.arange(len(order)) // LANES].any(axis=1)
@@ -67,7 +67,8 @@ def _read_packets(program: Program) -> tuple[list[NDArray[np.uint8]], int]:
 
 
 def _learnt(program: Program, replies: Integers) -> dict[int, Integers]:
-    words, learnt = replies.astype("<u4").view(np.int8).reshape(-1, LANES), {}
+    words = replies.astype("<u4").view(np.int8).reshape(-1, LANES)
+    learnt: dict[int, Integers] = {}
     for part in program.partition.parts:
         layer, wiring = program.network.layers[part.layer], part.wiring
         if layer.stdp:
@@ -148,7 +149,7 @@ def require_same(ours: list[Values], theirs: list[NDArray[Any]], names: tuple[st
 def run_verified(
     simulator: Simulator, program: Program, inputs: NDArray[Any], stalled: int | None = None
 ) -> Result:
-    """The RTL's result, equal to the model's. The first `stalled` samples (default all) also run with stalls."""
+    """The RTL's result, equal to the model's. The first `stalled` samples also run with stalls."""
     if inputs.ndim > 1 and inputs.shape[1] != program.steps:
         raise GatewrightError(f"The program was compiled for {program.steps} steps, not {inputs.shape[1]}.")
     for stall_seed, chosen in ((1, inputs[:stalled]), (None, inputs)):

@@ -77,7 +77,7 @@ class Instruction:
 
 
 def period(layers: Iterable[Layer], steps: int) -> int:
-    """Ticks to a sample: each layer runs a tick behind the one before, and a recurrent one needs a tick off."""
+    """Ticks to a sample: a layer runs a tick behind the one before; a recurrent one needs a tick off."""
     recurrent = [layer.recurrent is not None for layer in layers]
     return steps + max(len(recurrent) - 1, any(recurrent))
 

@@ -83,7 +83,8 @@ def fused(chain: Chain, peaks: list[float]) -> Iterator[tuple[Affine, Neurons | 
         if isinstance(operator, Affine):
             pending = pending.then(operator)
             square = pending.matrix.shape[0] == pending.matrix.shape[1]
-            moved = not square or pending.bias.any() or (pending.matrix != scaled(pending.shape).matrix).nnz
+            changed = not square or (pending.matrix != scaled(pending.shape).matrix).nnz > 0
+            moved = changed or bool(pending.bias.any())
             continue
         if isinstance(operator, SpikeMax):
             if moved or not spikes:
@@ -129,8 +130,8 @@ class _Sums:
 def _leak(share: Any) -> Any:
     if not np.all((np.asarray(share) >= 0) & (np.asarray(share) <= 1 + 1e-6)):
         raise GatewrightError(
-            f"Its neurons lose {np.min(share):.3g} to {np.max(share):.3g} of their potential in a step, which "
-            "must be from 0 to 1. For a NIR file, give the time step that it was trained with."
+            f"Its neurons lose {np.min(share):.3g} to {np.max(share):.3g} of their potential in a step, "
+            "which must be from 0 to 1. For a NIR file, give the time step that it was trained with."
         )
     return np.minimum(_integers(np.multiply(share, LEAK_ONE)), LEAK_ONE - 1)
 

@@ -1,4 +1,4 @@
-"""The operator-level model: a network layer by layer in whole numbers, knowing nothing of cores or packets."""
+"""The operator-level model: layer by layer in whole numbers, knowing nothing of cores or packets."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -91,8 +91,8 @@ def require_size(shape: Sequence[int], weights_each: int = 1) -> None:
     size = math.prod(shape)
     if not (len(shape) and min(shape) > 0 and size <= MOST_NEURONS and size * weights_each <= MOST_WEIGHTS):
         raise GatewrightError(
-            f"A layer of shape {list(shape)} needs {size:,} neurons and {size * weights_each:,} synapses. The "
-            f"compiler takes 1 to {MOST_NEURONS:,} neurons, and up to {MOST_WEIGHTS:,} synapses a layer."
+            f"A layer of shape {list(shape)} needs {size:,} neurons and {size * weights_each:,} synapses. "
+            f"The compiler takes 1 to {MOST_NEURONS:,} neurons, and up to {MOST_WEIGHTS:,} synapses a layer."
         )
 
 

@@ -133,8 +133,8 @@ def _choose(layers: list[_Choices], cores: int) -> list[Tile]:
     counts = [layer.cores(tile) for layer, tile in zip(layers, tiles, strict=True)]
     if sum(counts) > cores:
         raise GatewrightError(
-            f"The network needs {sum(counts)} cores ({' + '.join(map(str, counts))}, layer by layer), but the "
-            f"chip has {cores}. Choose {-(-sum(counts) // 4) * 4} cores, or larger ones."
+            f"The network needs {sum(counts)} cores ({' + '.join(map(str, counts))}, layer by layer), but "
+            f"the chip has {cores}. Choose {-(-sum(counts) // 4) * 4} cores, or larger ones."
         )
     growing = set(range(len(layers)))
     while growing:
@@ -148,7 +148,7 @@ def _choose(layers: list[_Choices], cores: int) -> list[Tile]:
 
 
 def partition(network: Network, chip: Chip, rates: Sequence[float], tiles: Sequence[Tile] = ()) -> Partition:
-    """`rates` is the share of each layer's inputs that spike in a step. `tiles` fixes the first layers' tiles."""
+    """`rates` is the share of each layer's inputs that spike in a step. `tiles` fixes the first layers'."""
     layers = [
         _Choices(index + 1, layer, network.shapes[index], chip, rates[index])
         for index, layer in enumerate(network.layers)
@@ -161,7 +161,7 @@ def partition(network: Network, chip: Chip, rates: Sequence[float], tiles: Seque
             raise GatewrightError(f"Layer {layer.number}'s tile {tile} does not fit a core. Make it smaller.")
     while True:
         input_ids, starts = _numbered([_grid(network.input_shape).ravel()], 0)
-        ids, parts = [input_ids], []
+        ids, parts = [input_ids], list[Part]()
         for index, (layer, tile) in enumerate(zip(layers, _choose(layers, chip.cores), strict=True)):
             groups = _tiles(layer.layer.shape, tile)
             own, starts = _numbered(groups, starts[-1])

@@ -42,7 +42,7 @@ class Wiring:
 
 
 def wire(layer: Layer, neurons: Integers, input_ids: Integers, own_ids: Integers) -> Wiring:
-    """`input_ids` and `own_ids` are the chip's numbers for the neurons of the layer before and of this one."""
+    """`input_ids` and `own_ids` are the chip's numbers for the layer before and for this one."""
     block, source_ids = layer.weights[neurons], input_ids
     if layer.recurrent is not None:
         block, source_ids = sparse.hstack([block, layer.recurrent[neurons]]), np.append(input_ids, own_ids)

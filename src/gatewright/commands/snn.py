@@ -1,0 +1,54 @@
+"""`gatewright snn`: a user's network on the simulated spiking chip."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from gatewright.errors import GatewrightError
+
+_SIZES = {
+    "cores": "cores of the chip, a multiple of 4 (default: 16)",
+    "neurons": "neurons that a core holds (default: 512)",
+    "axons": "neurons that a core listens to (default: 2048)",
+    "synapses": "entries of a core's axon lists (default: 4096)",
+    "words": "words of 16 weights that a core holds (default: 1024)",
+}
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "snn",
+        help="compile an ONNX or NIR network for the spiking chip, and run it",
+        description="Compile a spiking or ReLU network for the many-core chip, run your inputs on its RTL, "
+        "check every spike against the model, and write the outputs, the RTL and the packets that load it.",
+    )
+    parser.add_argument("model", type=Path, help="an .onnx file of one time step, or a .nir file")
+    parser.add_argument("--inputs", type=Path, required=True, help=".npy or .npz of [samples, steps, ...]")
+    parser.add_argument("--out", type=Path, required=True, help="a new folder, or one of earlier results")
+    parser.add_argument("--steps", type=int, help="repeat inputs that have no time axis this often")
+    parser.add_argument("--dt", type=float, help="seconds of a time step, for a NIR file")
+    parser.add_argument("--mapper", choices=("round_robin", "ilp", "dp"), default="dp", help="default: dp")
+    for name, meaning in _SIZES.items():
+        parser.add_argument(f"--{name}", type=int, help=meaning)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gatewright.blocks.snn.chip import Chip
+    from gatewright.blocks.snn.own import read_network, run_network
+
+    chip = Chip(**{name: size for name in _SIZES if (size := getattr(arguments, name)) is not None})
+    chain, folder = read_network(arguments.model, arguments.dt), arguments.out.resolve()
+    try:
+        metrics = run_network(chain, arguments.inputs, arguments.steps, chip, arguments.mapper, folder)
+    except OSError as error:
+        raise GatewrightError(f"Cannot write the results to {arguments.out}: {error}") from None
+    print(
+        f"Wrote {metrics['samples']} output(s) to {arguments.out}; the RTL matched its model in every layer.\n"
+        f"{metrics['cores_used']} of {chip.cores} cores, {metrics['latency_cycles']:,.0f} cycles a sample."
+    )
+    if metrics["rounded_layers"]:
+        share = metrics["top1_agreement"]
+        print(
+            f"The network was quantised. Its top class is the float network's in {share:.1%} of samples."
+        )
