@@ -1,0 +1,50 @@
+// What a branch has yet to write. The requests that fit here and in the switch cover fewer words than the
+// buffer holds, so only requests are ever refused. settled_o says that memory has confirmed every request taken
+// before this cycle.
+module gw_knn_outbox
+  import gw_knn_pkg::*;
+(
+    input logic clk,
+    input logic rst_n,
+
+    input  logic   burst_valid_i,
+    output logic   burst_ready_o,
+    input  burst_t burst_i,
+    input  logic   data_valid_i,
+    input  word_t  data_i,
+    output logic   settled_o,
+
+    output logic       burst_valid_o,
+    input  logic       burst_ready_i,
+    output burst_t     burst_o,
+    output logic       data_valid_o,
+    input  logic       data_ready_i,
+    output word_t      data_o,
+    input  logic [5:0] acknowledged_i
+);
+  logic [7:0] unconfirmed_q;
+  logic room, stored, moves;
+  word_t word;
+
+  assign settled_o = unconfirmed_q == '0;
+  assign moves = !data_valid_o || data_ready_i;
+
+  gw_fifo #(.WIDTH($bits(burst_t)), .DEPTH(16)) u_bursts (
+      .clk, .rst_n, .s_valid_i(burst_valid_i), .s_ready_o(burst_ready_o), .s_data_i(burst_i),
+      .m_valid_o(burst_valid_o), .m_ready_i(burst_ready_i), .m_data_o(burst_o)
+  );
+  gw_fifo #(.WIDTH(256), .DEPTH(512), .BLOCK(1)) u_words (
+      .clk, .rst_n, .s_valid_i(data_valid_i), .s_ready_o(room), .s_data_i(data_i),
+      .m_valid_o(stored), .m_ready_i(moves), .m_data_o(word)
+  );
+
+  always_ff @(posedge clk) begin
+    if (moves) data_valid_o <= stored;
+    if (moves && stored) data_o <= word;
+    unconfirmed_q <= unconfirmed_q + 8'(burst_valid_i && burst_ready_o) - 8'(acknowledged_i);
+    if (!rst_n) {data_valid_o, unconfirmed_q} <= '0;
+  end
+
+  assert property (@(posedge clk) disable iff (!rst_n) data_valid_i |-> room)
+  else $error("gw_knn_outbox: the buffer overflowed");
+endmodule
