@@ -52,7 +52,7 @@ module gw_knn_arbiter
   end
 
   for (genvar b = 0; b < BRANCHES; b++) begin : g_branch
-    gw_fifo #(.WIDTH(CHANNEL_BITS + TAG_BITS), .DEPTH(8)) u_order (
+    gw_knn_fifo #(.WIDTH(CHANNEL_BITS + TAG_BITS), .DEPTH(8)) u_order (
         .clk, .rst_n,
         .s_valid_i(ready_o[b]), .s_ready_o(room[b]), .s_data_i({channel_q, tag_q}),
         .m_valid_o(head_valid_o[b]), .m_ready_i(head_done_i[b]), .m_data_o({head_channel_o[b], head_tag_o[b]})

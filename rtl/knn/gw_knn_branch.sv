@@ -110,7 +110,7 @@ module gw_knn_branch
       .valid_i(stream_valid), .ready_o(scheduler_takes), .data_i(stream),
       .valid_o(scheduled_valid), .ready_i(scheduled_ready), .query_o(scheduled), .radius_o(scheduled_radius)
   );
-  gw_fifo #(.WIDTH($bits(query_t) + 15), .DEPTH(32)) u_grouped (
+  gw_knn_fifo #(.WIDTH($bits(query_t) + 15), .DEPTH(32)) u_grouped (
       .clk, .rst_n, .s_valid_i(scheduled_valid), .s_ready_o(scheduled_ready), .s_data_i({scheduled, scheduled_radius}),
       .m_valid_o(grouped_valid), .m_ready_i(walker_ready && query_room), .m_data_o({grouped, radius})
   );
@@ -129,11 +129,11 @@ module gw_knn_branch
   key_t key;
   line_t target;
 
-  gw_fifo #(.WIDTH($bits(query_t)), .DEPTH(64)) u_walked (
+  gw_knn_fifo #(.WIDTH($bits(query_t)), .DEPTH(64)) u_walked (
       .clk, .rst_n, .s_valid_i(grouped_valid && walker_ready), .s_ready_o(query_room), .s_data_i(grouped),
       .m_valid_o(query_valid), .m_ready_i(query_ready), .m_data_o(query)
   );
-  gw_fifo #(.WIDTH(7), .DEPTH(64)) u_counts (
+  gw_knn_fifo #(.WIDTH(7), .DEPTH(64)) u_counts (
       .clk, .rst_n, .s_valid_i(leaf_valid && cache_room), .s_ready_o(count_room), .s_data_i(leaf.count[6:0]),
       .m_valid_o(count_valid), .m_ready_i(count_ready), .m_data_o(count)
   );
@@ -145,7 +145,7 @@ module gw_knn_branch
       .valid_o(key_valid), .ready_i(key_ready), .key_o(key), .ends_chunk_o(ends_chunk)
   );
 
-  gw_fifo #(.WIDTH($bits(line_t)), .DEPTH(4)) u_targets (
+  gw_knn_fifo #(.WIDTH($bits(line_t)), .DEPTH(4)) u_targets (
       .clk, .rst_n, .s_valid_i(chunk_start_i), .s_ready_o(target_room), .s_data_i(chunk_i.target),
       .m_valid_o(chunk_open), .m_ready_i(chunk_done), .m_data_o(target)
   );

@@ -7,7 +7,7 @@ module gw_knn_cache
 #(
     parameter int LINE_WORDS = 16,
     parameter int LINES = 64,
-    parameter int PENDING = 30
+    parameter int PENDING = 32
 ) (
     input logic clk,
     input logic rst_n,
@@ -79,7 +79,7 @@ module gw_knn_cache
     end
   end
 
-  logic pending, missed, filled, steps, ends, staged_q, staged_fill_q, moves, fill_room;
+  logic pending, missed, filled, steps, ends, staged_q, staged_fill_q, moves, unused_room;
   logic [PlaceBits-1:0] start, place;
   logic [3:0] last_word, word_q;
   word_t fill, fill_q, held;
@@ -89,16 +89,15 @@ module gw_knn_cache
   assign ends  = LINE_WORDS == 1 || word_q == last_word;
   assign place = start | PlaceBits'(word_q);
 
-  gw_fifo #(.WIDTH(PlaceBits + 5), .DEPTH(PENDING)) u_order (
+  gw_knn_fifo #(.WIDTH(PlaceBits + 5), .DEPTH(PENDING)) u_order (
       .clk, .rst_n,
       .s_valid_i(queues), .s_ready_o(room),
       .s_data_i({missed_q, asked_q.address[PlaceBits-1:0], 4'(asked_q.words - 1'b1)}),
       .m_valid_o(pending), .m_ready_i(steps && ends), .m_data_o({missed, start, last_word})
   );
   // Room for every pending line, so that no channel ever waits for this cache.
-  gw_fifo #(.WIDTH(256), .DEPTH((PENDING + 2) * LINE_WORDS), .BLOCK(LINE_WORDS > 1)) u_fills (
-      .clk, .rst_n,
-      .s_valid_i(fill_valid_i), .s_ready_o(fill_room), .s_data_i(fill_i),
+  gw_knn_fifo #(.WIDTH(256), .DEPTH(PENDING * LINE_WORDS), .ASSURED(1)) u_fills (
+      .clk, .rst_n, .s_valid_i(fill_valid_i), .s_ready_o(unused_room), .s_data_i(fill_i),
       .m_valid_o(filled), .m_ready_i(steps && missed), .m_data_o(fill)
   );
   gw_ram #(.WIDTH(256), .DEPTH(LINE_WORDS * LINES), .BLOCK(1)) u_lines (
@@ -117,7 +116,4 @@ module gw_knn_cache
     end
     if (!rst_n) {valid_o, staged_q, word_q} <= '0;
   end
-
-  assert property (@(posedge clk) disable iff (!rst_n) fill_valid_i |-> fill_room)
-  else $error("gw_knn_cache: a word came that nobody asked for");
 endmodule

@@ -95,7 +95,8 @@ module gw_knn_feeder
   assign shifts = state_q == Shift;
   assign point_o[0] = slot_q.axis[0].value;
   gw_delay #(.WIDTH(15), .CYCLES(1)) u_y (.clk, .rst_n, .data_i(slot_q.axis[1].value), .data_o(point_o[1]));
-  gw_delay #(.WIDTH(15), .CYCLES(2)) u_z (.clk, .rst_n, .data_i(slot_q.axis[2].value), .data_o(point_o[2]));
+  // The reset keeps z in flip-flops: a shift register's output comes too late for the subtraction.
+  gw_delay #(.WIDTH(15), .CYCLES(2), .RESET(1)) u_z (.clk, .rst_n, .data_i(slot_q.axis[2].value), .data_o(point_o[2]));
   gw_delay #(.WIDTH(19), .CYCLES(5)) u_index (.clk, .rst_n, .data_i(index_of(slot_q)), .data_o(index));
   gw_delay #(.WIDTH(2), .CYCLES(6), .RESET(1)) u_blank (
       .clk, .rst_n, .data_i({!moves, shifts && rank_q[4]}), .data_o({blank_o, zero_o})

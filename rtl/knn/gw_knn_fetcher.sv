@@ -56,7 +56,7 @@ module gw_knn_fetcher
       .valid_o(record_valid_o), .ready_i(record_ready_i), .data_o(record_o),
       .fetch_valid_o(asking[0]), .fetch_ready_i(taken[0]), .fetch_o(bursts[0]), .fill_valid_i(filling[0]), .fill_i
   );
-  gw_knn_cache #(.LINE_WORDS(LineWords), .LINES(64), .PENDING(30)) u_leaves (
+  gw_knn_cache #(.LINE_WORDS(LineWords), .LINES(64), .PENDING(32)) u_leaves (
       .clk, .rst_n, .clear_i, .enable_i(cached_i),
       .valid_i(leaf_valid_i), .ready_o(leaf_ready_o), .burst_i(leaf_i),
       .valid_o(points_valid_o), .ready_i(points_ready_i), .data_o(points_o),

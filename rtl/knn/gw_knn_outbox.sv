@@ -23,18 +23,18 @@ module gw_knn_outbox
     input  logic [5:0] acknowledged_i
 );
   logic [7:0] unconfirmed_q;
-  logic room, stored, moves;
+  logic stored, moves, unused_room;
   word_t word;
 
   assign settled_o = unconfirmed_q == '0;
   assign moves = !data_valid_o || data_ready_i;
 
-  gw_fifo #(.WIDTH($bits(burst_t)), .DEPTH(16)) u_bursts (
+  gw_knn_fifo #(.WIDTH($bits(burst_t)), .DEPTH(16)) u_bursts (
       .clk, .rst_n, .s_valid_i(burst_valid_i), .s_ready_o(burst_ready_o), .s_data_i(burst_i),
       .m_valid_o(burst_valid_o), .m_ready_i(burst_ready_i), .m_data_o(burst_o)
   );
-  gw_fifo #(.WIDTH(256), .DEPTH(512), .BLOCK(1)) u_words (
-      .clk, .rst_n, .s_valid_i(data_valid_i), .s_ready_o(room), .s_data_i(data_i),
+  gw_knn_fifo #(.WIDTH(256), .DEPTH(512), .ASSURED(1)) u_words (
+      .clk, .rst_n, .s_valid_i(data_valid_i), .s_ready_o(unused_room), .s_data_i(data_i),
       .m_valid_o(stored), .m_ready_i(moves), .m_data_o(word)
   );
 
@@ -44,7 +44,4 @@ module gw_knn_outbox
     unconfirmed_q <= unconfirmed_q + 8'(burst_valid_i && burst_ready_o) - 8'(acknowledged_i);
     if (!rst_n) {data_valid_o, unconfirmed_q} <= '0;
   end
-
-  assert property (@(posedge clk) disable iff (!rst_n) data_valid_i |-> room)
-  else $error("gw_knn_outbox: the buffer overflowed");
 endmodule

@@ -51,7 +51,7 @@ module gw_knn_read_switch
   // Four reads and four writes at most, so that neither can hold all eight places of a port against the other.
   for (genvar c = 0; c < CHANNELS; c++) begin : g_channel
     gw_axi_reader #(
-        .DATA_BITS(256), .LENGTH_BITS(5), .TAG_BITS(BRANCH_BITS), .MAX_BURST(LineWords), .OUTSTANDING(3)
+        .DATA_BITS(256), .LENGTH_BITS(5), .TAG_BITS(BRANCH_BITS), .OUTSTANDING(3)
     ) u_reader (
         .clk, .rst_n,
         .cmd_valid_i(granted[c]), .cmd_ready_o(room[c]), .cmd_address_i({burst.address, 5'b0}),

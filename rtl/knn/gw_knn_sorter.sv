@@ -26,10 +26,11 @@ module gw_knn_sorter
   logic taking_q, advances;
   slot_t [3:0] fetched_q, numbered, coded_q;
   logic [3:0][2:0] codes, codes_q;
-  logic [3:0] present_q, coded_present_q, leaders, leaders_q;
+  logic [3:0] present_q, coded_present_q, leaders, leaders_q, later_leaders;
   logic [1:0] leader;
 
-  assign advances = !hold_i && (leaders_q & leaders_q - 1'b1) == '0;
+  assign later_leaders = leaders_q & {leaders_q[2:0] != '0, leaders_q[1:0] != '0, leaders_q[0], 1'b0};
+  assign advances = !hold_i && later_leaders == '0;
   assign ready_o = taking_q && advances;
   assign leader = 2'(lowest_of(8'(leaders_q)));
   assign idle_o = !taking_q && {present_q, leaders_q, take_o} == '0;
@@ -50,7 +51,7 @@ module gw_knn_sorter
     take_o[i] <= !hold_i && leaders_q != '0 && coded_present_q[i] && codes_q[i] == codes_q[leader];
     code_o  <= codes_q[leader];
     slots_o <= coded_q;
-    if (!hold_i) leaders_q <= leaders_q & leaders_q - 1'b1;
+    if (!hold_i) leaders_q <= later_leaders;
     if (advances) begin
       {coded_present_q, codes_q, leaders_q} <= {present_q, codes, leaders};
       coded_q <= numbered;

@@ -38,7 +38,7 @@ module gw_knn_walker
   logic [7:0] occupied_q, enough, wanted, todo_q;
   logic [Lanes-1:0] child_lanes;
   logic [2:0] child_q;
-  logic loaded_q, push_q, retire_q, walked, described, unused_room;
+  logic loaded_q, popped, push_q, retire_q, walked, described, unused_room;
   position_t low_q, high_q;
   inner_t entry_q, next;
   visit_t pushed_q, next_visit, asked_q, visit;
@@ -47,13 +47,12 @@ module gw_knn_walker
 
   gw_knn_frontier #(.WIDTH($bits(visit_t) + 31)) u_frontier (
       .clk, .rst_n, .push_i(push_q), .level_i(pushed_level_q), .data_i({pushed_q, entry_q[30:0]}),
-      .valid_o(node_valid_o), .ready_i(node_ready_i), .level_o(next_level), .data_o({next_visit, next[30:0]}),
+      .valid_o(popped), .ready_i(!node_valid_o), .level_o(next_level), .data_o({next_visit, next[30:0]}),
       .retire_i(retire_q), .idle_o(walked)
   );
   assign next.inner = 1'b1;
-  assign node_o = next.address;
 
-  // The margin is worked out while the record is on its way. The frontier pops every other cycle at most.
+  // The margin is worked out while the record is on its way. A node is asked for every other cycle at most.
   logic [3:0] asked_level_q, crowding_q;
   logic [4:0] scale_q;
   logic [2:0] asking_q;
@@ -63,14 +62,15 @@ module gw_knn_walker
   assign scaled = 31'(reach_i) << scale_q;
 
   always_ff @(posedge clk) begin
-    asking_q <= rst_n ? {asking_q[1:0], node_valid_o && node_ready_i} : '0;
-    if (node_valid_o && node_ready_i) {asked_q, asked_level_q, crowding_q} <= {next_visit, next_level, next.crowding};
+    node_valid_o <= rst_n && (node_valid_o ? !node_ready_i : popped);
+    asking_q <= rst_n ? {asking_q[1:0], popped && !node_valid_o} : '0;
+    if (!node_valid_o) {node_o, crowding_q, asked_q, asked_level_q} <= {next.address, next.crowding, next_visit, next_level};
     scale_q  <= 5'(asked_level_q) + 5'd9 - 5'(crowding_q);
     margin_q <= within_i ? '0 : scaled[30:27] != '0 ? '1 : scaled[26:12];
     if (asking_q[1]) noted_q <= {asked_q, asked_level_q};
   end
 
-  gw_fifo #(.WIDTH($bits(visit_t) + 19), .DEPTH(8)) u_asked (
+  gw_knn_fifo #(.WIDTH($bits(visit_t) + 19), .DEPTH(16), .ASSURED(1)) u_asked (
       .clk, .rst_n, .s_valid_i(asking_q[2]), .s_ready_o(unused_room), .s_data_i({noted_q, margin_q}),
       .m_valid_o(described), .m_ready_i(record_ready_o), .m_data_o({visit, level, margin})
   );

@@ -58,14 +58,14 @@ module gw_knn_write_switch
     assign offered = owned[c] && sending[owner[c]] && target[owner[c]] == CHANNEL_BITS'(c) && data_valid_i[owner[c]];
     assign m_axi_wstrb[c] = spare_only_i ? {4{8'hC0}} : strobes;
 
-    gw_fifo #(.WIDTH(BRANCH_BITS), .DEPTH(4)) u_owners (
+    gw_knn_fifo #(.WIDTH(BRANCH_BITS), .DEPTH(4)) u_owners (
         .clk, .rst_n,
         .s_valid_i(granted[c] && room[c]), .s_ready_o(queue_room[c]), .s_data_i(branch),
         .m_valid_o(owned[c]), .m_ready_i(offered && takes[c] && m_axi_wlast[c]), .m_data_o(owner[c])
     );
     // OUTSTANDING: see gw_knn_read_switch.
     gw_axi_writer #(
-        .DATA_BITS(256), .LENGTH_BITS(5), .TAG_BITS(BRANCH_BITS), .MAX_BURST(LineWords), .OUTSTANDING(3)
+        .DATA_BITS(256), .LENGTH_BITS(5), .TAG_BITS(BRANCH_BITS), .OUTSTANDING(3)
     ) u_writer (
         .clk, .rst_n,
         .cmd_valid_i(granted[c] && queue_room[c]), .cmd_ready_o(room[c]), .cmd_address_i({burst.address, 5'b0}),
