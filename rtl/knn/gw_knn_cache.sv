@@ -79,13 +79,14 @@ module gw_knn_cache
     end
   end
 
-  logic pending, missed, filled, steps, ends, staged_q, staged_fill_q, moves, unused_room;
-  logic [PlaceBits-1:0] start, place;
+  logic pending, missed, filled, steps, ends, staged_q, staged_fill_q, storing_q, moves, unused_room;
+  logic [PlaceBits-1:0] start, place, place_q;
   logic [3:0] last_word, word_q;
   word_t fill, fill_q, held;
 
   assign moves = !valid_o || ready_i;
-  assign steps = pending && (!missed || filled) && (!staged_q || moves);
+  // A fill is stored a cycle late, so a hit behind it waits that cycle.
+  assign steps = pending && (missed ? filled : !storing_q) && (!staged_q || moves);
   assign ends  = LINE_WORDS == 1 || word_q == last_word;
   assign place = start | PlaceBits'(word_q);
 
@@ -102,11 +103,12 @@ module gw_knn_cache
   );
   gw_ram #(.WIDTH(256), .DEPTH(LINE_WORDS * LINES), .BLOCK(1)) u_lines (
       .clk,
-      .write_i(steps && missed), .write_address_i(place), .write_data_i(fill),
+      .write_i(storing_q), .write_address_i(place_q), .write_data_i(fill_q),
       .read_i(steps && !missed), .read_address_i(place), .read_data_o(held)
   );
 
   always_ff @(posedge clk) begin
+    {storing_q, place_q} <= {steps && missed, place};
     if (moves) {valid_o, staged_q} <= {staged_q, 1'b0};
     if (moves && staged_q) data_o <= staged_fill_q ? fill_q : held;
     if (steps) begin

@@ -1,4 +1,4 @@
-"""The bit-exact model: the octree, the groups of queries, and the neighbours that the hardware must return."""
+"""The bit-exact model: the octree, the groups of queries, and the neighbours that the RTL must return."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -67,7 +67,9 @@ def group_starts(queries: Integers, settings: Settings) -> Integers:
     chunk, largest, span = settings.chunk_lines * LINE_SLOTS, settings.largest_group, settings.span
     starts, keyframe = [0], queries[0].tolist()
     for number, query in enumerate(queries[1:].tolist(), start=1):
-        near = max(abs(query[0] - keyframe[0]), abs(query[1] - keyframe[1]), abs(query[2] - keyframe[2])) <= span
+        near = (
+            max(abs(query[0] - keyframe[0]), abs(query[1] - keyframe[1]), abs(query[2] - keyframe[2])) <= span
+        )
         if not near or number % chunk == 0 or number - starts[-1] == largest:
             starts.append(number)
             keyframe = query
@@ -84,14 +86,18 @@ def search(tree: Octree, queries: Integers, settings: Settings) -> tuple[Neighbo
     return found, candidates
 
 
-def _sweep(tree: Octree, queries: Integers, settings: Settings, radii: Integers | None) -> tuple[Neighbours, float]:
+def _sweep(
+    tree: Octree, queries: Integers, settings: Settings, radii: Integers | None
+) -> tuple[Neighbours, float]:
     keys = np.full((len(queries), settings.k), NOBODY)
     measured = 0
     for group, leaves in _leaves_by_group(tree, queries, settings, radii):
         spans = zip(tree.start[leaves].tolist(), tree.count[leaves].tolist(), strict=True)
         candidates = np.concatenate([tree.order[start : start + count] for start, count in spans])
         offsets = queries[group, None] - tree.points[candidates]
-        ranked = np.sort(np.einsum("qca,qca->qc", offsets, offsets) * MAX_POINTS + candidates)[:, : settings.k]
+        ranked = np.sort(np.einsum("qca,qca->qc", offsets, offsets) * MAX_POINTS + candidates)[
+            :, : settings.k
+        ]
         keys[group, : ranked.shape[1]] = ranked
         measured += len(ranked) * len(candidates)
     indices = np.where(keys == NOBODY, NOBODY, keys % MAX_POINTS)
@@ -123,7 +129,11 @@ def _leaves_by_group(
                 starved = ~(entered & (tree.count[children] >= settings.k)).any(axis=1)
                 entered[starved] = children[starved] >= 0
             row, octant = np.nonzero(entered)
-            query, node, corner = query[row], children[row, octant], corner[row] + (_OCTANT_BITS[octant] << level)
+            query, node, corner = (
+                query[row],
+                children[row, octant],
+                corner[row] + (_OCTANT_BITS[octant] << level),
+            )
             deeper = inner[node]
             reached[np.searchsorted(bounds, query[~deeper], side="right") - 1, node[~deeper]] = True
             query, node, corner = query[deeper], node[deeper], corner[deeper]

@@ -31,6 +31,15 @@ class Shape(_Checked):
     branches: int = Field(6, ge=1, le=8)
     channels: Channels = 16
 
+    @property
+    def name(self) -> str:
+        return f"{self.branches}x{self.channels}"
+
+
+def named_shape(name: str) -> Shape:
+    branches, channels = map(int, name.split("x"))
+    return Shape.of(branches=branches, channels=channels)
+
 
 class Settings(_Checked):
     k: int = Field(8, ge=1, le=16)
@@ -50,10 +59,10 @@ class Settings(_Checked):
 
     @property
     def chosen_reach(self) -> int:
-        """On a surface the k-th neighbour's distance grows as the root of k. Exact mode needs only a bound."""
+        """On a surface, the k-th distance grows as the root of k. Exact mode needs only a bound."""
         if self.reach is not None:
             return self.reach
-        return 2 if self.exact else round(6 + 1.5 * math.sqrt(self.k))
+        return 2 if self.exact else round(7 + 2 * math.sqrt(self.k))
 
     @property
     def largest_group(self) -> int:
