@@ -100,7 +100,8 @@ module gw_knn
       .clk, .rst_n, .start_i(build_start), .points_i(settings.points), .points_at_i(settings.points_at),
       .nodes_at_i(settings.nodes_at), .heap_at_i(settings.heap_at), .heap_end_i(settings.heap_end),
       .idle_o(jobs_idle), .full_o(heap_full),
-      .builder_idle_i(builder_idle & enabled), .start_o(job_start), .job_o(job), .level_o(job_level), .block_o(job_block),
+      .builder_idle_i(builder_idle & enabled),
+      .start_o(job_start), .job_o(job), .level_o(job_level), .block_o(job_block),
       .report_valid_i(report_valid), .report_ready_o(report_ready), .finished_i(finished),
       .child_source_i(child_source), .child_count_i(child_count), .child_level_i(child_level), .child_node_o(child_node)
   );

@@ -101,8 +101,10 @@ module gw_knn_branch
   logic [4:0] group_size_q;
 
   // Over Cells neighbours, a query takes two lanes.
-  always_ff @(posedge clk)
-    group_size_q <= settings_i.k > 5'(Cells) && settings_i.group_size > 5'(Lanes / 2) ? 5'(Lanes / 2) : settings_i.group_size;
+  always_ff @(posedge clk) begin
+    group_size_q <= settings_i.group_size;
+    if (settings_i.k > 5'(Cells) && settings_i.group_size > 5'(Lanes / 2)) group_size_q <= 5'(Lanes / 2);
+  end
 
   gw_knn_scheduler u_scheduler (
       .clk, .rst_n, .group_size_i(group_size_q), .span_i(settings_i.span),

@@ -103,7 +103,8 @@ module gw_knn_control
           state_q <= Idle;
         end else begin
           {build_start_o, sweep_start_o} <= {builds_q, !builds_q};
-          if (builds_q) root_o <= '{inner: 1'b1, crowding: crowding_of(settings_o.points), address: {settings_o.nodes_at, 4'b0}};
+          if (builds_q)
+            root_o <= '{inner: 1'b1, crowding: crowding_of(settings_o.points), address: {settings_o.nodes_at, 4'b0}};
           sweep_o <= exact_q && !builds_q ? Measure : Nearby;
           state_q <= builds_q ? Build : Search;
         end

@@ -68,7 +68,8 @@ module gw_knn_engine
     joined_q <= k_i > 5'(Cells);
     last_rank_q <= 4'(k_i - 1'b1);
     if (claim) begin
-      {claimed_q[claim_half_q], last_query_q[claim_half_q], ends_chunk_q[claim_half_q]} <= {1'b1, last_query, ends_chunk};
+      claimed_q[claim_half_q] <= 1'b1;
+      {last_query_q[claim_half_q], ends_chunk_q[claim_half_q]} <= {last_query, ends_chunk};
       claim_half_q <= !claim_half_q;
     end
     if (store && stored_rank == '0) {filled_q[store_half_q], store_half_q} <= {1'b1, !store_half_q};

@@ -64,7 +64,8 @@ module gw_knn_walker
   always_ff @(posedge clk) begin
     node_valid_o <= rst_n && (node_valid_o ? !node_ready_i : popped);
     asking_q <= rst_n ? {asking_q[1:0], popped && !node_valid_o} : '0;
-    if (!node_valid_o) {node_o, crowding_q, asked_q, asked_level_q} <= {next.address, next.crowding, next_visit, next_level};
+    if (!node_valid_o)
+      {node_o, crowding_q, asked_q, asked_level_q} <= {next.address, next.crowding, next_visit, next_level};
     scale_q  <= 5'(asked_level_q) + 5'd9 - 5'(crowding_q);
     margin_q <= within_i ? '0 : scaled[30:27] != '0 ? '1 : scaled[26:12];
     if (asking_q[1]) noted_q <= {asked_q, asked_level_q};

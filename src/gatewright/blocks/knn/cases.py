@@ -6,7 +6,7 @@ from gatewright.blocks.knn.settings import Settings, Shape
 from gatewright.errors import GatewrightError
 
 Case = dict[str, Any]
-_MODES = ({"exact": False}, {"exact": True})
+_EXACT = (False, True)
 # Each technique, and the settings that switch it off.
 _TECHNIQUES: dict[str, dict[str, Any]] = {
     "keyframe scheduling": {"group_size": 1},
@@ -47,18 +47,14 @@ def studies(config: dict[str, Any]) -> dict[str, list[Case]]:
     ]
     scaling += [case("branches", branches=count) for count in range(1, shape.branches + 1)]
     tuning, scenes = config["tuning"], [config["scored"], *config["scenes"]]
+    trials = {"as chosen": dict[str, Any]()}
+    trials |= {", ".join(f"{key} {trial[key]}" for key in trial): trial for trial in tuning["changes"]}
     return {
-        "scenes": [case(pair=pair, **mode) for pair in scenes for mode in _MODES],
-        "sizes": [case(count=count, **mode) for mode in _MODES for count in [*config["sizes"], None]],
-        "neighbours": [case(k=k, **mode) for mode in _MODES for k in config["neighbours"]],
+        "scenes": [case(pair=pair, exact=exact) for pair in scenes for exact in _EXACT],
+        "sizes": [case(count=count, exact=exact) for exact in _EXACT for count in [*config["sizes"], None]],
+        "neighbours": [case(k=k, exact=exact) for exact in _EXACT for k in config["neighbours"]],
         "techniques": ladder,
         "scaling": scaling,
         "tradeoff": [case(reach=reach) for reach in config["reaches"]] + [case(exact=True)],
-        "tuning": [
-            case(
-                ", ".join(f"{key} {value}" for key, value in changes.items()) or "as chosen", pair, **changes
-            )
-            for pair in tuning["pairs"]
-            for changes in [{}, *tuning["changes"]]
-        ],
+        "tuning": [case(name, pair, **trial) for pair in tuning["pairs"] for name, trial in trials.items()],
     }

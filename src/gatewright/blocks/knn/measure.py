@@ -44,9 +44,9 @@ def exact_squared_distances(points: Cloud | Integers, queries: Cloud | Integers,
     """To the k nearest points, or to all if there are fewer; in the clouds' own number type."""
     # A k-d tree cannot split identical points, and more than k of them add nothing.
     distinct, copies = np.unique(points, axis=0, return_counts=True)
-    points = np.repeat(distinct, np.minimum(copies, k), axis=0)
-    _, nearest = KDTree(points).query(queries, k=range(1, min(k, len(points)) + 1))
-    return np.sort(_squared_distances(points, queries, nearest), axis=1)
+    kept: Any = np.repeat(distinct, np.minimum(copies, k), axis=0)
+    _, nearest = KDTree(kept).query(queries, k=range(1, min(k, len(kept)) + 1))
+    return np.sort(_squared_distances(kept, queries, nearest), axis=1)
 
 
 def recall(points: Cloud | Integers, queries: Cloud | Integers, indices: Integers, true: Any = None) -> float:

@@ -29,7 +29,7 @@ class Octree:
 
     @property
     def inner(self) -> NDArray[np.bool_]:
-        return (self.children >= 0).any(axis=1)
+        return self.children.max(axis=1) >= 0
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from gatewright.blocks.knn.measure import exact_squared_distances, recall
 
 REPEATS = 5
 # Each in its fastest form: pykdtree on float32, and SciPy without its search for medians.
-_LIBRARIES: dict[str, tuple[type, Callable[[Any], Any]]] = {
+_LIBRARIES: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "pykdtree": (np.float32, PyKdTree),
     "SciPy": (np.float64, lambda points: SciPyTree(points, balanced_tree=False, compact_nodes=False)),
 }
