@@ -9,14 +9,11 @@ from gatewright.report.tables import shown
 
 def draw_headline(experiments: list[Findings], path: Path) -> bool:
     """Draw the claims marked `headline` that could be judged, and say whether there were any."""
-    bars = {
-        f"{row.claim.headline}\n{shown(row.ours.value)} against {shown(row.claim.value)} {row.ours.spoken_unit}": (
-            row.claim.gain(row.ours.value)
-        )
-        for each in experiments
-        for row in each.claims
-        if row.claim.headline and row.ours and each.comparable
-    }
+    bars = {}
+    for row in (row for each in experiments if each.comparable for row in each.claims):
+        if row.claim.headline and row.ours:
+            figures = f"{shown(row.ours.value)} against {shown(row.claim.value)} {row.ours.spoken_unit}"
+            bars[f"{row.claim.headline}\n{figures}"] = row.claim.gain(row.ours.value)
     if bars:
         with figure(path, size=(8, 0.9 + 0.45 * len(bars))) as axes:
             drawn = axes.barh(
