@@ -6,6 +6,7 @@ BUILD = config.pop("build")
 
 include: "rules/common.smk"
 include: "rules/dataflow.smk"
+include: "rules/board.smk"
 include: "rules/stock.smk"
 
 

@@ -8,12 +8,17 @@ method: >-
   are for xc7z020 and include the tiler; the 100 MHz clock is nominal. The settings were chosen by five-fold
   cross-validation over the 440 training photos, where the float network has a mean recall of 0.68 and finds 0.48 of
   the plants. SUIM's test photos are easier than those, so expect the lower figure on other photos. Most missed dangers
-  are tiles of mixed or other content, on which the network is not trained.
+  are tiles of mixed or other content, on which the network is not trained. The table `board` is the first seed's
+  network, folded again for the ECP5-85F at speed grade 6 and simulated on 8 of the photos. nextpnr routes it inside the
+  ULX3S's top level, and its frame rate is at the bitstream's clock with input arriving in every cycle, which the serial
+  link cannot supply. No physical board was tried.
 targets:
   - {metric: frames_per_second, at_least: 180}
   - {metric: accuracy_loss_points, at_most: 1}
   - {metric: mean_recall, at_least: 0.72}
-tables: [platforms, recall, sweep, flags]
+  - {metric: routed_clock_mhz, at_least: 100}
+  - {metric: routed_frames_per_second, at_least: 25}
+tables: [platforms, recall, sweep, flags, board]
 claims:
   - claim: Frames/s at 1920x1080
     value: 25

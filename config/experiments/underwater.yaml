@@ -17,6 +17,9 @@ training:
   fine_tune: {learning_rate: 0.01, distillation: 1}
 hardware:
   device: xc7z020
+board:
+  pixels_per_beat: 2
+  frames: 8
 
 quick:
   data:
@@ -30,6 +33,7 @@ quick:
   hardware:
     # The same cycles per pixel as at full size.
     frames_per_second: 4500
+  board: {route: false, frames_per_second: 2250}
 
 paper:
   data:
@@ -42,3 +46,4 @@ paper:
     fine_tune: {epochs: 4}
   hardware:
     frames_per_second: 180
+  board: {route: true, frames_per_second: 90}

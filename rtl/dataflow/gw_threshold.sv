@@ -1,6 +1,7 @@
 // y_o[l] = how many of its channel's 2**Y_BITS - 1 ascending thresholds x_i[l] reaches, complemented where
 // the channel is FALLING. Valid beats cycle through ROWS rows of LANES channels.
-// A binary search finds one bit a cycle. It never stalls, and takes Y_BITS + 1 cycles.
+// A binary search finds one bit a cycle. It never stalls, and takes Y_BITS + 1 cycles, and one more for
+// each step in block RAM if that answers too late for a comparison to follow (LATE_BLOCKS).
 //
 // THRESHOLDS holds, for each lane and then each step s of the search, the table [row][bits found so far].
 // Steps from FIRST_BLOCK_STEP on keep theirs in block RAM. Writable tables are LOAD_STRIDE words apart.
@@ -13,6 +14,7 @@ module gw_threshold
     parameter int X_BITS = 8,
     parameter int Y_BITS = 2,
     parameter int FIRST_BLOCK_STEP = Y_BITS,
+    parameter bit LATE_BLOCKS = 0,
     parameter int THRESHOLDS_BASE = -1,
     parameter int LOAD_STRIDE = 0,
     parameter int FALLING_BASE = -1,
@@ -30,8 +32,13 @@ module gw_threshold
 
   for (genvar s = 0; s < Y_BITS; s++) begin : g_step
     localparam int DEPTH = ROWS * 2 ** s;
-    logic [ROW_BITS-1:0] row;
-    logic [LANES-1:0][X_BITS-1:0] x_q;
+    localparam int WAIT = int'(LATE_BLOCKS && s >= FIRST_BLOCK_STEP);
+    logic [ROW_BITS-1:0] row, waited_row;
+    logic [LANES-1:0][X_BITS-1:0] x_q, x;
+
+    gw_delay #(.WIDTH($bits({row, x})), .CYCLES(WAIT)) u_wait (
+        .clk, .rst_n, .data_i({row, x_q}), .data_o({waited_row, x})
+    );
 
     if (s == 0) begin : g_first
       // verilator lint_off PINCONNECTEMPTY
@@ -39,12 +46,12 @@ module gw_threshold
       // verilator lint_on PINCONNECTEMPTY
       always_ff @(posedge clk) x_q <= x_i;
     end else begin : g_later
-      always_ff @(posedge clk) {row, x_q} <= {g_step[s-1].row, g_step[s-1].x_q};
+      always_ff @(posedge clk) {row, x_q} <= {g_step[s-1].waited_row, g_step[s-1].x};
     end
 
     for (genvar l = 0; l < LANES; l++) begin : g_lane
-      logic [Y_BITS-1:0] known, known_q, found;
-      logic [X_BITS-1:0] threshold;
+      logic [Y_BITS-1:0] known, waited_known, known_q, found;
+      logic [X_BITS-1:0] stored, threshold;
 
       if (s == 0) begin : g_nothing
         assign known = '0;
@@ -62,19 +69,22 @@ module gw_threshold
           .clk,
           .load_i,
           .address_i(bits_for(64'(DEPTH) - 1)'((32'(row) << s) | 32'(known))),
-          .data_o(threshold)
+          .data_o(stored)
+      );
+      gw_delay #(.WIDTH(Y_BITS + X_BITS), .CYCLES(WAIT)) u_wait (
+          .clk, .rst_n, .data_i({known, stored}), .data_o({waited_known, threshold})
       );
 
-      always_ff @(posedge clk) known_q <= known;
+      always_ff @(posedge clk) known_q <= waited_known;
       // The borrow of a subtraction: one LUT a bit on a carry chain.
-      assign found = Y_BITS'({known_q, !1'(({1'b0, x_q[l]} - {1'b0, threshold}) >> X_BITS)});
+      assign found = Y_BITS'({known_q, !1'(({1'b0, x[l]} - {1'b0, threshold}) >> X_BITS)});
     end
   end
 
   logic [LANES-1:0] falling;
 
   gw_table #(.WIDTH(LANES), .DEPTH(ROWS), .LOAD_BASE(FALLING_BASE), .CONTENTS(FALLING)) u_falling (
-      .clk, .load_i, .address_i(g_step[Y_BITS-1].row), .data_o(falling)
+      .clk, .load_i, .address_i(g_step[Y_BITS-1].waited_row), .data_o(falling)
   );
 
   for (genvar l = 0; l < LANES; l++) begin : g_result

@@ -126,7 +126,8 @@ module gw_window_walk #(
     end
   end
 
-  assign readable_o = primed_q && stored_q >= needed_q;
+  // The sign of a difference is one carry chain; Yosys adds logic behind that of a signed >=.
+  assign readable_o = primed_q && !1'(((COUNT_BITS + 1)'(stored_q) - (COUNT_BITS + 1)'(needed_q)) >> COUNT_BITS);
 
   always_ff @(posedge clk) begin
     if (!rst_n) begin

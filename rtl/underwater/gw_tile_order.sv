@@ -2,13 +2,16 @@
 // One pixel per cycle passes on each side. The input never stalls if the output is taken evenly at the
 // input's mean rate, or faster. s_ready_o does not depend on m_ready_i.
 //
+// With PAUSE, each side rests for a cycle after each tile row, which shortens the longest paths.
+//
 // The first tile of a band can leave as it arrives, and each row that leaves frees room for any other.
 // So tile rows share a pool of little more than COLUMNS-1 tiles, where two swapped bands need 2*COLUMNS.
 module gw_tile_order #(
     parameter int TILE_WIDTH  = 80,
     parameter int TILE_HEIGHT = 45,
     parameter int COLUMNS     = 4,
-    parameter int PIXEL_BITS  = 24
+    parameter int PIXEL_BITS  = 24,
+    parameter bit PAUSE       = 0
 ) (
     input  logic                  clk,
     input  logic                  rst_n,
@@ -29,7 +32,7 @@ module gw_tile_order #(
   // A slot holds one tile row, and is known by the address of its first pixel.
   typedef logic [$clog2(WORDS)-1:0] address_t;
 
-  logic write, read, write_last, read_last, written, emptied, read_last_row;
+  logic write, read, write_last, read_last, written, written_q, emptied, emptied_q, read_last_row;
   logic [$clog2(TILE_WIDTH)-1:0] write_x, read_x;
   logic [$clog2(COLUMNS)-1:0] write_column, read_column;
   logic [COLUMNS-1:0] queue_ready, queue_valid;
@@ -39,12 +42,13 @@ module gw_tile_order #(
   address_t fresh_slot_q, freed_slot, write_slot, read_slot;
 
   assign write_slot = fresh_q ? fresh_slot_q : freed_slot;
-  assign s_ready_o = (fresh_q || freed_valid) && queue_ready[write_column];
+  assign s_ready_o = (fresh_q || freed_valid) && queue_ready[write_column] && !(PAUSE && written_q);
   assign write = s_valid_i && s_ready_o;
-  assign written = write && write_last;
+  assign written = PAUSE ? written_q : write && write_last;
   assign read_slot = queue_slot[read_column];
-  assign read = queue_valid[read_column] && (!m_valid_o || m_ready_i);
-  assign emptied = read && read_last;
+  assign read = queue_valid[read_column] && (!m_valid_o || m_ready_i) && !(PAUSE && emptied_q);
+  assign emptied = PAUSE ? emptied_q : read && read_last;
+  always_ff @(posedge clk) {written_q, emptied_q} <= rst_n ? {write && write_last, read && read_last} : '0;
 
   // verilator lint_off PINCONNECTEMPTY
   gw_counter #(.COUNT(TILE_WIDTH)) u_write_x (

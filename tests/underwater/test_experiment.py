@@ -72,7 +72,13 @@ def test_tables_score_the_rtl_and_average_the_seeds(files, tmp_path, comparable)
         np.save(outputs, flag_labels(seen, safe_labels=1))
         write_record(build, {"frames_per_second": 10, "lut": 100 * bits})
     claims = ROOT / "config/claims/underwater.yaml"
-    write_tables(tmp_path, files["samples"], files["truth"], claims, comparable, **paths)
+    used = dict.fromkeys(("lut", "ff", "dsp", "bram36", "cycles_per_frame", "frames_per_second"), 5)
+    write_record(
+        tmp_path / "board.json", used | {"device": "ecp5-85f", "routed_clock_mhz": 104, "clock_mhz": 100}
+    )
+    write_tables(
+        tmp_path, files["samples"], files["truth"], claims, comparable, tmp_path / "board.json", **paths
+    )
 
     def table(name, *index):
         return pd.read_csv(tmp_path / f"{name}.csv", index_col=index)
@@ -86,6 +92,7 @@ def test_tables_score_the_rtl_and_average_the_seeds(files, tmp_path, comparable)
         "dangerous_recall": 0.5,
         "tiles_per_second": 160,
         "lut": 800,
+        "routed_clock_mhz": 104,
     }
     metrics = table("metrics", "metric")
     assert metrics.value[list(expected)].to_dict() == pytest.approx(expected)

@@ -60,8 +60,8 @@ def check(simulator, stage, frames, stall_seed):
     return run.streams["out"].cycle
 
 
-def raster(width, height, cell, lanes):
-    return tiler({"width": width, "height": height, "cell": cell, "pixels_per_beat": lanes})
+def raster(width, height, cell, lanes, queued=False):
+    return tiler({"width": width, "height": height, "cell": cell, "pixels_per_beat": lanes}, queued)
 
 
 def test_references_follow_their_definitions():
@@ -74,11 +74,17 @@ def test_references_follow_their_definitions():
 
 
 @pytest.mark.parametrize(
-    ("width", "height", "cell", "lanes", "pace"),
-    [(72, 480, 6, 4, 1), (60, 40, 5, 3, 40), (32, 144, 4, 4, 3), (8, 8, 1, 1, 2)],
+    ("width", "height", "cell", "lanes", "pace", "queued"),
+    [
+        (72, 480, 6, 4, 1, False),
+        (60, 40, 5, 3, 40, True),
+        (32, 144, 4, 4, 3, False),
+        (8, 8, 1, 1, 2, False),
+        (8, 8, 1, 1, 1, True),
+    ],
 )
-def test_tiler_matches_its_reference_under_stalls(tmp_path, width, height, cell, lanes, pace):
-    stage = raster(width, height, cell, lanes)
+def test_tiler_matches_its_reference_under_stalls(tmp_path, width, height, cell, lanes, pace, queued):
+    stage = raster(width, height, cell, lanes, queued)
     frames = np.random.default_rng(0).integers(256, size=(5, height, width, 3), dtype=np.uint8)
     frames[1], frames[2] = 255, frames[2] | 0xFC  # The largest sums, where the division is least exact.
     simulator = build(stage, tmp_path, pace)

@@ -5,10 +5,11 @@ BUILDS = {}
 _LOWERING = ("input_type", "top_k", "reloadable", "before")
 
 
-def add_build(folder, model, inputs=None, settings=None, synthesise=True):
+def add_build(folder, model, inputs=None, settings=None, synthesise=True, route=False):
     """Make rtl/, outputs.npy and metrics.json available in `folder`, whose name ends in "build".
 
     `settings` follow hardware.schema.yaml. Without `inputs`, the design is simulated on seeded random ones.
+    `route` adds board/, with a bitstream for the ULX3S, and puts its clock into metrics.json.
     """
     settings = configuration.check(settings or {}, "hardware", "hardware")
     custom = [file for side in ("before", "after") for file in settings.get(side, {}).get("files", [])]
@@ -18,6 +19,7 @@ def add_build(folder, model, inputs=None, settings=None, synthesise=True):
         custom=custom,
         settings=settings,
         synthesise=synthesise,
+        route=route,
     )
 
 
@@ -159,6 +161,7 @@ rule build_metrics:
     input:
         "{build}/simulation.json",
         synthesis=lambda wildcards: ["{build}/synthesis.json"] * BUILDS[wildcards.build]["synthesise"],
+        board=lambda wildcards: ["{build}/board"] * BUILDS[wildcards.build].get("route", False),
     output:
         "{build}/metrics.json",
     log:

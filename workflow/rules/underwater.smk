@@ -43,6 +43,38 @@ _underwater_measurements = add_classifier(
     inputs=f"{UNDERWATER_DIR}/data/frames.npy",
     synthesise_sweep=UNDERWATER["synthesise_sweep"],
 )
+
+
+rule underwater_board_frames:
+    """The test frames that the board's design is simulated on: it takes more cycles for each."""
+    input:
+        rules.underwater_tiles.output.frames,
+    output:
+        f"{UNDERWATER_DIR}/data/board_frames.npy",
+    log:
+        f"{UNDERWATER_DIR}/logs/board_frames.log",
+    benchmark:
+        f"{UNDERWATER_DIR}/benchmarks/board_frames.tsv"
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        frames=UNDERWATER["board"]["frames"],
+    script:
+        "../scripts/underwater_board_frames.py"
+
+
+if UNDERWATER["board"]["route"]:
+    _underwater_board = f"{UNDERWATER_DIR}/ulx3s/build"
+    add_build(
+        _underwater_board,
+        model=Path(_underwater_measurements["quantised"][0]).with_name("model.onnx"),
+        inputs=rules.underwater_board_frames.output[0],
+        settings=_underwater_stages
+        | underwater_stages.board_settings(UNDERWATER["raster"], UNDERWATER["board"]),
+        route=True,
+    )
+    _underwater_measurements["board"] = f"{_underwater_board}/metrics.json"
 add_tables(
     "underwater",
     "gatewright.underwater.tables:write_tables",
@@ -51,7 +83,7 @@ add_tables(
         truth=f"{UNDERWATER_DIR}/data/truth.npz",
         claims=ROOT / "config" / "claims" / "underwater.yaml",
     ),
-    tables=[*CLASSIFIER_TABLES, "flags", "comparison"],
+    tables=[*CLASSIFIER_TABLES, "flags", "comparison", *["board"] * UNDERWATER["board"]["route"]],
     figures=[*CLASSIFIER_FIGURES, "overlay.png"],
     params={"comparable": _uses_suim and _is_1080p},
 )

@@ -24,6 +24,14 @@ properties:
       height: {type: integer, minimum: 1, maximum: 4096}
       cell: {type: integer, minimum: 1, maximum: 64}
       pixels_per_beat: {type: integer, minimum: 1, maximum: 4}
+  board:
+    type: object
+    additionalProperties: false
+    properties:
+      route: {type: boolean}
+      pixels_per_beat: {type: integer, minimum: 1, maximum: 4}
+      frames_per_second: {type: number, exclusiveMinimum: 0}
+      frames: {type: integer, minimum: 1}
   bits: {$ref: "training.schema.yaml#/$defs/bits"}
   sweep: {$ref: "training.schema.yaml#/$defs/sweep"}
   synthesise_sweep: {type: boolean}

@@ -27,6 +27,9 @@ def add_parser(subparsers: Any) -> None:
         "--no-synth", action="store_true", help="skip Yosys; resources are then only predicted"
     )
     parser.add_argument(
+        "--no-route", action="store_true", help="on ecp5-85f, skip nextpnr and the bitstream in DIR/board/"
+    )
+    parser.add_argument(
         "--trace", action="store_const", const=True, help="write waveforms into DIR/waveforms/"
     )
     parser.add_argument(
@@ -38,6 +41,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from gatewright.board import record as board
     from gatewright.dataflow.outbox import Outbox, summary
     from gatewright.engine.summary import summary as engine_summary
     from gatewright.errors import GatewrightError
@@ -50,6 +54,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise GatewrightError(
             "FINN's kernels make only dataflow designs. Leave out `--arch engine` or `--kernels`."
         )
+    is_board = str(settings.get("device")).strip().lower() == board.DEVICE and arguments.kernels != "finn"
+    route = is_board and not (arguments.no_synth or arguments.no_route)
+    if route:
+        print("Routing takes minutes, or far longer on a full part: see --fps and --no-route.")
     with Outbox(arguments.out) as outbox:
         if arguments.kernels == "finn":
             from gatewright.stock.summary import summary
@@ -61,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
             "inputs": arguments.inputs and outbox.take(arguments.inputs, "inputs.npy"),
             "settings": settings,
             "synthesise": not arguments.no_synth,
-        }
+        } | ({"route": True} if route else {})
         options = ["--cores", str(arguments.cores), "--quiet", "all", "--nolock", "--rerun-incomplete"]
         # Snakemake announces a profile however quiet it is told to be.
         options += ["--scheduler", "greedy", "--workflow-profile", "none"]
@@ -71,10 +79,12 @@ def run(arguments: argparse.Namespace) -> int:
         )
         if status == 0:
             outbox.publish(
-                ["rtl", "outputs.npy", "metrics.json", *["waveforms"] * bool(settings.get("trace"))]
+                ["rtl", "outputs.npy", "metrics.json", *["board"] * route, *["waveforms"] * bool(settings.get("trace"))]
             )
             is_engine = read_record(arguments.out / "metrics.json").get("arch") == "engine"
             print((engine_summary if is_engine else summary)(arguments.out))
+            if route:
+                print(board.summary(arguments.out))
         elif settings.get("trace") and (outbox.built / "waveforms").is_dir():
             print(f"Waveforms are in {outbox.built / 'waveforms'}.")
     return status

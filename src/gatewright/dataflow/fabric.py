@@ -95,7 +95,11 @@ class Fabric:
     """What one more adder in a row takes, with its routing."""
     lut_before_carry: bool
     """Whether logic can share the LUT of the adder bit that it feeds."""
+    block_ns: float
+    """From the clock to a block RAM's word."""
     adders_per_cycle: int = 1
+    late_blocks: bool = False
+    """Whether a block RAM's word needs a register before it is compared."""
 
     @cache
     def counter(self, count: int) -> Cost:
@@ -181,7 +185,7 @@ _FABRICS = {
             handshake=11,
         ),
         lut_rams=((32, 6, 4), (64, 3, 4)), block_rams=(*_BLOCKS_18K, (4096, 9, 1), (32768, 1, 1)),
-        multiplier=(25, 18), dsp_chain=3, adder_ns=1.4, lut_before_carry=True,
+        multiplier=(25, 18), dsp_chain=3, adder_ns=1.4, lut_before_carry=True, block_ns=2.5,
     ),
     "ecp5": Fabric(
         lut_inputs=4,
@@ -191,7 +195,7 @@ _FABRICS = {
             handshake=10,
         ),
         lut_rams=((16, 4, 6),), block_rams=_BLOCKS_18K,
-        multiplier=(18, 18), dsp_chain=1, adder_ns=3.4, lut_before_carry=False,
+        multiplier=(18, 18), dsp_chain=1, adder_ns=3.4, lut_before_carry=False, block_ns=5.8,
     ),
 }  # fmt: skip
 _REGISTER_NS = 1.5
@@ -206,4 +210,5 @@ def fabric_for(device: Device, clock_mhz: float) -> Fabric:
         )
     fabric = _FABRICS[device.family]
     adders = min(max(1, int((1000 / clock_mhz - _REGISTER_NS) / fabric.adder_ns)), _MOST_ADDERS_PER_CYCLE)
-    return replace(fabric, adders_per_cycle=adders, dsp_chain=min(fabric.dsp_chain, max(1, adders // 2)))
+    chain, late = min(fabric.dsp_chain, max(1, adders // 2)), fabric.block_ns > 500 / clock_mhz
+    return replace(fabric, adders_per_cycle=adders, dsp_chain=chain, late_blocks=late)

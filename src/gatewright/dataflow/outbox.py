@@ -123,13 +123,14 @@ def summary(folder: Path) -> str:
         lines.append(
             row(layer["name"], layer["cycles"], layer if "lut" in layer else layer["predicted"], folding)
         )
+    basis = "routed" if "routed_clock_mhz" in metrics else "nominal"
     origin = f"by Yosys; fits {metrics['device']}" if synthesised else "predicted, not synthesised"
     lines += [
         row("total", metrics["cycles_per_frame"], metrics if synthesised else metrics["predicted"], origin),
         "",
     ]
     lines += [
-        f"{metrics['frames_per_second']:,.0f} frames/s at a nominal {metrics['clock_mhz']:g} MHz; "
+        f"{metrics['frames_per_second']:,.0f} frames/s at a {basis} {metrics['clock_mhz']:g} MHz; "
         f"latency {metrics['latency_cycles']:,} cycles"
         + (f"; longest logic path {metrics['logic_ns']:.2f} ns." if synthesised else "."),
         f"Bit-exact on {metrics['frames']:,} inputs, with and without stalls. QONNX's executor agrees "

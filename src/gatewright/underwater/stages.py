@@ -14,7 +14,8 @@ GRID = 4
 _LABEL_BITS = (len(CLASSES) - 1).bit_length()
 
 
-def tiler(raster: Mapping[str, int]) -> dict[str, Any]:
+def tiler(raster: Mapping[str, int], queued: bool = False) -> dict[str, Any]:
+    """`queued` adds the registers that an ECP5 needs."""
     width, height, cell, lanes = (raster[key] for key in ("width", "height", "cell", "pixels_per_beat"))
     side = GRID * cell
     if width % side or height % side or min(width, height) < 2 * side or width % lanes or lanes > cell:
@@ -28,10 +29,20 @@ def tiler(raster: Mapping[str, int]) -> dict[str, Any]:
     return {
         "module": "gw_tiler",
         "files": [str(RTL / f"{name}.sv") for name in common + own],
-        "parameters": {"WIDTH": width, "HEIGHT": height, "GRID": GRID, "CELL": cell, "LANES": lanes},
+        "parameters": {"WIDTH": width, "HEIGHT": height, "GRID": GRID, "CELL": cell, "LANES": lanes}
+        | ({"QUEUED": 1} if queued else {}),
         "reference": "gatewright.underwater.reference:tile_frames",
         "input": {"shape": [height, width, 3], "bits": 8, "lanes": 3 * lanes},
         "output": {"shape": [GRID**2, height // side, width // side, 3], "bits": 8, "lanes": 3},
+    }
+
+
+def board_settings(raster: Mapping[str, int], board: Mapping[str, Any]) -> dict[str, Any]:
+    """What differs in the design for the ULX3S."""
+    return {
+        "device": "ecp5-85f",
+        "frames_per_second": board["frames_per_second"],
+        "before": tiler({**raster, "pixels_per_beat": board["pixels_per_beat"]}, queued=True),
     }
 
 

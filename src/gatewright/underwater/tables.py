@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from gatewright.config import read_yaml
 from gatewright.data.samples import Samples
+from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.style import COLOURS, figure
@@ -22,11 +23,18 @@ from gatewright.training.trials import Trial, load_trials, main_trials
 from gatewright.underwater.photos import OTHER
 from gatewright.underwater.stages import CLASSES, GRID, WATER
 
+_RESOURCES = ("lut", "ff", "dsp", "bram36")
 _SAFE_COLOUR, _DANGER_COLOUR = COLOURS[2], COLOURS[3]
 
 
 def write_tables(
-    folder: Path, samples: Path, truth: Path, claims: Path, comparable: bool, **measurements: Any
+    folder: Path,
+    samples: Path,
+    truth: Path,
+    claims: Path,
+    comparable: bool,
+    board: Path | None = None,
+    **measurements: Any,
 ) -> None:
     """`comparable` says that the run had real photos at 1080p; only then do the paper's figures appear."""
     data, known = Samples.load(samples), dict(np.load(truth))
@@ -54,8 +62,19 @@ def write_tables(
         Metric("tiles_per_second", rate, "1/s", "simulated", data.name),
         Metric("safe_recall", 1 - frames[:, water, 1].mean(), "fraction", "simulated", data.name),
         Metric("dangerous_recall", frames[:, ~water, 1].mean(), "fraction", "simulated", data.name),
+        *(_board(read_record(board), folder) if board else []),
     ]
     write_metrics((replace(row, paper=paper.get(row.metric)) for row in rows), folder / "metrics.csv")
+
+
+def _board(build: dict[str, Any], folder: Path) -> list[Metric]:
+    """The clock is that of the whole ULX3S top level; the resources leave its serial link out."""
+    shown = ("device", "routed_clock_mhz", "clock_mhz", "cycles_per_frame", "frames_per_second", *_RESOURCES)
+    write_table(pd.DataFrame([{key: build[key] for key in shown}]), folder / "board")
+    return [
+        Metric("routed_clock_mhz", build["routed_clock_mhz"], "MHz", "routed"),
+        Metric("routed_frames_per_second", build["frames_per_second"], "1/s", "routed"),
+    ]
 
 
 def _flags(labels: NDArray[np.int64], dangerous: NDArray[np.int64]) -> pd.DataFrame:

@@ -26,9 +26,11 @@ def currents(milliseconds: int) -> dict[str, NDArray[np.float64]]:
     """uA/cm^2 in each update: rest, below threshold, one spike, trains, a rebound and noise."""
     per_ms = round(1 / hodgkin_huxley.STEP_MS)
     times = np.arange(milliseconds * per_ms) / per_ms
-    steps = {f"step of {level}": float(level) * (times >= 2) for level in (0, 2, 5, 10, 20, 50)}
+    steps: dict[str, NDArray[np.float64]] = {
+        f"step of {level}": float(level) * (times >= 2) for level in (0, 2, 5, 10, 20, 50)
+    }
     noise = np.random.default_rng(0).integers(-10, 25, milliseconds).repeat(per_ms).astype(float)
-    return steps | {"release from -8": -8.0 * (times < 15), "noise": noise}
+    return {**steps, "release from -8": -8.0 * (times < 15), "noise": noise}
 
 
 def write_float_solution(milliseconds: int, inputs: Path, solution: Path) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from gatewright.dataflow.fabric import Cost, Fabric
-from gatewright.dataflow.kernels.base import Folding, Kernel, Results, admitted
+from gatewright.dataflow.kernels.base import Folding, Kernel, Results, admitted, delayed
 from gatewright.dataflow.kernels.sliding import SlidingKernel
 from gatewright.dataflow.verilog import CLOCKED, Link, Module
 from gatewright.frontend.exact import divisors
@@ -20,24 +20,29 @@ class MaxPoolKernel(SlidingKernel):
         super().__init__(layer.name, layer.inputs, [source], output, fabric)
         self.window = layer.window
 
+    def _wait(self, f: Folding) -> int:
+        return int(self.fabric.late_blocks and f.buffer == "block")
+
     def latency(self, f: Folding) -> int:
-        return (self.terms(f) - 1).bit_length() + 1
+        return (self.terms(f) - 1).bit_length() + 1 + self._wait(f)
 
     def pipeline_cost(self, f: Folding) -> Cost:
         bits, choices = self.output.bits, self.terms(f) - 1 + (self.beats(f) > 1)
         lane = Cost(
             choices * (bits * self.fabric.luts.choice if bits > 2 else bits),
-            self.terms(f) * bits,
+            (1 + self._wait(f)) * self.terms(f) * bits,
         )
         return f.pixels * f.groups * lane + self.fabric.counter(self.beats(f))
 
     def emit_pipeline(self, f: Folding, module: Module, source: Link) -> tuple[str, str]:
         lanes = f.pixels * f.groups
         valid, data = module.signal("max_valid"), module.signal("max", lanes * source.bits)
+        is_beat, beat = admitted(source), delayed(module, source.data, self._wait(f), source.width)
+        is_beat = delayed(module, is_beat, 1) if self._wait(f) else is_beat
         module.instance(
             "gw_max",
             {"LANES": lanes, "TERMS": self.terms(f), "STEPS": self.beats(f), "BITS": source.bits},
-            CLOCKED | {"valid_i": admitted(source), "x_i": source.data, "valid_o": valid, "max_o": data},
+            CLOCKED | {"valid_i": is_beat, "x_i": beat, "valid_o": valid, "max_o": data},
         )
         return valid, data
 

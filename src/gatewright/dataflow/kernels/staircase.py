@@ -60,7 +60,7 @@ class Search(Style):
     module = "gw_threshold"
 
     def __init__(self, stairs: Staircases, with_blocks: bool) -> None:
-        self.stairs, self.latency = stairs, stairs.y_bits + 1
+        self.stairs = stairs
         # The thresholds that each step may try, as [row, lane, bits found so far].
         self._steps = [
             stairs.thresholds[:, :, 2 ** (left - 1) - 1 :: 2**left] for left in range(stairs.y_bits, 0, -1)
@@ -69,6 +69,8 @@ class Search(Style):
         in_block = [stairs.fabric.cheaper_in_block(*pair) for pair in costs] if with_blocks else []
         self._first_block_step = in_block.index(True) if any(in_block) else stairs.y_bits
         self.offered = any(in_block) or not with_blocks
+        self._waits = stairs.fabric.late_blocks * (stairs.y_bits - self._first_block_step)
+        self.latency = stairs.y_bits + 1 + self._waits
 
     def _table_cost(self, step: Ints, block: bool) -> Cost:
         """For one lane."""
@@ -88,7 +90,7 @@ class Search(Style):
             compare = width * luts.compare + (stairs.x_bits - width) * luts.compare_constant
             lane += self._table_cost(step, number >= self._first_block_step)
             lane += Cost(compare + 1, stairs.x_bits + number)
-        return stairs.lanes * lane
+        return stairs.lanes * (lane + Cost(0, self._waits * (2 * stairs.x_bits + stairs.y_bits)))
 
     def parameters(self, module: Module) -> dict[str, Any]:
         stairs, falling = self.stairs, self.stairs.falling.astype(np.uint8)
@@ -96,6 +98,7 @@ class Search(Style):
         tables = [to_bits(column, stairs.x_bits) for column in columns]
         return {
             "FIRST_BLOCK_STEP": self._first_block_step,
+            "LATE_BLOCKS": stairs.fabric.late_blocks,
             "THRESHOLDS_BASE": module.tables.place(*tables),
             "LOAD_STRIDE": max(map(Tables.span, tables)) * stairs.writable,
             "FALLING_BASE": module.tables.place(falling),

@@ -1,0 +1,21 @@
+// The commands of the serial link, which docs/boards.md describes, and its checksum.
+package gw_serial_pkg;
+  typedef enum logic [7:0] {
+    Reset = 8'd1,
+    Identify,
+    Ping,
+    ToStream,
+    ToArguments,
+    Write,
+    Read,
+    FrameEnd,
+    Refused
+  } command_t;
+
+  // CRC-16 with the polynomial 0x1021, highest bit first.
+  function automatic logic [15:0] checksum(input logic [15:0] so_far, input logic [7:0] data);
+    logic [15:0] sum = so_far ^ {data, 8'd0};
+    for (int i = 0; i < 8; i++) sum = sum << 1 ^ (sum[15] ? 16'h1021 : '0);
+    return sum;
+  endfunction
+endpackage
