@@ -16,7 +16,7 @@ module gw_noc
     parameter  int PAYLOAD_BITS = 32,
     parameter  int CHANNELS     = 2,   // virtual channels that each port brings to its router's pool
     parameter  int RESERVE      = 1,   // of those, how many it keeps; CHANNELS gives private buffers
-    parameter  int DEPTH        = 8,   // packets in a virtual channel
+    parameter  int DEPTH        = 4,   // packets in a virtual channel
     parameter  bit CROSSING     = 0,
     localparam int TILES        = COLUMNS * ROWS,
     localparam int CORES        = TREES ? LEAVES * TILES : TILES,

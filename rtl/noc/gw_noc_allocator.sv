@@ -2,7 +2,7 @@
 // PORTS * RESERVE never leave theirs. Any other changes hands only at an edge after which it is empty.
 //
 // Each input has a traffic counter that halves every 16 cycles. In each cycle the busiest input without
-// an empty channel takes one that another has to spare. The outputs are registers.
+// an empty channel takes one: from an input that has two, or from a quieter one. The outputs are registers.
 module gw_noc_allocator #(
     parameter  int PORTS    = 6,
     parameter  int CHANNELS = 2,
@@ -24,25 +24,32 @@ module gw_noc_allocator #(
   logic [WINDOW_BITS-1:0] window_q;
   logic [WINDOW_BITS+1:0] traffic_q[PORTS];
   logic [PORTS-1:0] busier_q[PORTS];  // by input: those that rank above it
-  logic [PORTS-1:0] needy, taker;
+  logic [PORTS-1:0] needy, taker, exempt;
   logic [BITS-1:0] taker_number;
-  logic [ALL-1:0] spare, moved;
+  logic [ALL-1:0] spare, available, moved;
 
   always_comb begin
     logic [ALL-1:0] empty;
     spare = '0;
+    exempt = '0;
     taker_number = '0;
     for (int p = 0; p < PORTS; p++) begin
       empty = owned_o[p] & ~busy_i;
       needy[p] = empty == 0;
-      spare |= empty & (empty - 1'b1) & POOLED;
+      spare |= empty & (empty - 1'b1);
     end
     for (int p = 0; p < PORTS; p++) begin
       taker[p] = needy[p] && (needy & busier_q[p]) == 0;
-      if (taker[p]) taker_number |= BITS'(p);
+      if (taker[p]) begin
+        taker_number |= BITS'(p);
+        exempt |= busier_q[p] | PORTS'(1) << p;
+      end
     end
-    moved = needy != 0 ? spare & -spare & ~busy_next_i : '0;
+    for (int p = 0; p < PORTS; p++) if (!exempt[p]) spare |= owned_o[p];
   end
+
+  assign available = taker != 0 ? spare & POOLED & ~busy_next_i : '0;
+  assign moved = available & -available;
 
   always_ff @(posedge clk) window_q <= rst_n ? window_q + 1'b1 : '0;
 
@@ -56,7 +63,9 @@ module gw_noc_allocator #(
       owned_q <= taker[p] ? owned_q | moved : owned_q & ~moved;
       traffic_q[p] <= (traffic_q[p] >> (window_q == 0)) + (WINDOW_BITS + 2)'(arrival_i[p]);
       if (window_q == 0) begin
-        for (int q = 0; q < PORTS; q++) busier_q[p][q] <= q < p ? traffic_q[q] >= traffic_q[p] : traffic_q[q] > traffic_q[p];
+        for (int q = 0; q < PORTS; q++) begin
+          busier_q[p][q] <= q < p ? traffic_q[q] >= traffic_q[p] : traffic_q[q] > traffic_q[p];
+        end
       end
       if (!rst_n) begin
         owned_q <= FIRST;

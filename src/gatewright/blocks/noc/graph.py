@@ -57,6 +57,10 @@ class Graph:
             spikes[flow.source, list(flow.targets)] += flow.spikes
         return spikes
 
+    def without_input(self) -> Graph:
+        """Only the spikes that cores send."""
+        return replace(self, flows=tuple(flow for flow in self.flows if flow.source != HOST))
+
     def with_spikes(self, counts: Sequence[float] | NDArray[np.int64]) -> Graph:
         """The same flows with other counts, such as measured ones."""
         flows = (replace(flow, spikes=float(count)) for flow, count in zip(self.flows, counts, strict=True))

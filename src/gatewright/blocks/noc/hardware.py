@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from gatewright.blocks.noc.packets import PacketFormat
 from gatewright.blocks.noc.topology import Topology
@@ -19,7 +20,7 @@ RTL_FILES = tuple(RTL / "noc" / f"gw_noc{name}.sv" for name in _MODULES)
 
 TOP = "gw_noc_top"
 DUE_BITS = 32
-VARIANTS = ("shared", "private", "fifo", "plain")
+_DEEP = 256
 _SIGNALS = {"data": "packet", "valid": "valid", "ready": "ready"}
 _LITE_INPUTS = {"awaddr": 3, "awvalid": 1, "wdata": 32, "wstrb": 4, "wvalid": 1, "bready": 1}
 _LITE_INPUTS |= {"araddr": 3, "arvalid": 1, "rready": 1}
@@ -34,28 +35,36 @@ class Network:
     topology: Topology
     channels: int = 2
     reserve: int = 1
-    depth: int = 8
+    depth: int = 4
     payload_bits: int = 32
     crossing: bool = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.reserve <= self.channels:
             raise GatewrightError(f"A port's reserve is 1 to {self.channels} channels, not {self.reserve}.")
-        if self.depth < 2:
-            raise GatewrightError(f"A channel's depth is at least 2 packets, not {self.depth}.")
+        if self.depth < 2 or self.depth & self.depth - 1:
+            raise GatewrightError(f"A channel's depth is a power of two from 2 on, not {self.depth}.")
+
+    @classmethod
+    def of(cls, cores: int, variant: str = "shared", **pool: Any) -> Network:
+        """The network with this `pool`, or a baseline with as many packets of buffer for each port.
+
+        `deep` is no baseline: it shows how much more buffer could gain at all.
+        """
+        network = cls(Topology.of(cores), **pool)
+        changes: dict[str, dict[str, Any]] = {
+            "shared": {},
+            "crossing": {"crossing": True},
+            "private": {"reserve": network.channels},
+            "fifo": {"channels": 1, "reserve": 1, "depth": network.channels * network.depth},
+            "plain": {"topology": Topology.of(cores, tree=False)},
+            "deep": {"reserve": network.channels, "depth": _DEEP * network.depth},
+        }
+        return replace(network, **changes[variant])
 
     @property
     def packets(self) -> PacketFormat:
         return PacketFormat(self.topology, self.payload_bits)
-
-    def variant(self, name: str) -> Network:
-        """This network, or a baseline with as many packets of buffer for each port."""
-        return {
-            "shared": self,
-            "private": replace(self, reserve=self.channels),
-            "fifo": replace(self, channels=1, reserve=1, depth=self.channels * self.depth),
-            "plain": replace(self, topology=Topology.of(self.topology.cores, tree=False)),
-        }[name]
 
     def parameters(self) -> str:
         """For an instance of gw_noc."""
@@ -123,7 +132,8 @@ def _top(network: Network, design: Design, timed: bool) -> str:
         *wiring,
         "always_ff @(posedge clk) if (write || !rst_n) index_q <= rst_n ? written[15:0] : '0;",
         "gw_axil_bus #(.ADDRESS_BITS(3)) u_bus (.*, .write_o(write), .write_address_o(),",
-        "    .write_data_o(written), .read_address_o(reads_idle), .read_data_i(reads_idle ? 32'(idle) : counter));",
+        "    .write_data_o(written), .read_address_o(reads_idle),",
+        "    .read_data_i(reads_idle ? 32'(idle) : counter));",
         f"gw_noc #({network.parameters()}) u_noc (",
         "    .clk, .rst_n, .router_clk_i(router_clk),",
         "    .s_packet_i(s_packet), .s_valid_i(s_valid), .s_ready_o(s_ready),",

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.blocks.noc.hardware import Network
+from gatewright.blocks.noc.hardware import Network, write_design
 from gatewright.blocks.noc.topology import PORTS
-from gatewright.blocks.noc.traffic import Traffic
-from gatewright.eda.simulate import Beats, Read, Simulator, Wait, Write
+from gatewright.blocks.noc.traffic import Traffic, stress
+from gatewright.design import Design
+from gatewright.eda.simulate import Beats, Read, Simulator, Wait, Write, build_simulator
 from gatewright.eda.stimulus import Operation
 from gatewright.errors import GatewrightError
 
 _START = 4  # the bench offers nothing in its first cycles
 _COUNTERS_A_ROUTER = 8
 _IDLE = 4
+_SOAK_PACKETS = 500_000  # in one run, which bounds the memory
 
 
 @dataclass(frozen=True)
@@ -34,54 +38,75 @@ class Replay:
     """[router, port]: the traffic counters."""
 
 
-def replay(
-    simulator: Simulator,
-    network: Network,
-    traffic: Traffic,
-    stall_seed: int | None = None,
-    counters: bool = False,
-) -> Replay:
-    topology = network.topology
-    if not len(traffic.due) or len(traffic.due) > 1 << network.payload_bits:
-        raise GatewrightError(
-            f"Traffic of {len(traffic.due)} packets cannot be replayed: each packet carries its own number, "
-            f"so give 1 to {1 << network.payload_bits}."
+@dataclass(frozen=True)
+class Bench:
+    network: Network
+    simulator: Simulator
+
+    @classmethod
+    def build(cls, network: Network, folder: Path) -> Bench:
+        """Write the design into `folder`, and compile it there."""
+        write_design(network, folder / "rtl")
+        return cls.load(network, folder)
+
+    @classmethod
+    def load(cls, network: Network, folder: Path) -> Bench:
+        """The bench that was built in `folder` for this network."""
+        return cls(network, build_simulator(Design.load(folder / "rtl"), folder, jobs=1))
+
+    def play(self, traffic: Traffic, stall_seed: int | None = None, counters: bool = False) -> Replay:
+        network, topology = self.network, self.network.topology
+        if not len(traffic.due) or len(traffic.due) > 1 << network.payload_bits:
+            raise GatewrightError(
+                f"Traffic of {len(traffic.due)} packets cannot be replayed: each packet carries its own number, "
+                f"so give 1 to {1 << network.payload_bits}."
+            )
+        numbers = np.arange(len(traffic.due))
+        data = network.packets.pack(traffic.targets, numbers % 4, numbers)
+        due = traffic.due + _START
+        beats = np.hstack([due.astype("<u4")[:, None].view(np.uint8), data])
+        sources = {f"s{end}": Beats(beats[traffic.source == end]) for end in range(topology.endpoints)}
+        reads: list[Operation] = [Wait(32), Read(_IDLE)]
+        for router, port in np.ndindex(topology.routers * counters, PORTS):
+            reads += [Write(0, _COUNTERS_A_ROUTER * router + port), Wait(2), Read(0)]
+        run = self.simulator.run(
+            sources,
+            {f"m{end}": int(count) for end, count in enumerate(traffic.targets.sum(axis=0))},
+            stall_seed=stall_seed,
+            lite_after=reads,
+            idle_limit=10_000 + int(np.diff(due, prepend=0).max()),
+            drain_cycles=32,
         )
-    numbers = np.arange(len(traffic.due))
-    data = network.packets.pack(traffic.targets, numbers % 4, numbers)
-    due = traffic.due + _START
-    beats = np.hstack([due.astype("<u4")[:, None].view(np.uint8), data])
-    sources = {f"s{end}": Beats(beats[traffic.source == end]) for end in range(topology.endpoints)}
-    reads: list[Operation] = [Wait(32), Read(_IDLE)]
-    for router, port in np.ndindex(topology.routers * counters, PORTS):
-        reads += [Write(0, _COUNTERS_A_ROUTER * router + port), Wait(2), Read(0)]
-    run = simulator.run(
-        sources,
-        {f"m{end}": int(count) for end, count in enumerate(traffic.targets.sum(axis=0))},
-        stall_seed=stall_seed,
-        lite_after=reads,
-        idle_limit=10_000 + int(np.diff(due, prepend=0).max()),
-        drain_cycles=32,
-    )
-    if not run.reads[0]:
-        raise GatewrightError("The network is not idle although every packet has arrived.")
-    latencies, end = [], 0
-    for target in range(topology.endpoints):
-        arrived = run.streams[f"m{target}"]
-        seen = network.packets.unpack(arrived.data)[2]
-        wanted = numbers[traffic.targets[:, target]]
-        _check(target, arrived.data, seen, wanted, data, traffic.source)
-        latencies.append(arrived.cycle - due[seen])
-        end = max(end, int(arrived.cycle.max(initial=0)))
-    latency = np.concatenate(latencies)
-    return Replay(
-        packets=len(numbers),
-        deliveries=len(latency),
-        cycles=end - int(due[0]),
-        mean_latency=float(latency.mean()),
-        p99_latency=float(np.percentile(latency, 99)),
-        link_packets=np.reshape(run.reads[1:], (-1, PORTS)) if counters else None,
-    )
+        if not run.reads[0]:
+            raise GatewrightError("The network is not idle although every packet has arrived.")
+        latencies, end = [], 0
+        for target in range(topology.endpoints):
+            arrived = run.streams[f"m{target}"]
+            seen = network.packets.unpack(arrived.data)[2]
+            wanted = numbers[traffic.targets[:, target]]
+            _check(target, arrived.data, seen, wanted, data, traffic.source)
+            latencies.append(arrived.cycle - due[seen])
+            end = max(end, int(arrived.cycle.max(initial=0)))
+        latency = np.concatenate(latencies)
+        return Replay(
+            packets=len(numbers),
+            deliveries=len(latency),
+            cycles=end - int(due[0]),
+            mean_latency=float(latency.mean()),
+            p99_latency=float(np.percentile(latency, 99)),
+            link_packets=np.reshape(run.reads[1:], (-1, PORTS)) if counters else None,
+        )
+
+
+def soak(bench: Bench, packets: int, seed: int) -> dict[str, Any]:
+    """Offer everything at once to sinks that stall. Any loss, duplicate, reordering or deadlock raises."""
+    sizes = np.diff(np.append(np.arange(0, packets, _SOAK_PACKETS), packets)).tolist()
+    runs = [
+        bench.play(stress(bench.network.topology, size, seed + index), stall_seed=seed + index)
+        for index, size in enumerate(sizes)
+    ]
+    totals = {name: sum(getattr(run, name) for run in runs) for name in ("packets", "deliveries", "cycles")}
+    return {"cores": bench.network.topology.cores, "crossing": bench.network.crossing} | totals
 
 
 def _check(

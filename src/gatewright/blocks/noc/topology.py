@@ -74,11 +74,15 @@ class Topology:
     def routers(self) -> int:
         return self.tiles * (1 + self.tree)
 
+    @property
+    def link_shape(self) -> tuple[int, int]:
+        return self.routers, PORTS
+
     def tile(self, endpoint: int) -> int:
         return 0 if endpoint == self.host else endpoint // self.leaves
 
     def path(self, source: int, target: int) -> list[Link]:
-        """Each router that a packet passes, with the port that it leaves by: along the row, then the column."""
+        """Each router that a packet passes and the port that it leaves by: along the row, then the column."""
         tile, last = self.tile(source), self.tile(target)
         links, heading = [], SOUTH
         if self.tree and source != self.host:
@@ -102,13 +106,14 @@ class Topology:
         return {link for target in targets for link in self.path(source, target)}
 
     @cached_property
+    def mesh_distance(self) -> NDArray[np.int64]:
+        """[source, target]: the links between mesh routers on the path."""
+        row, column = np.divmod([self.tile(endpoint) for endpoint in range(self.endpoints)], self.columns)
+        return abs(row - row[:, None]) + abs(column - column[:, None])
+
+    @cached_property
     def hops(self) -> NDArray[np.int64]:
         """[source, target]: the routers on the path, tree routers included. Cores of one tree are 1 apart."""
-        tile = np.array([self.tile(endpoint) for endpoint in range(self.endpoints)])
-        row, column = np.divmod(tile, self.columns)
-        mesh = 1 + abs(row - row[:, None]) + abs(column - column[:, None])
-        if not self.tree:
-            return mesh
-        is_core = (np.arange(self.endpoints) != self.host).astype(np.int64)
-        trees = is_core + is_core[:, None]
-        return np.where((mesh == 1) & (trees == 2), 1, mesh + trees)
+        has_tree = (np.arange(self.endpoints) != self.host).astype(np.int64) * self.tree
+        trees = has_tree + has_tree[:, None]
+        return np.where((self.mesh_distance == 0) & (trees == 2), 1, self.mesh_distance + 1 + trees)

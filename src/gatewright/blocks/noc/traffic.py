@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gatewright.blocks.noc.graph import HOST, SpikeTrace
 from gatewright.blocks.noc.topology import Topology
+from gatewright.errors import GatewrightError
 
 SYNTHETIC = ("uniform", "hot_spot", "bursty")
 HOT_SHARE, HOT_CORES_ONE_IN = 0.2, 16
@@ -34,7 +35,7 @@ class Pattern:
     time: NDArray[np.float64]
 
     def at(self, load: float) -> Traffic:
-        """Spread out so that each core offers `load` packets a cycle on average. Infinity offers all at once."""
+        """Spread out to `load` packets a core and cycle on average. Infinity offers all at once."""
         cycles = len(self.time) / (self.targets.shape[1] - 1) / load
         return Traffic(self.source, self.targets, (self.time * cycles).astype(np.int64))
 
@@ -63,14 +64,16 @@ def synthetic(name: str, topology: Topology, packets: int, seed: int = 0) -> Pat
     return _in_order(source, np.eye(topology.endpoints, dtype=bool)[target], time)
 
 
-def recorded(trace: SpikeTrace, cores: tuple[int, ...], topology: Topology, host: bool = False) -> Pattern:
-    """A trace's spikes, with partition p on `cores[p]`. The host's own are left out unless `host`."""
+def recorded(trace: SpikeTrace, cores: tuple[int, ...], topology: Topology) -> Pattern:
+    """A trace's spikes, with partition p on `cores[p]`. The host's input is left out."""
     endpoint = np.array([*cores, topology.host])
     sources = np.array([flow.source for flow in trace.graph.flows])
     targets = np.zeros((len(sources), topology.endpoints), bool)
     for row, flow in zip(targets, trace.graph.flows, strict=True):
         row[endpoint[list(flow.targets)]] = True
-    kept = host | (sources[trace.flow] != HOST)
+    kept = sources[trace.flow] != HOST
+    if not kept.any():
+        raise GatewrightError("No core sends a spike in this trace. Record it from a network that fires.")
     flow, steps = trace.flow[kept], np.floor(trace.time.max()) + 1
     return _in_order(endpoint[sources[flow]], targets[flow], trace.time[kept] / steps)
 
