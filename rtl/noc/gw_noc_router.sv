@@ -41,15 +41,15 @@ module gw_noc_router
       int south = (target == CORES ? -1 : tile / COLUMNS) - TILE / COLUMNS;
       int way = east > 0 ? EAST : east < 0 ? WEST : south > 0 ? SOUTH : south < 0 ? NORTH : LOCAL;
       if (IS_TREE) beyond[target] = way == LOCAL ? out == target % LEAVES : out >= LEAVES;
-      else beyond[target] = way == (out > LOCAL ? LOCAL : out);
+      else beyond[target] = out == (way == LOCAL && TREES ? LOCAL + target % 2 : way);
     end
   endfunction
 
   // A packet keeps all its targets, so the turns that are barred also stop it from serving one twice.
-  // Which of a tree's two links it takes depends on its input alone, which keeps the order.
+  // Even cores use a tree's first link to the mesh, both ways, and odd cores its second.
   function automatic bit may_turn(int in, int out);
-    if (IS_TREE) return out < LEAVES || in < LEAVES && out == LEAVES + in % 2;
-    if (out >= LOCAL) return !TREES || in < LOCAL && out == LOCAL + int'(in == NORTH || in == EAST);
+    if (IS_TREE) return in < LEAVES && out < LEAVES || (in < LEAVES || out < LEAVES) && in % 2 == out % 2;
+    if (out >= LOCAL) return !TREES || in < LOCAL;
     if (in >= LOCAL || in == NORTH && TILE == 0) return 1'b1;
     return in == EAST || in == WEST ? out != in : out == (in ^ 2);
   endfunction

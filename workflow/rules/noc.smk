@@ -10,7 +10,9 @@ NOC_CURVES = f"{NOC_DIR}/curves/{{variant}}_{{cores}}.json"
 
 def noc_baseline(wildcards):
     """The private channels' saturation sets the loads of every other curve."""
-    return NOC_CURVES.format(variant="private", cores=wildcards.cores) if wildcards.variant != "private" else []
+    return (
+        NOC_CURVES.format(variant="private", cores=wildcards.cores) if wildcards.variant != "private" else []
+    )
 
 
 def noc_soaked_bench(wildcards):
@@ -143,7 +145,9 @@ NOC_INPUTS = {
     "noc_mappers": str(rules.noc_mappers.output),
     "noc_soaks": expand(rules.noc_soak.output, index=range(len(NOC["soaks"]))),
     "noc_proofs": expand(rules.noc_prove.output, ports=NOC["proved_ports"]),
-    "noc_resources": expand(rules.noc_synthesise.output, variant=NOC["synthesise"]["variants"], cores=NOC["synthesise"]["cores"]),
+    "noc_resources": expand(
+        rules.noc_synthesise.output, variant=NOC["synthesise"]["variants"], cores=NOC["synthesise"]["cores"]
+    ),
 }
 NOC_TABLES = ["noc_latency", "noc_curves", "noc_mappers", "noc_checks", "noc_resources"]
 NOC_FIGURES = ["noc_latency.png", "noc_links.png"]

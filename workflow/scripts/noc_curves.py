@@ -13,5 +13,6 @@ with job(snakemake):
     bench = Bench.load(Network.of(cores, variant, **params.pool), Path(files.bench))
     traces = SpikeTrace.load(files.profile), SpikeTrace.load(files.test)
     baseline = read_record(files.baseline)["traffic"] if files.baseline else None
-    measured = curves(bench, patterns(cores, params.packets_a_core, params.seed, *traces), baseline)
+    offered = patterns(bench.network.topology, params.packets_a_core, params.seed, *traces)
+    measured = curves(bench, offered, baseline)
     write_record(snakemake.output[0], {"cores": cores, "variant": variant, "traffic": measured})

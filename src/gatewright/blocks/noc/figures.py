@@ -22,8 +22,8 @@ LABELS = {
     "deep": "buffers 256 times as deep",
 }
 _HEADINGS = {NORTH: (0, -1), EAST: (1, 0), SOUTH: (0, 1), WEST: (-1, 0)}
-_TREE = np.array([0.42, 0.42])
-_CORES = 0.2 * np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
+_TREE = np.array([0.48, 0.48])
+_CORES = 0.25 * np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
 
 
 def draw_curves(path: Path, curves: Mapping[tuple[int, str], Mapping[str, Any]]) -> None:
@@ -54,7 +54,9 @@ def draw_links(path: Path, topology: Topology, counters: Mapping[str, Any]) -> N
     lines, scale = _link_lines(topology), Normalize(0, max(np.max(each) for each in counters.values()))
     with figure(path, 1, len(counters), (1 + 4.5 * len(counters), 4.6)) as grid:
         for axes, (title, packets) in zip(np.ravel(grid), counters.items(), strict=True):
-            heat = LineCollection(list(lines.values()), cmap="YlOrRd", norm=scale, linewidths=2.5)
+            heat = LineCollection(
+                list(lines.values()), cmap="YlOrRd", norm=scale, linewidths=9 / max(4, topology.columns)
+            )
             heat.set_array([packets[router][port] for router, port in lines])
             axes.add_collection(heat)
             tiles = np.array([_place(topology, tile) for tile in range(topology.tiles)])

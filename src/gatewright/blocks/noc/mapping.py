@@ -45,7 +45,8 @@ def place(
         raise GatewrightError(unknown_name("mapper", mapper, MAPPERS))
     if graph.partitions > topology.cores:
         raise GatewrightError(
-            f"The network needs {graph.partitions} cores, but the chip has {topology.cores}. Use a larger mesh."
+            f"The network needs {graph.partitions} cores, but the chip has {topology.cores}. "
+            "Use a larger mesh."
         )
     if not time_limit > 0:
         raise GatewrightError(f"A mapper's time limit must be above zero, not {time_limit}.")

@@ -58,7 +58,7 @@ class Bench:
         network, topology = self.network, self.network.topology
         if not len(traffic.due) or len(traffic.due) > 1 << network.payload_bits:
             raise GatewrightError(
-                f"Traffic of {len(traffic.due)} packets cannot be replayed: each packet carries its own number, "
+                f"Traffic of {len(traffic.due)} packets cannot be replayed: each carries its own number, "
                 f"so give 1 to {1 << network.payload_bits}."
             )
         numbers = np.arange(len(traffic.due))
@@ -84,7 +84,7 @@ class Bench:
             arrived = run.streams[f"m{target}"]
             seen = network.packets.unpack(arrived.data)[2]
             wanted = numbers[traffic.targets[:, target]]
-            _check(target, arrived.data, seen, wanted, data, traffic.source)
+            check_arrivals(target, arrived.data, seen, wanted, data, traffic.source)
             latencies.append(arrived.cycle - due[seen])
             end = max(end, int(arrived.cycle.max(initial=0)))
         latency = np.concatenate(latencies)
@@ -109,7 +109,7 @@ def soak(bench: Bench, packets: int, seed: int) -> dict[str, Any]:
     return {"cores": bench.network.topology.cores, "crossing": bench.network.crossing} | totals
 
 
-def _check(
+def check_arrivals(
     target: int,
     arrived: NDArray[np.uint8],
     seen: NDArray[np.int64],

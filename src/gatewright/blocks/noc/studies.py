@@ -47,10 +47,10 @@ def saturation(bench: Bench, pattern: traffic.Pattern) -> float:
 
 
 def patterns(
-    cores: int, packets_a_core: int, seed: int, profile: SpikeTrace, test: SpikeTrace
+    topology: Topology, packets_a_core: int, seed: int, profile: SpikeTrace, test: SpikeTrace
 ) -> dict[str, traffic.Pattern]:
-    """The same for every variant. `recorded` deals the partitions out in turn, and `mapped` places them."""
-    topology, partitions = Topology.of(cores), test.graph.partitions
+    """`recorded` deals the partitions out in turn, and `mapped` places them to suit the topology."""
+    cores, partitions = topology.cores, test.graph.partitions
     found = {
         name: traffic.synthetic(name, topology, packets_a_core * cores, seed) for name in traffic.SYNTHETIC
     }

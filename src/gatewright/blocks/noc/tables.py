@@ -59,8 +59,8 @@ def _latency(folder: Path, curves: Curves, dataset: str) -> list[Metric]:
         write_table(pd.DataFrame(rows).sort_values(["cores", "traffic"], kind="stable"), folder / stem)
     cores = max(cores for cores, _ in curves)
 
-    def cut(metric: str, name: str, variant: str = "shared", baseline: str = "private") -> list[Metric]:
-        pair = [curves.get((cores, each), {}).get(name) for each in (baseline, variant)]
+    def cut(metric: str, name: str, variant: str = "shared") -> list[Metric]:
+        pair = [curves.get((cores, each), {}).get(name) for each in ("private", variant)]
         if not (pair[0] and pair[1]):
             return []
         value, data = (
@@ -72,7 +72,13 @@ def _latency(folder: Path, curves: Curves, dataset: str) -> list[Metric]:
     return [
         *cut("latency_cut_percent", "recorded"),
         *cut("latency_cut_deep_buffers_percent", "recorded", variant="deep"),
-        *cut("latency_cut_from_plain_mesh_percent", "recorded", baseline="plain"),
+        *(
+            Metric(
+                f"noc_{variant}_latency_cycles", each["recorded"]["mean"][_AT], "cycles", "simulated", dataset
+            )
+            for (size, variant), each in sorted(curves.items())
+            if size == cores
+        ),
         *(
             row
             for name in ("mapped", "uniform", "hot_spot", "bursty")

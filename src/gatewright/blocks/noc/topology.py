@@ -84,7 +84,7 @@ class Topology:
     def path(self, source: int, target: int) -> list[Link]:
         """Each router that a packet passes and the port that it leaves by: along the row, then the column."""
         tile, last = self.tile(source), self.tile(target)
-        links, heading = [], SOUTH
+        links = []
         if self.tree and source != self.host:
             if tile == last and target != self.host:
                 return [(self.tiles + tile, target % LEAVES)]
@@ -99,7 +99,7 @@ class Topology:
             return [*links, (0, NORTH)]
         if not self.tree:
             return [*links, (tile, LOCAL)]
-        return [*links, (tile, LOCAL + (heading in (SOUTH, WEST))), (self.tiles + tile, target % LEAVES)]
+        return [*links, (tile, LOCAL + target % 2), (self.tiles + tile, target % LEAVES)]
 
     def links(self, source: int, targets: Iterable[int]) -> set[Link]:
         """The links that one multicast packet crosses, each once."""
