@@ -107,6 +107,18 @@ def test_a_neuron_written_another_way_is_recognised(tmp_path):
     assert np.allclose(np.array(values).T, [0.25, 0.25, 0.025, 0.9, 0.2]) and found.strict
 
 
+def test_a_scaled_read_out_loads_in_the_basic_form(tmp_path):
+    class Mean(nn.Module):
+        def forward(self, x):
+            return x / 8 + 1
+
+    network, inputs = build_network([{"dense": 20}], SHAPE, 64).append(Mean()), spikes()
+    export_onnx(network, SHAPE, tmp_path / "net.onnx", "basic")
+    lowered = lower(read_onnx(tmp_path / "net.onnx"), inputs)
+    ours = run_model(lowered.network, inputs).values[-1] / lowered.output_scale
+    assert np.allclose(ours, outputs(network, inputs), atol=0.01)
+
+
 def test_real_relu_network_is_quantised(tmp_path):
     network = nn.Sequential(nn.Conv2d(2, 4, 3), nn.ReLU(), nn.AvgPool2d(2), nn.Flatten(), nn.Linear(36, 5))
     inputs = np.random.default_rng(0).normal(size=(20, 1, *SHAPE))

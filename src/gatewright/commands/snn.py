@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     except OSError as error:
         raise GatewrightError(f"Cannot write the results to {arguments.out}: {error}") from None
     print(
-        f"Wrote {metrics['samples']} output(s) to {arguments.out}; the RTL matched its model in every layer.\n"
+        f"Wrote {metrics['samples']} output(s) to {arguments.out}; the RTL matched in every layer.\n"
         f"{metrics['cores_used']} of {chip.cores} cores, {metrics['latency_cycles']:,.0f} cycles a sample."
     )
     if metrics["rounded_layers"]:

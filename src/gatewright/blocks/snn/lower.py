@@ -16,6 +16,7 @@ from scipy import sparse
 from gatewright.blocks.snn.network import (
     ACTIVATION_LIMIT,
     SUM_BITS,
+    VALUE_BITS,
     WEIGHT_LIMIT,
     Layer,
     Model,
@@ -194,14 +195,14 @@ def _rectifier(sums: _Sums, rectifier: Rectifier, peak: float) -> tuple[Layer, f
 
 def lower(chain: Chain, calibration: NDArray[Any]) -> Lowered:
     """`calibration` is inputs [samples, steps, ...]. It sets the range of inputs and of real activations."""
+    batch = chain.batch(calibration.shape[1])
+    chunks = np.split(calibration, range(batch, len(calibration), batch))
     low, high = min(float(calibration.min()), 0.0), max(float(calibration.max()), 1e-30)
     scale, rounded, layers = 1.0, [], []
-    if not _is_whole(calibration) or max(-low, high) > signed_range(16)[1]:
+    if not _is_whole(*chunks) or max(-low, high) > signed_range(VALUE_BITS)[1]:
         scale, rounded = ACTIVATION_LIMIT / max(-low, high), [0]
-    input_scale, input_range = scale, (round(low * scale), max(round(high * scale), 1))
-    reach, peaks = input_range, np.zeros(len(chain.operators))
-    for chunk in np.array_split(calibration, -(-len(calibration) // 32)):
-        peaks = np.maximum(peaks, run_chain(chain, chunk)[1])
+    reach = input_range = (round(low * scale), max(round(high * scale), 1))
+    input_scale, peaks = scale, np.max([run_chain(chain, chunk)[1] for chunk in chunks], axis=0)
     if not np.isfinite(peaks).all():
         raise GatewrightError("The network gives a NaN or an infinity. Look for one among its parameters.")
     for number, (real, neurons, peak) in enumerate(fused(chain, peaks.tolist()), 1):

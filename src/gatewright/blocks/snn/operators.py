@@ -20,6 +20,8 @@ from gatewright.errors import GatewrightError
 Floats = NDArray[np.float64]
 MOST_WEIGHTS = 1 << 25
 """Of one layer, with a convolution's counted at every pixel."""
+MOST_VALUES = 1 << 23
+"""Outputs of one layer that are held at once, which bounds the memory."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,17 @@ class Chain:
     def shape(self) -> Shape:
         maps = [each.window if isinstance(each, SpikeMax) else each for each in self.operators]
         return next((each.shape for each in reversed(maps) if isinstance(each, Affine)), self.input_shape)
+
+    def batch(self, steps: int) -> int:
+        """How many samples to run at once."""
+        maps = [each for each in self.operators if isinstance(each, Affine)]
+        values = steps * max(math.prod(shape) for shape in [self.input_shape, *(each.shape for each in maps)])
+        if values > MOST_VALUES:
+            raise GatewrightError(
+                f"A sample of {steps:,} steps gives {values:,} values in one layer; the limit is "
+                f"{MOST_VALUES:,}. Cut it into shorter samples."
+            )
+        return MOST_VALUES // values
 
     def then(self, operator: Operator) -> Chain:
         return Chain(self.input_shape, (*self.operators, operator))

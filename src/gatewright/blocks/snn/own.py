@@ -1,6 +1,5 @@
 """A user's ONNX or NIR network through the compiler and the chip's RTL, to a folder of results."""
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +23,6 @@ from gatewright.records import write_record
 
 _FILES = ("outputs.npy", "metrics.json", "program.txt", "load.bin", "inputs.csv")
 _PROFILE, _STALLED = 20, 4
-_BATCH_VALUES = 1 << 24
-"""Outputs of all neurons in one run of the simulator, which bounds the memory."""
 
 
 def read_network(path: Path, step_seconds: float | None) -> Chain:
@@ -90,9 +87,8 @@ def run_network(
     require_replaceable(folder)
     timed = any(isinstance(operator, Neurons) for operator in chain.operators)
     inputs = read_inputs(path, chain.input_shape, steps, timed)
-    lowered = lower(chain, inputs)
-    program = compile_network(lowered.network, chip, lowered.encode(inputs[:_PROFILE]), mapper)
-    batch = max(1, _BATCH_VALUES // (program.steps * sum(map(math.prod, lowered.network.shapes))))
+    lowered, batch = lower(chain, inputs), chain.batch(inputs.shape[1])
+    program = compile_network(lowered.network, chip, lowered.encode(inputs[: min(batch, _PROFILE)]), mapper)
     outputs, cycles, agreeing = [], [], 0
     with atomic_path(folder) as scratch:
         simulator = build_simulator(write_design(chip, scratch / "rtl"), cache_dir() / "snn")

@@ -90,8 +90,11 @@ class Form:
     def operators(self) -> tuple[Any, ...]:
         """From the neurons' input to this value. Call it once the cell's state output is known."""
         neurons = self.cell.neurons()
-        if neurons.threshold is None and _same(self.terms, self.cell.after):
-            return (neurons,)
+        if neurons.threshold is None and self.cell.after is not None and np.all(neurons.gain):
+            factor = self.terms[QUIET, X] / neurons.gain
+            rest = self.terms[QUIET] - factor * self.cell.after[QUIET]
+            if _same(rest[:ONE], 0):
+                return neurons, scaled(self.shape, factor, rest[ONE])
         if neurons.threshold is None or self.terms[:, :ONE].any():
             raise _refusal("it passes on neither its spikes nor its potential")
         quiet, fired = self.terms[:, ONE]
