@@ -62,7 +62,7 @@ paper:
       chip: large
       layers:
         - {conv: 16, kernel: 4, stride: 2}
-        - {conv: 16, kernel: 3, stride: 2, padding: 1}
+        - {conv: 16, kernel: 2, stride: 2}
         - {conv: 32, kernel: 3, stride: 2, padding: 1}
       tiles: [[4, 4, 16], [2, 2, 16], [1, 1, 32]]
       epochs: 150

@@ -51,7 +51,7 @@ def _correlated(steps: int) -> Case:
     together = random.random((1, steps, 1)) < 0.125
     inputs[..., : _INPUTS // 2] = together & (random.random((1, steps, _INPUTS // 2)) < 0.8)
     weights = sparse.csr_array(random.integers(30, 50, (_NEURONS, _INPUTS)))
-    layer = Layer(weights, (_NEURONS,), threshold=500, leak=128, stdp=Stdp(96, 48, 1, lowest=0))
+    layer = Layer(weights, (_NEURONS,), threshold=500, leak=128, stdp=Stdp(96, 80, 1, lowest=0))
     return Network((_INPUTS,), (layer,)), inputs
 
 
