@@ -28,6 +28,7 @@ from gatewright.frontend.value import Builder, Value, plain
 
 MAX_INPUT_BITS = 24
 RANKERS = ("TopK", "ArgMax", "ArgMin")
+_IN_PLACE = {"Add", "Sub", "Mul", "Div", "BatchNormalization", "Relu", "Clip", *QUANTISERS}
 _ORDER_KEEPING = {"Softmax", "LogSoftmax", "Sigmoid", "Identity", "Flatten", "Reshape", "Squeeze"}
 
 
@@ -96,7 +97,11 @@ def lower(
     shape = folded.blanks[prepared].shape
     places = np.arange(math.prod(shape)).reshape(shape)
     channels_first = len(shape) > 2 and shape[1] <= shape[-1]
-    order = (np.moveaxis(places, 1, -1) if channels_last and channels_first else places).ravel()
+    # A layer that normalises the input fixes its order, so a convolution behind that must be foreseen.
+    feeds_conv = next((node.op_type for node in graph.nodes if node.op_type not in _IN_PLACE), "") == "Conv"
+    order = (
+        np.moveaxis(places, 1, -1) if (channels_last and channels_first) or feeds_conv else places
+    ).ravel()
     builder = Builder(Network({}, reloadable=reloadable), like, order_is_free=not channels_last)
     try:
         values, cut, tail, arrays = _lower_nodes(graph, folded, builder, quantiser, order)

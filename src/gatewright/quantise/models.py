@@ -84,6 +84,13 @@ def export_torch(reference: str, weights: Path, shape: Sequence[int]) -> onnx.Mo
         network.load_state_dict(state)
     except (RuntimeError, TypeError, AttributeError) as error:
         raise GatewrightError(f"{weights} does not hold the weights of `{reference}`. {error}") from None
+    return to_onnx(network, reference, shape)
+
+
+def to_onnx(network: Any, reference: str, shape: Sequence[int]) -> onnx.ModelProto:
+    """A PyTorch module as ONNX. `reference` names it in messages."""
+    import torch
+
     exported = io.BytesIO()
     try:
         with warnings.catch_warnings(action="ignore"):
