@@ -111,7 +111,7 @@ def _session(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
 
 
 def load_graph(path: Path) -> Graph:
-    model = _read(path)
+    model = read_model(path)
     body = model.graph
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in body.initializer}
     inputs = [tensor for tensor in body.input if tensor.name not in constants]
@@ -152,7 +152,7 @@ def load_graph(path: Path) -> Graph:
     return graph if batch < 2 else _one_sample(graph, batch)
 
 
-def _read(path: Path) -> onnx.ModelProto:
+def read_model(path: Path) -> onnx.ModelProto:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise GatewrightError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB, the limit for a model.")

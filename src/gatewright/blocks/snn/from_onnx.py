@@ -16,7 +16,7 @@ from gatewright.blocks.snn.network import Shape
 from gatewright.blocks.snn.operators import Affine, Chain, Neurons, Operator, Rectifier, SpikeMax
 from gatewright.blocks.snn.recognise import ELEMENTWISE, Cell, Form, V, elementwise
 from gatewright.errors import GatewrightError
-from gatewright.frontend.graph import Graph, UnsupportedError, _read, attributes
+from gatewright.frontend.graph import Graph, UnsupportedError, attributes, read_model
 
 DOMAIN = "gatewright"
 _REMEDY = "See docs/snn.md for what the chip runs"
@@ -47,7 +47,7 @@ def _chain(value: Any) -> Chain:
 
 
 def read_onnx(path: Path) -> Chain:
-    model = _read(path)
+    model = read_model(path)
     body = model.graph
     values: dict[str, Any] = {tensor.name: numpy_helper.to_array(tensor) for tensor in body.initializer}
     for number, tensor in enumerate([tensor for tensor in body.input if tensor.name not in values]):
