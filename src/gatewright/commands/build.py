@@ -18,7 +18,7 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument(
         "--arch", choices=["auto", "dataflow", "engine"],
-        help="a core for each layer, or one engine that reads weights from DRAM (default: the engine if they do not fit)",
+        help="a core for each layer, or an engine with weights in DRAM (default: that, if they do not fit)",
     )  # fmt: skip
     parser.add_argument(
         "--fps", dest="frames_per_second", type=float, help="give the smallest design this fast"

@@ -1,4 +1,4 @@
-"""Fusion and tiling: chains of operations run a band of rows at a time, so that their inner tensors stay on chip."""
+"""Fusion and tiling: a chain of operations runs a band of rows at a time, with its inner tensors on chip."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def band_of(operation: Operation, outputs: range) -> Band:
 
 
 def scan_for(window: Window, outputs: range) -> tuple[range, dict[str, int]]:
-    """The new rows that a 3x3 window needs for `outputs`, with all earlier ones done, and the scan of them."""
+    """The new rows that a 3x3 window needs for `outputs`, after all earlier ones, and their scan."""
     stride, (top, left, _, right) = window.stride[0], window.pads
 
     def bottom(output: int) -> int:

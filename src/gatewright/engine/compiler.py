@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from gatewright.engine.bands import Band, band_of, chains, scan_for
-from gatewright.engine.driver import Layout
 from gatewright.engine.hardware import BEAT_BYTES, RING_TILES, TERMS, Engine
 from gatewright.engine.isa import (
     INSTRUCTION_BYTES,
@@ -22,6 +21,7 @@ from gatewright.engine.isa import (
 )
 from gatewright.engine.memory import LOADING, STORING, WORDS, WORKING, Hazards, Ring, Span, place
 from gatewright.engine.operations import PATCH, Map, Operation
+from gatewright.engine.program import Options, Program, layout_of
 from gatewright.engine.tiles import Tiles, in_dram, make_tiles
 from gatewright.engine.translate import refusal, translate
 from gatewright.frontend.graph import UnsupportedError
@@ -35,34 +35,9 @@ _STAGED_WORDS = 512
 _PAGE = 4096
 
 
-@dataclass(frozen=True)
-class Options:
-    """Each optimisation can be switched off, to see what it buys."""
-
-    fusion: bool = True
-    prefetch: bool = True
-    reordering: bool = True
-
-
-@dataclass
-class Program:
-    engine: Engine
-    operations: list[Operation]
-    instructions: list[Instruction]
-    image: bytes
-    """Instructions, tables and weights. Scratch space follows them, up to `size`."""
-    size: int
-    input: Layout
-    output: Layout
-    steps: Counter[str] = field(default_factory=Counter)
-    """The array's working cycles, by operation."""
-
-
-def compile_network(network: Network, engine: Engine, options: Options = Options()) -> Program:  # noqa: B008
-    return compile_operations(*translate(network, engine.lanes, options.fusion), engine, options)
-
-
-def compile_operations(source: Map, operations: list[Operation], engine: Engine, options: Options) -> Program:
+def compile_network(network: Network, engine: Engine, options: Options | None = None) -> Program:
+    options = options or Options()
+    source, operations = translate(network, engine.lanes, options.fusion)
     compiler = _Compiler(source, operations, engine, options)
     for chain in chains(operations, options.fusion):
         try:
@@ -100,7 +75,8 @@ class _Compiler:
             self.node = operation.array.node
             if own.data.shape[1] > RING_TILES:
                 raise UnsupportedError(
-                    f"each output needs {own.data.shape[1]:,} words of 32 weights, and the engine holds {RING_TILES}",
+                    f"each output needs {own.data.shape[1]:,} words of weights, "
+                    f"and the engine holds {RING_TILES}",
                     "Pool before it, or give it fewer inputs",
                 )
         self.node = chain[0].array.node
@@ -272,7 +248,7 @@ class _Compiler:
         for group in range(0, groups, chunk):
             weights = self._weights(operation, group, tiles.data[group : group + chunk])
             fields = shared | {
-                "last_group": weights.count // group_tiles - 1,
+                "last_group": weights.length // group_tiles - 1,
                 "source": (first + stage.diagonal * (group // slices)) % WORDS,
                 "tile": weights.start,
                 "target": written.start * slices + group * result.element_bytes,
@@ -302,7 +278,7 @@ class _Compiler:
         for each in self.in_scratch:
             each.fields["dram.address"] += constant_bytes // BEAT_BYTES
         code = b"".join(each.encode() for each in self.instructions)
-        source = _layout(self.source)
+        source = layout_of(self.source)
         if self.pixels:
             source = replace(
                 source, pixel_bytes=source.channels, row_bytes=self.pixels.row_beats * BEAT_BYTES
@@ -310,7 +286,7 @@ class _Compiler:
         return Program(
             self.engine, self.operations, self.instructions, code.ljust(code_bytes, b"\0") + self.constants,
             code_bytes + constant_bytes + _pages(self.scratch_beats * BEAT_BYTES),
-            source, _layout(self.operations[-1].output), self.steps,
+            source, layout_of(self.operations[-1].output), self.steps,
         )  # fmt: skip
 
 
@@ -320,8 +296,3 @@ def _words(start: int, count: int) -> Span:
 
 def _pages(size: int) -> int:
     return math.ceil(size / _PAGE) * _PAGE
-
-
-def _layout(shape: Map) -> Layout:
-    row_bytes = shape.row_beats * BEAT_BYTES
-    return Layout(**vars(shape), pixel_bytes=row_bytes // shape.width, row_bytes=row_bytes)

@@ -1,4 +1,4 @@
-"""Instructions as bytes and as text. Their fields are read from the RTL's package, which alone defines them."""
+"""Instructions as bytes and as text. Their fields are read from the RTL's package."""
 
 from __future__ import annotations
 
@@ -95,7 +95,8 @@ def _folded(data: bytes) -> int:
 
 def disassemble(image: bytes, lanes: int, layers: Sequence[str] = ()) -> str:
     """The program at the start of `image`, a line for each instruction. `layers` name them, in order."""
-    lines, counts = [], dict.fromkeys(OPCODES, 0)
+    lines: list[str] = []
+    counts = dict.fromkeys(OPCODES, 0)
     while not counts["end"]:
         index = len(lines)
         each = Instruction.decode(image[index * INSTRUCTION_BYTES : (index + 1) * INSTRUCTION_BYTES])
@@ -116,7 +117,8 @@ def _scan(f: Mapping[str, int]) -> str:
 
 
 def _conv(f: Mapping[str, int], lanes: int) -> str:
-    kind = "max" if f["maximum"] else "diagonal" if f["diagonal"] else f"{f['last_word'] + 1} words"
+    words = f"{f['last_word'] + 1} word" + "s" * bool(f["last_word"])
+    kind = "max" if f["maximum"] else "diagonal" if f["diagonal"] else words
     word, part = divmod(f["target"], TERMS // lanes)
     return (
         f"{_scan(f)} at {f['source']}, {f['last_tap_row'] + 1}x{f['last_tap'] + 1}/{f['stride_x']} {kind}"

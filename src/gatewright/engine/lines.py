@@ -1,8 +1,8 @@
 """Staircases as the engine's requantiser takes them: a line for each channel, with its own shift.
 
-A line and a staircase both rise, so they are equal if they agree on both sides of every step. The search for a
-gain checks that in whole numbers, and so is its own proof. A line through 255 steps needs about 16 more bits
-of gain than a step has of width, and the hardware's 34 cover steps of up to 2**13 for certain.
+A line and a staircase both rise, so they are equal if they agree on both sides of every step. The search for
+a gain checks that in whole numbers, and so is its own proof. A line through 255 steps needs about 16 more
+bits of gain than a step has of width, so the hardware's 34 cover steps that are thousands wide.
 """
 
 from __future__ import annotations
@@ -47,7 +47,7 @@ def fit_activation(activation: Activation, bias: Ints, high: Ints) -> Lines:
 
 
 def fit_steps(reach: Ints, miss: Ints, least: Ints, most: Ints, falling: np.ndarray) -> Lines | None:
-    """Sums lie in `least` .. `most`. [channel, step]: those up to `miss` are before a step, from `reach` after."""
+    """Sums lie in `least` .. `most`. Each [channel, step] comes after `miss`, and by `reach`."""
     flip = falling[:, None].astype(bool)
     always, never = reach <= least[:, None], miss >= most[:, None]
     # A falling staircase rises in the complement of its sum.

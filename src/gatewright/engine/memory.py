@@ -21,7 +21,7 @@ class Span(NamedTuple):
     memory: str
     size: int
     start: int
-    count: int
+    length: int
 
 
 class Hazards:
@@ -39,7 +39,7 @@ class Hazards:
             for span in spans:
                 # [read or written, unit, place]: the last instruction that did.
                 uses = self._uses.setdefault(span.memory, np.zeros((2, len(UNITS), span.size), np.int32))
-                places = np.arange(span.start, span.start + span.count) % span.size
+                places = np.arange(span.start, span.start + span.length) % span.size
                 after = np.maximum(after, uses[1 - writing :, :, places].max(axis=(0, 2), initial=0))
                 uses[writing, UNITS.index(unit), places] = self.issued[unit]
         return {other: int(count) for other, count in zip(UNITS, after, strict=True) if other != unit}

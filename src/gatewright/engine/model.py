@@ -85,7 +85,8 @@ def _levels(stage: Stage, sums: NDArray) -> NDArray:
 
 @numba.njit(cache=True)
 def _requantise(
-    sums: NDArray, offset: Ints, gain: Ints, bias: Ints, shift: Ints, falling: Ints, ties: Ints, odd: Ints, low: Ints, span: Ints
+    sums: NDArray, offset: Ints, gain: Ints, bias: Ints, shift: Ints, falling: Ints,
+    ties: Ints, odd: Ints, low: Ints, span: Ints,
 ) -> NDArray:  # fmt: skip
     levels, limit = np.empty(sums.shape, np.uint8), 1 << X_BITS - 1
     for row in range(len(sums)):

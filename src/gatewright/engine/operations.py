@@ -1,4 +1,4 @@
-"""What the engine runs: operations on maps of 8-bit codes, each a pass of the array with what is fused to it."""
+"""What the engine runs: operations on maps of 8-bit codes, each one pass through its pipeline."""
 
 from __future__ import annotations
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from gatewright.engine.compiler import Program
 from gatewright.engine.hardware import BEAT_BYTES
 from gatewright.engine.isa import Instruction
+from gatewright.engine.program import Program
 
 _CONV_CYCLES, _GROUP_CYCLES = 45, 30
 """To drain the pipeline after an instruction, and the least that a group takes."""

@@ -34,8 +34,8 @@ def short_sum(pairs: Ints, levels: Ints, longest: int) -> tuple[Ints, Lines] | N
         np.maximum.at(last, levels - base, sums)
         reach, miss = np.minimum.accumulate(first[::-1])[-2::-1], np.maximum.accumulate(last)[:-1]
         if (miss < reach).all():
-            ends = np.array([[sums.min()], [sums.max()]])
-            if lines := fit_steps(reach[None], miss[None], *ends, np.zeros(1, bool)):
+            least, most = np.array([[sums.min()], [sums.max()]])
+            if lines := fit_steps(reach[None], miss[None], least, most, np.zeros(1, bool)):
                 return weights, replace(lines, low=lines.low + base)
     return None
 

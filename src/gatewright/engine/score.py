@@ -1,26 +1,28 @@
-"""A lowered network's outputs for many inputs, by the engine's fast model."""
+"""A lowered network's outputs for a whole test set, by the engine's fast model."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gatewright.data.samples import Samples
 from gatewright.dataflow.host import Host
 from gatewright.engine.hardware import Engine
 from gatewright.engine.model import run_model
 from gatewright.engine.translate import translate
+from gatewright.files import atomic_path
 from gatewright.frontend.storage import load_network
+from gatewright.records import FORMAT
 
 _BATCH = 50
 
 
-def engine_outputs(network: Path, inputs: NDArray, scale: float = 1) -> NDArray:
-    """`network` is a build's network/ folder. The model takes `inputs` times `scale`."""
-    host = Host(network / "host")
+def write_scores(network: Path, samples: Samples, path: Path) -> None:
+    """`network` is a build's network/ folder. The .npz file holds `outputs`, `labels` and `dataset`."""
+    host, inputs = Host(network / "host"), samples.network_inputs()
     source, operations = translate(load_network(network / "network.onnx"), Engine().lanes)
-    batches = (inputs[start : start + _BATCH] * np.float32(scale) for start in range(0, len(inputs), _BATCH))
-    return np.concatenate(
-        [host.decode(run_model(source, operations, host.encode(batch))) for batch in batches]
-    )
+    batches = (host.encode(inputs[start : start + _BATCH]) for start in range(0, len(inputs), _BATCH))
+    outputs = np.concatenate([host.decode(run_model(source, operations, codes)) for codes in batches])
+    with atomic_path(path) as scratch:
+        np.savez(scratch, format=FORMAT, outputs=outputs, labels=samples.labels, dataset=samples.name)

@@ -1,4 +1,4 @@
-"""The engine's steps of a build. They fill the same folder, with the same files, as gatewright.dataflow.steps."""
+"""The engine's steps of a build. They write the same files as gatewright.dataflow.steps."""
 
 from __future__ import annotations
 
@@ -13,17 +13,18 @@ import numpy as np
 from gatewright.dataflow import host as host_source
 from gatewright.dataflow.fabric import RESOURCES, fabric_for
 from gatewright.dataflow.host import Host
-from gatewright.dataflow.steps import build_samples
 from gatewright.dataflow.settings import Settings
+from gatewright.dataflow.steps import build_samples
 from gatewright.design import Design
 from gatewright.devices import Resources
 from gatewright.eda.simulate import build_simulator
 from gatewright.eda.synthesise import synthesise
 from gatewright.engine import driver
-from gatewright.engine.compiler import Options, Program, compile_network
+from gatewright.engine.compiler import compile_network
 from gatewright.engine.hardware import LANE_CHOICES, Engine, write_design
 from gatewright.engine.isa import disassemble
 from gatewright.engine.profile import estimated_cycles, operation_rows
+from gatewright.engine.program import Options, Program
 from gatewright.engine.sheet import interface_sheet
 from gatewright.engine.verify import verify
 from gatewright.errors import GatewrightError
@@ -71,7 +72,7 @@ def write_plan(folder: Path, settings: Settings, with_synthesis: bool, jobs: int
         program = compile_network(network, engine, _options(settings))
         cycles, used = estimated_cycles(program), engine.predicted(settings.part.family)
         if rate and cycles * rate > settings.clock_mhz * 1e6:
-            reason = f"with {lanes} lanes it gives about {settings.clock_mhz * 1e6 / cycles:,.3g} frames per second"
+            reason = f"with {lanes} lanes it gives about {settings.clock_mhz * 1e6 / cycles:,.1f}"
             continue
         predicted = used
         if with_synthesis and used.within(settings.budget):
@@ -164,4 +165,4 @@ def _simulate(
     )
     traces = folder / "waveforms" if settings.trace else None
     found, timing = verify(simulator, program, network, codes, settings.clock_mhz, jobs, traces)
-    return host.decode(found), timing | {"arch": "engine"}
+    return host.decode(found), timing | {"arch": "engine", "engine": asdict(program.engine)}

@@ -21,11 +21,12 @@ def summary(folder: Path) -> str:
         [
             *lines,
             "",
-            f"An engine of {used['lut']:,} LUT, {used['ff']:,} FF, {used['dsp']} DSP and {used['bram36']:g} bram36, {origin}.",
+            f"An engine of {used['lut']:,} LUT, {used['ff']:,} FF, {used['dsp']} DSP and "
+            f"{used['bram36']:g} bram36, {origin}.",
             f"{metrics['frames_per_second']:,.1f} frames/s at a nominal {metrics['clock_mhz']:g} MHz; "
             f"latency {metrics['latency_cycles']:,} cycles, from DRAM to DRAM.",
-            f"Bit-exact on {metrics['frames']:,} inputs, with and without stalls. QONNX's executor meets near-ties on "
-            f"{agreement['samples_with_near_ties']:,} of {agreement['samples']:,}, and agrees otherwise.",
+            f"Bit-exact on {metrics['frames']:,} inputs, with and without stalls. QONNX's executor agrees "
+            f"on {agreement['samples']:,}, of which {agreement['samples_with_near_ties']:,} have near-ties.",
             *metrics["host"],
             f"The RTL and the program are in {folder / 'rtl'}; its README.md says how to run them.",
         ]

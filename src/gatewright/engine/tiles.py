@@ -58,7 +58,7 @@ def make_tiles(operation: Operation, engine: Engine) -> Tiles:
     excess[:, : engine.dsp_lanes] = _DSP.excess(TERMS) * tiles.shape[1]
     excess *= taps if one_tile and not operation.maximum else 1
     if engine.packing:
-        tiles[:, :, : engine.dsp_lanes] = _DSP.stored(tiles[:, :, : engine.dsp_lanes])
+        tiles[:, :, : engine.dsp_lanes] = _DSP.stored(tiles[:, :, : engine.dsp_lanes])  # type: ignore[arg-type]
     lines = [_line_rows(stage, excess.ravel()[:outputs])]
     if filtered := operation.depthwise:
         nine = filtered.weights.reshape(outputs, 9).astype(np.uint8)
@@ -87,10 +87,10 @@ def _line_rows(stage: Stage, excess: Ints, taps: NDArray[np.uint8] | None = None
 
 
 def in_dram(tiles: NDArray[np.uint8], reordering: bool) -> tuple[bytes, dict[str, int]]:
-    """Tiles [tile, lane, byte] as bytes, and the descriptor that gathers them, a half of the lanes on each port.
+    """Tiles [tile, lane, byte] as bytes, and the descriptor that gathers half of the lanes on each port.
 
-    Reordered, each port reads one run. As the model has them, an output's weights lie together, so each lane of
-    each tile is a run of its own.
+    Reordered, each port reads one run. As the model has them, an output's weights lie together, so each
+    lane of each tile is a run of its own.
     """
     count, lanes, _ = tiles.shape
     half = {"upper": count * lanes * 2}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def translate(network: Network, lanes: int, fusion: bool = True) -> tuple[Map, l
     return translator.maps[INPUT], _fuse(translator.operations, lanes, fusion)
 
 
-def _per_element(layer: Layer) -> bool:
+def _per_element(layer: Layer) -> TypeGuard[MatVec]:
     return (
         isinstance(layer, MatVec)
         and layer.window.pointwise
@@ -90,7 +91,7 @@ def _input_map(network: Network) -> Map:
             if window.height * window.width * channels == size:
                 return Map(window.height, window.width, channels)
             break
-    channels = channels or period
+    channels = math.gcd(channels or period, size)
     width = max(divisor for divisor in divisors(size // channels) if divisor <= 64)
     return Map(size // channels // width, width, channels)
 
@@ -117,7 +118,7 @@ class _Translator:
             and all(self.readers[name] == 1 and self.network.tensors[name].bits <= 8 for name in names)
             and all(
                 _per_element(layer) and conv.window.channels % layer.window.channels == 0 for layer in before
-            )  # type: ignore[attr-defined]
+            )
         )
 
     def add(self, layer: Layer) -> None:
@@ -235,7 +236,7 @@ class _Translator:
             activation = replace(activation, falling=np.zeros_like(flips))
         if activation and len(sums.inputs) == 2 and abs(stage.weights).max() > WEIGHT_LIMIT:
             stage, lines = self._shortened(sums, activation)
-        if abs(stage.weights).max() > _LONGEST_WEIGHT or sums.high.max() >= 2**31 * (1 + bool(lines) * 2**30):
+        if abs(stage.weights).max() > _LONGEST_WEIGHT or (not lines and sums.high.max() >= 2**31):
             raise UnsupportedError(
                 "its weights or sums are too long, as when its input channels have unrelated scales",
                 "Use weights of about 8 bits, and one scale for the whole input",
@@ -294,7 +295,7 @@ def _copy(name: str, node: str, window: Window, activation: Activation = _COPY) 
 
 
 def _fuse(operations: list[Operation], lanes: int, fusion: bool) -> list[Operation]:
-    """Gives 3x3 depthwise layers to the depthwise engine, behind the layer that feeds them or behind a copy."""
+    """Gives 3x3 depthwise layers to the depthwise engine, behind the layer that feeds them or a copy."""
     readers = Counter(name for operation in operations for name in operation.inputs)
     fused: list[Operation] = []
     for operation in operations:

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from gatewright.eda.simulate import Dram, Read, Run, Simulator, WaitInterrupt, Write
 from gatewright.eda.stimulus import Operation
 from gatewright.engine import driver
-from gatewright.engine.compiler import Program
 from gatewright.engine.hardware import BEAT_BYTES, RETIRED
+from gatewright.engine.program import Program
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Ints, Network
 
@@ -92,9 +92,10 @@ def verify(
         if len(wrong := np.argwhere(found != expected[start : start + step])):
             frame, element = wrong[0]
             raise GatewrightError(
-                f"On input {start + frame}{' with stalls' * bool(seed)}, the engine gave {found[frame, element]} for "
-                f"output {element}, and the reference {expected[start + frame, element]}; {len(wrong):,} outputs "
-                "differ. Please report this fault."
+                f"On input {start + frame}{' with stalls' * bool(seed)}, the engine gave "
+                f"{found[frame, element]} for output {element}, and the reference "
+                f"{expected[start + frame, element]}; {len(wrong):,} outputs differ. "
+                "Please report this fault."
             )
         return found, _timing(program, run, len(found))
 
