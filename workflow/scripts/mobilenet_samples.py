@@ -1,0 +1,8 @@
+from pathlib import Path
+
+from gatewright.job import job
+from gatewright.mobilenet.photos import load_task
+
+with job(snakemake):
+    folder = Path(snakemake.input[0]) if snakemake.input else None
+    load_task(folder, int(snakemake.wildcards.size)).save(Path(snakemake.output[0]))
