@@ -1,0 +1,1 @@
+"""Object detection on event-camera recordings, by a sparse spiking accelerator."""

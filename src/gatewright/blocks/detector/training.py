@@ -1,0 +1,120 @@
+"""Training with surrogate gradients, in stages that each add one technique."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+
+from gatewright.blocks.detector.boxes import BOX_OUTPUTS, targets
+from gatewright.blocks.detector.network import Network
+from gatewright.blocks.detector.scenes import Source, spike_frames
+from gatewright.blocks.detector.stages import STAGES, stage_steps, stage_updates, total_stride
+from gatewright.errors import GatewrightError
+from gatewright.training.checkpoint import load_tensors, save_tensors
+
+_WARM_UP_SHARE, _PRUNING_SHARE, _UPDATES_PER_PRUNING = 0.03, 0.7, 16
+_WEIGHT_DECAY, _LABEL_SMOOTHING = 0.1, 0.05
+_TEMPERATURE, _TAUGHT_SHARE = 2, 0.6
+_LEAST_CLOSENESS = 0.15
+"""Cells further from a centre than this learn no box and no class."""
+_REPORTS = 10
+_log = logging.getLogger(__name__)
+
+
+def load_network(path: Path | None, stage: str, settings: Mapping[str, Any], classes: int) -> Network:
+    """The network as `stage` runs it, with the weights at `path` or else fresh ones."""
+    network = Network(settings["layers"], classes)
+    if path:
+        network.load_state_dict(load_tensors(path)[0])
+    network.steps = stage_steps(stage, settings["steps"])
+    for conv in network.convs:
+        conv.quantised = STAGES[stage].quantised
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def train(
+    stage: str,
+    source: Source,
+    settings: Mapping[str, Any],
+    parent: Path | None,
+    twin: Path | None,
+    path: Path,
+) -> Network:
+    """Train one stage on from its parent's weights, also after the float `twin` if given. Save it at `path`."""
+    schedule = settings["training"]
+    random = np.random.default_rng([schedule["seed"], list(STAGES).index(stage)])
+    torch.manual_seed(schedule["seed"])
+    network = load_network(parent, stage, settings, len(source.classes))
+    teacher = load_network(twin, "float", settings, len(source.classes)).eval() if twin else None
+    kernels = [parameter for parameter in network.parameters() if parameter.ndim > 1]
+    others = [parameter for parameter in network.parameters() if parameter.ndim == 1]
+    groups = [{"params": kernels, "weight_decay": _WEIGHT_DECAY}, {"params": others, "weight_decay": 0}]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), foreach=True)
+    updates, losses = stage_updates(stage, schedule["updates"]), []
+    pruning_updates = math.ceil(_PRUNING_SHARE * updates) if stage == "pruned" else 0
+    for update in tqdm(range(updates), desc=stage, disable=None):
+        if update < pruning_updates and (pruning_updates - 1 - update) % _UPDATES_PER_PRUNING == 0:
+            network.prune(settings["density"], (update + 1) / pruning_updates)
+        for conv in network.convs:
+            conv.regrow = update < pruning_updates - 1
+        first, last = STAGES[stage].rates
+        share = last + (first - last) * (1 + math.cos(math.pi * update / updates)) / 2
+        for group in optimiser.param_groups:
+            group["lr"] = (
+                schedule["learning_rate"] * share * min(1, (update + 1) / (_WARM_UP_SHARE * updates))
+            )
+        frames, wanted = _batch(source, settings, random)
+        with torch.no_grad():
+            taught = teacher(frames).flatten(0, 2) if teacher else None
+        merged = frames.unflatten(0, (network.steps[0], -1)).amax(dim=1)
+        loss = _loss(network(merged).flatten(0, 2), wanted, taught)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+        if not math.isfinite(losses[-1]):
+            raise GatewrightError(f"The detector's stage `{stage}` diverged. Lower `training.learning_rate`.")
+        if len(losses) >= updates / _REPORTS:
+            _log.info("%s, update %d of %d: loss %.3f", stage, update + 1, updates, np.mean(losses))
+            losses.clear()
+    save_tensors(path, network.state_dict())
+    return network.eval()
+
+
+def _batch(source: Source, settings: Mapping[str, Any], random: np.random.Generator) -> tuple[Tensor, Tensor]:
+    stride, steps = total_stride(settings["layers"]), max(settings["steps"])
+    cells = math.ceil(settings["training"]["crop"] / stride)
+    side = cells * stride
+    scenes = [source.sample(random, side) for _ in range(settings["training"]["batch"])]
+    frames = np.stack(
+        [spike_frames(one.events, (side, side), settings["window_us"], steps) for one in scenes], 1
+    )
+    wanted = np.concatenate([targets(scene, cells, stride) for scene in scenes])
+    return torch.from_numpy(frames).float(), torch.from_numpy(wanted)
+
+
+def _loss(outputs: Tensor, wanted: Tensor, taught: Tensor | None) -> Tensor:
+    closeness = wanted[:, 0]
+    centres = functional.binary_cross_entropy_with_logits(outputs[:, 0], closeness, reduction="sum")
+    near = closeness > _LEAST_CLOSENESS
+    outputs, wanted, weight = outputs[near], wanted[near], closeness[near]
+    box = functional.smooth_l1_loss(
+        outputs[:, 1:BOX_OUTPUTS], wanted[:, 1:BOX_OUTPUTS], reduction="none", beta=0.2
+    )
+    kind = functional.cross_entropy(
+        outputs[:, BOX_OUTPUTS:], wanted[:, -1].long(), reduction="none", label_smoothing=_LABEL_SMOOTHING
+    )
+    if taught is not None:
+        soft = (taught[near, BOX_OUTPUTS:] / _TEMPERATURE).softmax(dim=1)
+        unlike = functional.cross_entropy(outputs[:, BOX_OUTPUTS:] / _TEMPERATURE, soft, reduction="none")
+        kind = kind.lerp(_TEMPERATURE**2 * unlike, _TAUGHT_SHARE)
+    return (centres + weight @ (box.sum(dim=1) + 2 * kind)) / weight.sum().clamp(min=1)
