@@ -72,7 +72,7 @@ def test_the_rtl_matches_the_model(rigs, name, steps, density):
 
 
 def test_a_burst_on_one_word_loses_no_event_while_time_wraps(rigs):
-    random, (sensor, shapes, *_) = np.random.default_rng(0), DESIGNS["patches"]
+    random, (_, shapes, *_) = np.random.default_rng(0), DESIGNS["patches"]
     accelerator = Accelerator(*rigs["patches"], random_model(random, shapes, [2, 2, 4, 4], 1))
     x, y = (axis.ravel() for axis in np.meshgrid(range(3, 37, 8), range(5, 45, 16)))
     edges = [WINDOW_US // 2 - 1, WINDOW_US // 2, WINDOW_US - 1, 0]

@@ -165,7 +165,10 @@ def _read_aedat4(path: Path, _: str) -> tuple[_Columns, Size | None]:
 
 
 def _read_numpy(path: Path, columns: str) -> tuple[_Columns, Size | None]:
-    arrays = load_arrays(path)
+    try:
+        arrays = load_arrays(path)
+    except GatewrightError as error:
+        raise GatewrightError(f"{error} If it is truncated, copy it again.") from None
     if len(arrays) == 1 or "events" in arrays:
         table = arrays.get("events", next(iter(arrays.values())))
         if table.dtype.names:

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from gatewright.blocks.detector.scenes import Scene
+from gatewright.blocks.detector.stages import BOX_OUTPUTS
 from gatewright.errors import GatewrightError
 
-BOX_OUTPUTS = 5
 _LEAST_SPREAD_CELLS, _SPREAD_SHARE = 0.65, 0.15
 _LEAST_CLOSENESS, _LEAST_SCORE = 0.1, 0.005
 _SAME_OBJECT_IOU = 0.35

@@ -1,4 +1,4 @@
-"""Scenes of several drifting digits with noise. The digits' events are recorded; their layout is synthetic."""
+"""Scenes of drifting digits with noise. The digits' events are recorded; their layout is synthetic."""
 
 from __future__ import annotations
 
@@ -54,8 +54,8 @@ def composed_source(
     """Test scenes hold only test recordings. Every seventh training recording of a class only validates."""
     if not DURATION_US // 6 <= window_us <= DURATION_US or min(sensor) < 2 * _SPACING:
         raise GatewrightError(
-            f"Scenes of digits need a `window_us` from {DURATION_US // 6} to {DURATION_US}, and a `sensor` of "
-            f"at least {2 * _SPACING}x{2 * _SPACING}."
+            f"Scenes of digits need a `window_us` from {DURATION_US // 6} to {DURATION_US}, and a "
+            f"`sensor` of at least {2 * _SPACING}x{2 * _SPACING}."
         )
     ordered = sorted(digits["train"], key=lambda digit: digit.label)
     split_digits = {
@@ -76,7 +76,7 @@ def composed_source(
 
     def scenes(split: str) -> list[Scene]:
         random, pool = np.random.default_rng([settings["seed"], _SPLITS.index(split)]), sprites(split)
-        fewest, most = settings["digits"]
+        fewest, most = sorted(settings["digits"])
         counts = random.integers(fewest, most + 1, settings[split])
         # Whole shuffles in a row, so that every recording appears about equally often.
         turns = np.concatenate([random.permutation(len(pool)) for _ in range(counts.sum() // len(pool) + 1)])

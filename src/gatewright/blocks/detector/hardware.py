@@ -18,10 +18,11 @@ from gatewright.blocks.spiking.lif import POTENTIAL_BITS
 from gatewright.data.events import Events
 from gatewright.design import Design, DramPort, Stream
 from gatewright.eda.beats import Beats, unpack
-from gatewright.eda.simulate import Dram, Poll, Read, Run, Simulator, Write
+from gatewright.eda.simulate import Dram, Poll, Read, Run, Simulator, Write, build_simulator
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.paths import RTL
+from gatewright.records import read_record, write_record
 
 EVENTS, OUTPUTS = "s_axis", "m_axis"
 IMAGE, STATUS, FRAMES, OUTSIDE, WEIGHTS, ADDITIONS = 0x00, 0x04, 0x08, 0x0C, 0x10, 0x18
@@ -31,7 +32,7 @@ _SHARED = {
     "common": ("counter", "delay", "ram", "fifo", "axi_bursts", "axi_reader", "axil_bus"),
     "snn": ("leak", "fire", "lif"),
 }
-_PACKAGE = "gw_detector_pkg.sv"
+_PACKAGE, _GEOMETRY = "gw_detector_pkg.sv", "geometry.json"
 _BEAT_LANES, _IMAGE_ADDRESS = 4, 0x1F00
 
 
@@ -59,7 +60,12 @@ def write_design(geometry: Geometry, folder: Path) -> Design:
             parts={name: f"gw_detector_{name}" for name in PARTS},
         ).save()
         (scratch / _PACKAGE).write_text(package, encoding="utf-8")
+        write_record(scratch / _GEOMETRY, asdict(geometry))
     return Design.load(folder)
+
+
+def read_geometry(folder: Path) -> Geometry:
+    return Geometry(**read_record(Path(folder, _GEOMETRY)))
 
 
 def event_words(windows: Sequence[Events], window_us: int, start_us: int = 0) -> NDArray[np.uint64]:
@@ -96,8 +102,13 @@ class Accelerator:
     geometry: Geometry
     model: Model
 
+    @classmethod
+    def load(cls, rtl: Path, workdir: Path, model: Path) -> Accelerator:
+        """The simulator is compiled into `workdir` unless it is there already."""
+        return cls(build_simulator(Design.load(rtl), workdir), read_geometry(rtl), Model.load(model))
+
     def simulate(self, words: NDArray[np.uint64], frames: int, stall_seed: int | None) -> tuple[NDArray, Run]:
-        """The head's outputs [frames, rows, columns, channels], and the run with the counters as its reads."""
+        """Outputs [frames, rows, columns, channels], and the run, whose reads are the counters."""
         geometry, channels = self.geometry, len(self.model.scales)
         image = network_image(self.model, geometry)
         shape = (channels, geometry.cell_rows, geometry.rows, math.ceil(geometry.columns / _BEAT_LANES))
@@ -129,8 +140,8 @@ class Accelerator:
             outputs, run = self.simulate(event_words(chosen, self.model.window_us), len(chosen), stall_seed)
             for frame, row, column, channel in np.argwhere(outputs != expected[: len(chosen)])[:1]:
                 raise GatewrightError(
-                    f"The detector's RTL, {'with' if stall_seed else 'without'} stalls, differs from its model, "
-                    f"first in frame {frame}, row {row}, column {column}, output {channel}: "
+                    f"The detector's RTL, {'with' if stall_seed else 'without'} stalls, differs from its "
+                    f"model, first in frame {frame}, row {row}, column {column}, output {channel}: "
                     f"{outputs[frame, row, column, channel]}, not {expected[frame, row, column, channel]}."
                 )
         sent, count = run.streams[OUTPUTS], len(windows)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.blocks.detector.model import KERNEL, WEIGHT_BITS, Layer, Model
-from gatewright.blocks.detector.stages import INPUT_CHANNELS, INPUT_STRIDE
+from gatewright.blocks.detector.stages import BOX_OUTPUTS, INPUT_CHANNELS, INPUT_STRIDE
 from gatewright.blocks.spiking.lif import POTENTIAL_BITS
 from gatewright.data.events import Size
 from gatewright.eda.beats import pack
@@ -72,6 +73,13 @@ class Geometry:
             value_words=math.ceil(weights / VALUES_PER_WORD),
             spike_words=spike_words,
         )
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], classes: int) -> Geometry:
+        shapes = [(layer["channels"], layer["stride"]) for layer in settings["layers"]]
+        width, height = settings["sensor"]
+        head = (BOX_OUTPUTS + classes, 1)
+        return cls.plan((width, height), [*shapes, head], max(settings["steps"]), settings["lanes"])
 
     @property
     def lanes(self) -> int:

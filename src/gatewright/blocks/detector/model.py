@@ -22,7 +22,7 @@ from gatewright.files import atomic_path
 FORMAT = 1
 KERNEL, WEIGHT_BITS, LEAK = 3, 8, LEAK_ONE // 2
 NEVER = signed_range(POTENTIAL_BITS)[1]
-"""The head's threshold. No sum of a layer may reach it, so accumulators cannot overflow."""
+"""The head's threshold, which is not used. No sum of any layer can pass it, so no accumulator overflows."""
 _ARRAYS = ("weights", "bias", "threshold")
 
 

@@ -9,11 +9,12 @@ import torch
 from spikingjelly.activation_based import neuron, surrogate
 from torch import Tensor, nn
 
-from gatewright.blocks.detector.boxes import BOX_OUTPUTS
 from gatewright.blocks.detector.model import KERNEL, LEAK, NEVER, WEIGHT_BITS, Layer, Model
-from gatewright.blocks.detector.stages import INPUT_CHANNELS
+from gatewright.blocks.detector.scenes import spike_frames
+from gatewright.blocks.detector.stages import BOX_OUTPUTS, INPUT_CHANNELS
 from gatewright.blocks.spiking.layers import straight_through
 from gatewright.blocks.spiking.lif import LEAK_ONE, signed_range
+from gatewright.data.events import Events, Size
 
 _LARGEST_WEIGHT = signed_range(WEIGHT_BITS)[1]
 _INITIAL_CLOSENESS, _INITIAL_SHIFT = -2.0, 0.1
@@ -26,13 +27,9 @@ class SparseConv(nn.Conv2d):
         super().__init__(inputs, outputs, KERNEL, stride, KERNEL // 2, bias=bias)
         self.register_buffer("mask", torch.ones_like(self.weight))
         self.quantised = False
-        self.regrow = False
-        """Whether pruned weights go on learning, so that they may come back at the next pruning."""
 
     def used_weight(self) -> Tensor:
         weight = self.weight * self.mask
-        if self.regrow:
-            weight = straight_through(weight, self.weight)
         if self.quantised:
             unit = weight.detach().abs().amax(dim=(1, 2, 3), keepdim=True).clamp(min=1e-12) / _LARGEST_WEIGHT
             weight = straight_through((weight / unit).round() * unit, weight)
@@ -71,7 +68,13 @@ class Network(nn.Module):
                 currents = currents.repeat_interleave(steps // len(currents), dim=0)
             self.neuron.reset()
             spikes = self.neuron(currents)
-        return self.convs[-1](spikes.mean(dim=0).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).float()
+        return self.convs[-1](spikes.mean(dim=0).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+    @torch.no_grad()
+    def run(self, events: Events, canvas: Size, window_us: int) -> np.ndarray:
+        """The head's outputs [rows, columns, channels] for one window."""
+        frames = torch.from_numpy(spike_frames(events, canvas, window_us, self.steps[0]))
+        return self(frames[:, None].float())[0].numpy()
 
     @torch.no_grad()
     def prune(self, density: float, progress: float) -> None:
@@ -79,7 +82,7 @@ class Network(nn.Module):
         sizes = np.array([conv.weight.numel() for conv in self.convs])
         for conv, size, final in zip(self.convs, sizes, layer_densities(sizes, density), strict=True):
             kept = max(1, int(size * (final + (1 - final) * (1 - progress) ** 3)))
-            magnitudes = conv.weight.abs()
+            magnitudes = conv.weight.abs() * conv.mask
             conv.mask.copy_(magnitudes >= magnitudes.flatten().kthvalue(size - kept + 1).values)
 
     @torch.no_grad()
@@ -112,7 +115,7 @@ def layer_densities(sizes: np.ndarray, density: float) -> np.ndarray:
 
 
 def _whole_numbers(weight: Tensor, offset: Tensor, steps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weights, biases and the units in 1.0, by channel: as fine as no input can overflow the sum of `steps`."""
+    """Each channel's weights, bias and units in 1.0: as fine as leaves a sum of `steps` in range."""
     values, bias = weight.double().flatten(1).numpy(), offset.double().numpy()
     worst = steps * np.maximum(values.clip(min=0).sum(axis=1), -values.clip(max=0).sum(axis=1)) + np.abs(bias)
     # Rounding can at most double a weight that survives it, or add a half to each.

@@ -14,10 +14,10 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from gatewright.blocks.detector.boxes import BOX_OUTPUTS, targets
+from gatewright.blocks.detector.boxes import targets
 from gatewright.blocks.detector.network import Network
 from gatewright.blocks.detector.scenes import Source, spike_frames
-from gatewright.blocks.detector.stages import STAGES, stage_steps, stage_updates, total_stride
+from gatewright.blocks.detector.stages import BOX_OUTPUTS, STAGES, stage_steps, stage_updates, total_stride
 from gatewright.errors import GatewrightError
 from gatewright.training.checkpoint import load_tensors, save_tensors
 
@@ -49,7 +49,7 @@ def train(
     twin: Path | None,
     path: Path,
 ) -> Network:
-    """Train one stage on from its parent's weights, also after the float `twin` if given. Save it at `path`."""
+    """Train on from the parent's weights, taught also by the float `twin` if given, and save at `path`."""
     schedule = settings["training"]
     random = np.random.default_rng([schedule["seed"], list(STAGES).index(stage)])
     torch.manual_seed(schedule["seed"])
@@ -64,8 +64,6 @@ def train(
     for update in tqdm(range(updates), desc=stage, disable=None):
         if update < pruning_updates and (pruning_updates - 1 - update) % _UPDATES_PER_PRUNING == 0:
             network.prune(settings["density"], (update + 1) / pruning_updates)
-        for conv in network.convs:
-            conv.regrow = update < pruning_updates - 1
         first, last = STAGES[stage].rates
         share = last + (first - last) * (1 + math.cos(math.pi * update / updates)) / 2
         for group in optimiser.param_groups:

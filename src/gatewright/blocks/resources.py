@@ -1,0 +1,27 @@
+"""The table and metrics of a design's synthesis."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gatewright.devices import Resources, load_device
+from gatewright.report.metrics import Metric
+from gatewright.report.tables import write_table
+
+LOGIC_SHARE_OF_PERIOD = 0.6
+
+
+def write_resources(path: Path, device: str | dict[str, Any], clock_mhz: float, stem: Path) -> list[Metric]:
+    """From a stored `Synthesis`: a row for each part, and the totals, fit and timing as metrics."""
+    synthesis, part = json.loads(path.read_text(encoding="utf-8")), load_device(device)
+    total, logic_ns = synthesis["total"], synthesis["logic_ns"]
+    listed = synthesis["parts"] | {"total": total, f"{part.name} allows": vars(part.budget)}
+    write_table(pd.DataFrame(listed).T.rename_axis("part"), stem)
+    figures = [(name, amount, "count") for name, amount in total.items()]
+    figures.append(("fits", int(part.fits(Resources(**total))), "bool"))
+    if logic_ns is not None:
+        in_time = logic_ns <= LOGIC_SHARE_OF_PERIOD * 1000 / clock_mhz
+        figures += [("logic_ns", logic_ns, "ns"), ("meets_clock", int(in_time), "bool")]
+    return [Metric(name, value, unit, "synthesised", part.name) for name, value, unit in figures]
