@@ -26,7 +26,17 @@ def test_own_recordings_train_from_a_config_file(tmp_path):
     }
     (tmp_path / "own.yaml").write_text(yaml.safe_dump({"detector": settings}))
     scores = "results/quick/detector/stages/start/scores.json"
-    command = [sys.executable, "-m", "snakemake", scores, "-s", ROOT / "Snakefile", "-c1", "--configfile", "own.yaml"]
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        scores,
+        "-s",
+        ROOT / "Snakefile",
+        "-c1",
+        "--configfile",
+        "own.yaml",
+    ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     record = json.loads((tmp_path / scores).read_text())
