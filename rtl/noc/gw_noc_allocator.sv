@@ -1,8 +1,9 @@
-// Lends a router's virtual channels to its inputs. Channel c starts with input c % PORTS, and the first
-// PORTS * RESERVE never leave theirs. Any other changes hands only at an edge after which it is empty.
+// Lends a router's virtual channels to its inputs. Channel c is at home with input c % PORTS, and the first
+// PORTS * RESERVE never leave home. Any other changes hands only at an edge after which it is empty.
 //
 // Each input has a traffic counter that halves every 16 cycles. In each cycle the busiest input without
-// an empty channel takes one: from an input that has two, or from a quieter one. The outputs are registers.
+// an empty channel takes one: another's second empty one, one that a quieter input has borrowed, or one of
+// its own that it has lent. The outputs are registers.
 module gw_noc_allocator #(
     parameter  int PORTS    = 6,
     parameter  int CHANNELS = 2,
@@ -20,6 +21,7 @@ module gw_noc_allocator #(
 );
   localparam int WINDOW_BITS = 4;
   localparam logic [ALL-1:0] POOLED = {ALL{1'b1}} << PORTS * RESERVE;
+  localparam logic [ALL-1:0] HOME = {CHANNELS{PORTS'(1)}};  // of input 0
 
   logic [WINDOW_BITS-1:0] window_q;
   logic [WINDOW_BITS+1:0] traffic_q[PORTS];
@@ -43,9 +45,10 @@ module gw_noc_allocator #(
       if (taker[p]) begin
         taker_number |= BITS'(p);
         exempt |= busier_q[p] | PORTS'(1) << p;
+        spare |= HOME << p & ~owned_o[p];
       end
     end
-    for (int p = 0; p < PORTS; p++) if (!exempt[p]) spare |= owned_o[p];
+    for (int p = 0; p < PORTS; p++) if (!exempt[p]) spare |= owned_o[p] & ~(HOME << p);
   end
 
   assign available = taker != 0 ? spare & POOLED & ~busy_next_i : '0;
@@ -54,10 +57,9 @@ module gw_noc_allocator #(
   always_ff @(posedge clk) window_q <= rst_n ? window_q + 1'b1 : '0;
 
   for (genvar p = 0; p < PORTS; p++) begin : g_input
-    localparam logic [ALL-1:0] FIRST = {CHANNELS{PORTS'(1) << p}};
     logic [ALL-1:0] owned_q;
 
-    assign owned_o[p] = FIRST & ~POOLED | owned_q & POOLED;
+    assign owned_o[p] = HOME << p & ~POOLED | owned_q & POOLED;
 
     always_ff @(posedge clk) begin
       owned_q <= taker[p] ? owned_q | moved : owned_q & ~moved;
@@ -68,7 +70,7 @@ module gw_noc_allocator #(
         end
       end
       if (!rst_n) begin
-        owned_q <= FIRST;
+        owned_q <= HOME << p;
         traffic_q[p] <= '0;
         busier_q[p] <= ~({PORTS{1'b1}} << p);
       end

@@ -61,15 +61,10 @@ def test_other_parameters_survive_saturation_and_stalls(network, tmp_path):
     assert soak(Bench.build(network, tmp_path), 5000, seed=1)["packets"] == 5000
 
 
-def test_the_pool_lends_a_blocked_port_more_room_than_it_owns(tmp_path):
-    """Core 0 floods core 1, which also hears cores 2 and 3, and can then go on to send to itself."""
-    source, target = [0] * 118 + [2, 3] * 100, [1] * 18 + [0] * 100 + [1] * 200
-    waits = {}
-    for variant in ("shared", "private"):
-        bench = Bench.build(Network.of(4, variant, channels=4, depth=2), tmp_path / variant)
-        waits[variant] = bench.play(to_single_targets(bench.network.topology, source, target, [0] * 318))
-    assert waits["shared"].cycles == waits["private"].cycles
-    assert waits["shared"].mean_latency < waits["private"].mean_latency - 1
+def test_the_pool_absorbs_bursts_better_than_private_channels(bench, tmp_path):
+    private = Bench.build(replace(bench.network, reserve=bench.network.channels), tmp_path)
+    bursts = traffic.synthetic("bursty", bench.network.topology, 20_000).at(0.14)
+    assert bench.play(bursts).mean_latency < 0.95 * private.play(bursts).mean_latency
 
 
 def test_saturation_of_one_link_is_a_packet_a_cycle(bench):
