@@ -72,8 +72,10 @@ class TiledCore(Kernel):
         if not self._is_possible:
             return
         streamed = self.streaming.layers != "none"
+        # Streaming zeros can pay only where selecting inputs would take a buffer for each multiplier.
+        unpruned = streamed and (not self.sparsity or self.sparsity.scattered)
+        whole = divisors(self.window.group_channels) if unpruned else ()
         for pe in divisors(self.outputs):
-            whole = divisors(self.window.group_channels) if streamed else ()
             shapes = [Folding(pe=pe, simd=simd, core="tiled", source="dram") for simd in whole]
             for simd in self._sparse_terms():
                 shapes.append(Folding(pe=pe, simd=simd, core="sparse"))
