@@ -27,6 +27,7 @@ module gw_matvec
     parameter longint DSP_OFFSET = 315,
     parameter longint DSP_HIGHEST = 630,
     parameter bit BLOCK = 0,
+    parameter int SLICE = 0,
     parameter int WEIGHTS_BASE = -1,
     parameter int BIASES_BASE = -1,
     localparam int LANES = GROUPS * OUTPUTS,
@@ -62,7 +63,8 @@ module gw_matvec
   // verilator lint_on PINCONNECTEMPTY
 
   gw_table #(
-      .WIDTH(WEIGHT_BITS), .DEPTH(ROWS * STEPS), .BLOCK(BLOCK), .LOAD_BASE(WEIGHTS_BASE), .CONTENTS(WEIGHTS)
+      .WIDTH(WEIGHT_BITS), .DEPTH(ROWS * STEPS), .BLOCK(BLOCK), .SLICE(SLICE),
+      .LOAD_BASE(WEIGHTS_BASE), .CONTENTS(WEIGHTS)
   ) u_weights (
       .clk, .load_i, .address_i(BLOCK ? next_weight_row : weight_row), .data_o(stored_weights)
   );

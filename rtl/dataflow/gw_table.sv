@@ -1,4 +1,5 @@
 // data_o = CONTENTS[address_i], one cycle later, from block RAM (BLOCK) or LUTs.
+// With SLICE > 0 a fixed table is a memory for each SLICE bits, so that synthesis cannot fold its rows.
 // With LOAD_BASE >= 0 the table is writable: bits 32c+31 .. 32c of row r are word
 // LOAD_BASE + c * 2**ADDRESS_BITS + r of load_i, and LOAD_BASE is a multiple of 2**ADDRESS_BITS.
 module gw_table
@@ -7,6 +8,7 @@ module gw_table
     parameter  int                          WIDTH        = 4,
     parameter  int                          DEPTH        = 2,
     parameter  bit                          BLOCK        = 0,
+    parameter  int                          SLICE        = 0,
     parameter  int                          LOAD_BASE    = -1,
     parameter  logic [DEPTH-1:0][WIDTH-1:0] CONTENTS     = 0,
     localparam int                          ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1
@@ -21,7 +23,7 @@ module gw_table
   if (LOAD_BASE < 0 && DEPTH == 1) begin : g_constant
     assign data_o = CONTENTS[0];
   end else begin : g_stored
-    localparam int CHUNK = LOAD_BASE < 0 ? WIDTH : 32;
+    localparam int CHUNK = LOAD_BASE >= 0 ? 32 : SLICE > 0 ? SLICE : WIDTH;
 
     for (genvar c = 0; c < ceil_div(WIDTH, CHUNK); c++) begin : g_chunk
       localparam int BITS = smaller(CHUNK, WIDTH - c * CHUNK);

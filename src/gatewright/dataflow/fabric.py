@@ -142,6 +142,21 @@ class Fabric:
         patterns = 2.0 ** min(depth, 40)
         return self.rom_columns(-(patterns - 2) * math.expm1(-width / patterns), depth)
 
+    @cache
+    def rom_slice(self, width: int, depth: int) -> int:
+        """The bits that each block should hold of a table, so that no multiplexer follows; else 0.
+
+        Late blocks leave no time for one. It is avoided where that takes at most one more bram36.
+        """
+        bits = max((wide for deep, wide, _ in _BLOCKS_18K if deep >= depth), default=0)
+        if not (self.late_blocks and bits):
+            return 0
+        folded = self.rom(width, depth, True)
+        return bits if folded.lut and self.sliced_rom(width, bits).bram36 <= folded.bram36 + 1 else 0
+
+    def sliced_rom(self, width: int, bits: int) -> Cost:
+        return Cost(bram36=ceil_div(width, bits) / 2)
+
     def rom_columns(self, columns: float, depth: int) -> Cost:
         """A table in LUTs, by its different columns."""
         leaves = depth / 2**self.lut_inputs

@@ -25,7 +25,10 @@ _PACKAGE, _PACKAGE_PINS = "CABGA381", 197
 # On designs full of multipliers, the default placer's wires are a third longer.
 _METHOD = ("--placer", "static", "--router", "router2")
 # On a network, the defaults with more weight on timing take as long and reach a clock a sixth higher.
-_METHOD_FOR_BOARDS = ("--placer", "heap", "--placer-heap-timingweight", "30", "--router", "router1")
+_METHOD_FOR_BOARDS = (
+    *("--placer", "heap", "--placer-heap-timingweight", "30", "--placer-heap-critexp", "4"),
+    *("--router", "router1"),
+)
 CONFIGURATION = "routed.config"
 
 

@@ -86,6 +86,8 @@ class TableSums:
         pixel, shared, width = self._cost(tile, f.groups, f.groups * f.pe, f.dsp_outputs, f.dsp_lanes, block)
         if self.writable:
             weights = self.fabric.table(width, depth, block)
+        elif block and (bits := self.fabric.rom_slice(width, depth)):
+            weights = self.fabric.sliced_rom(width, bits)
         elif block or depth > _SHALLOW or f.dsp_outputs == f.groups * f.pe:
             weights = self.fabric.rom(width * (len(set(self.layer.weight_range)) > 1), depth, block)
         else:
@@ -183,6 +185,8 @@ class TableSums:
             "WEIGHTS_BASE": module.tables.place(weight_table), "BIASES_BASE": module.tables.place(bias_table),
             "WEIGHTS": weight_table, "BIASES": bias_table,
         }  # fmt: skip
+        if f.weights == "block" and (bits := self.fabric.rom_slice(*weight_table.shape[::-1])):
+            parameters["SLICE"] = bits
         valid = module.signal("sums_valid")
         ports = {"load_i": module.load, "valid_i": admitted(source), "x_i": source.data}
         module.instance("gw_matvec", parameters, CLOCKED | ports | {"valid_o": valid, "sum_o": sums})
