@@ -4,6 +4,7 @@
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/dataflow.smk"
+include: "workflow/rules/board.smk"
 include: "workflow/rules/engine.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/underwater.smk"
