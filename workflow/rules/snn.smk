@@ -152,8 +152,11 @@ add_tables(
         "showcase": str(rules.snn_showcase.output),
         "synthesis": expand(rules.snn_synthesise.output, chip=SNN["synthesise"] or []),
         **RISCV_INPUTS,
+        **NOC_INPUTS,
     },
-    tables=["accuracy", "layers", "neurons", *["chip_resources"] * bool(SNN["synthesise"]), *RISCV_TABLES],
-    figures=["raster.png", *RISCV_FIGURES],
+    tables=["accuracy", "layers", "neurons", *["chip_resources"] * bool(SNN["synthesise"]), *RISCV_TABLES]
+    + NOC_TABLES,
+    figures=["raster.png", *RISCV_FIGURES, *NOC_FIGURES],
     params={"clock_mhz": SNN["clock_mhz"], "device": SNN["device"]},
+    parts=["noc", "riscv"],
 )

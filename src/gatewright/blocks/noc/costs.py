@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +79,7 @@ class Cost:
             driven[flow.source, list(flow.targets)] += flow.spikes / len(flow.targets)
         work = np.array([*(graph.work or [1.0] * graph.partitions), 0.0])
         shares = spikes / np.maximum(spikes.sum(axis=1, keepdims=True), 1e-12)
-        terms = [
+        terms: list[tuple[float, NDArray[np.float64], NDArray[Any]]] = [
             (weights.traffic, spikes, hops),
             (weights.time, work[:, None] * shares, hops),
             (weights.energy, driven, topology.mesh_distance[np.ix_(ends, ends)]),

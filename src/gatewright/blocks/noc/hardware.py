@@ -49,7 +49,7 @@ class Network:
     def of(cls, cores: int, variant: str = "shared", **pool: Any) -> Network:
         """The network with this `pool`, or a baseline with as many packets of buffer for each port.
 
-        `deep` is no baseline: it shows how much more buffer could gain at all.
+        `deep` is no baseline: it shows what more buffer alone gains.
         """
         network = cls(Topology.of(cores), **pool)
         changes: dict[str, dict[str, Any]] = {

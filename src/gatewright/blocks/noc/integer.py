@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import itertools
 import time
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,7 +109,7 @@ def _constraints(
     across, between = sparse.kron(difference, borders), sparse.eye_array(len(first) * len(borders))
     ends = (partitions[first] + partitions[second]).T
     each_tile = sparse.kron(pairs, np.ones((tiles, 1)))
-    rows = [
+    rows: list[tuple[Any, Any, Any]] = [
         ([sparse.kron(partitions, np.ones((1, tiles))), None, None], 1, 1),
         ([sparse.kron(np.ones((1, count)), sparse.eye_array(tiles)), None, None], 0, leaves),
         ([sparse.kron(difference, sparse.eye_array(tiles)), -each_tile, None], -np.inf, 0),

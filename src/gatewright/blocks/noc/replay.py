@@ -126,5 +126,5 @@ def check_arrivals(
     if not np.array_equal(arrived, sent[seen]):
         raise GatewrightError(f"A packet was changed on its way to endpoint {target}.")
     by_source = [order[np.argsort(source[order].astype(np.int16), kind="stable")] for order in (seen, wanted)]
-    if not np.array_equal(*by_source):
+    if not np.array_equal(by_source[0], by_source[1]):
         raise GatewrightError(f"Packets from one source reached endpoint {target} out of order.")

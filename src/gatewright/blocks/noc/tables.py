@@ -21,14 +21,14 @@ _AT = LOADS.index(HEADLINE)
 Curves = Mapping[tuple[int, str], Mapping[str, Any]]
 
 
-def write_tables(
+def write_noc_tables(
     folder: Path,
+    dataset: str,
     noc_curves: Sequence[Path],
     noc_mappers: Path,
     noc_soaks: Sequence[Path],
     noc_proofs: Sequence[Path],
     noc_resources: Sequence[Path],
-    dataset: str = "nmnist",
 ) -> list[Metric]:
     """`dataset` names what the spike traces were recorded on."""
     curves = {(each["cores"], each["variant"]): each["traffic"] for each in map(read_record, noc_curves)}
@@ -120,7 +120,7 @@ def _mappers(folder: Path, record: Mapping[str, Any], dataset: str) -> list[Metr
         ("mapper_latency_cut_percent", cut(best, "latency"), "%", "simulated"),
         ("mapped_cores", len(dealt["cores"]), "cores", "modelled"),
     ]
-    return [Metric(*row, dataset, published("snn").get(row[0])) for row in values]
+    return [Metric(*row, dataset) for row in values]
 
 
 def _checks(

@@ -60,8 +60,8 @@ def synthetic(name: str, topology: Topology, packets: int, seed: int = 0) -> Pat
     if name == "hot_spot":
         hot = random.choice(cores, max(1, cores // HOT_CORES_ONE_IN), replace=False)
         target = np.where(random.random(packets) < HOT_SHARE, random.choice(hot, packets), target)
-    source, target, time = (each.repeat(lengths) for each in (source, target, random.random(len(lengths))))
-    return _in_order(source, np.eye(topology.endpoints, dtype=bool)[target], time)
+    targets = np.eye(topology.endpoints, dtype=bool)[target.repeat(lengths)]
+    return _in_order(source.repeat(lengths), targets, random.random(len(lengths)).repeat(lengths))
 
 
 def recorded(trace: SpikeTrace, cores: tuple[int, ...], topology: Topology) -> Pattern:

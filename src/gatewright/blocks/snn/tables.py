@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gatewright.blocks.noc.tables import write_noc_tables
 from gatewright.blocks.riscv.tables import write_riscv_tables
 from gatewright.devices import load_device
 from gatewright.eda.synthesise import Synthesis
@@ -27,6 +28,7 @@ def write_tables(
     riscv: list[Path],
     clock_mhz: float,
     device: Any,
+    **noc: Any,
 ) -> None:
     records = {path.parent.name: read_record(path) for path in runs}
     rows = _accuracy(records, clock_mhz, folder)
@@ -35,6 +37,7 @@ def write_tables(
     write_table(pd.DataFrame(read_record(showcase)["rows"]), folder / "neurons")
     for path in synthesis:
         rows += _resources(path, device, folder)
+    rows += write_noc_tables(folder, records["nmnist"]["dataset"], **noc)
     write_metrics([*rows, *write_riscv_tables(folder, riscv)], folder / "metrics.csv")
 
 
