@@ -167,7 +167,7 @@ module gw_snn_neurons
       trace_o      <= trace_6;
       state_7      <= '{trace_6.level, izhikevich && spike_6 ? saturated(26'(u_6) + 26'(recovery_i.d)) : u_6, v_q[6]};
     end else if (enable_i && held_q) begin
-      if (ask_ready_i) ask_o <= 1'b0;
+      if (ask_ready_i || answer_i) ask_o <= 1'b0;
       if (answer_i) {held_q, answer_q} <= {1'b0, answer_spike_i};
     end
     if (!rst_n) {counting_q, valid_q, held_q, ask_o, done_o, fired_o} <= '0;
