@@ -52,7 +52,7 @@ rule snn_design:
         f"{SNN_DIR}/benchmarks/design_{{chip}}.tsv"
     threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=600,
     params:
         chip=lambda wildcards: SNN_CHIPS[wildcards.chip],
     script:
@@ -94,7 +94,7 @@ rule snn_run:
         f"{SNN_DIR}/benchmarks/run_{{network}}.tsv"
     threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=600,
     params:
         chip=lambda wildcards: SNN_CHIPS[_snn_chip(wildcards.network)],
         settings=lambda wildcards: {key: SNN_NETWORKS[wildcards.network][key] for key in _SNN_RUN_KEYS},
@@ -136,7 +136,7 @@ rule snn_synthesise:
         f"{SNN_DIR}/benchmarks/synthesise_{{chip}}.tsv"
     threads: 1
     resources:
-        mem_mb=3000,
+        mem_mb=1000,
     params:
         device=SNN["device"],
     script:

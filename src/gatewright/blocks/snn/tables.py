@@ -1,5 +1,6 @@
 """The tables, figures and metrics of the experiment `snn`, with those of its network and RISC-V unit."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gatewright.blocks.noc.tables import write_noc_tables
+from gatewright.blocks.resources import write_resources
 from gatewright.blocks.riscv.tables import write_riscv_tables
-from gatewright.devices import load_device
-from gatewright.eda.synthesise import Synthesis
 from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
@@ -36,7 +36,8 @@ def write_tables(
     _draw_raster(raster, folder / "raster.png")
     write_table(pd.DataFrame(read_record(showcase)["rows"]), folder / "neurons")
     for path in synthesis:
-        rows += _resources(path, device, folder)
+        resources = write_resources(path, device, clock_mhz, folder / "chip_resources")
+        rows += [replace(row, metric=f"chip_{row.metric}") for row in resources]
     rows += write_noc_tables(folder, records["nmnist"]["dataset"], **noc)
     write_metrics([*rows, *write_riscv_tables(folder, riscv)], folder / "metrics.csv")
 
@@ -82,16 +83,6 @@ def _layers(records: Records, folder: Path) -> None:
         for number, layer in enumerate(record["layers"], 1)
     ]
     write_table(pd.DataFrame(rows).rename(columns={"events": "events a sample"}), folder / "layers")
-
-
-def _resources(path: Path, device: Any, folder: Path) -> list[Metric]:
-    result = Synthesis.model_validate_json(path.read_text())
-    name, total = path.parents[1].name, vars(result.total)
-    fits = "yes" if load_device(device).fits(result.total) else "no"
-    row = {"chip": name, "device": result.device, **total, "logic_ns": result.logic_ns, "fits": fits}
-    write_table(pd.DataFrame([row]), folder / "chip_resources")
-    rows = [Metric(f"chip_{kind}", amount, kind, "synthesised") for kind, amount in total.items()]
-    return [*rows, Metric("chip_logic_ns", result.logic_ns or 0, "ns", "synthesised")]
 
 
 def _draw_raster(path: Path, picture: Path) -> None:
