@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pythondata_cpu_ibex
 
+from gatewright.errors import GatewrightError
+
 SOURCE = "ibex.sv"
 
 _PACKAGE = Path(pythondata_cpu_ibex.data_location)
@@ -20,10 +22,17 @@ _UNITS = (
     "pkg alu compressed_decoder controller core counter cs_registers csr decoder ex_block fetch_fifo "
     "id_stage if_stage load_store_unit multdiv_fast multdiv_slow prefetch_buffer register_file_fpga wb_stage"
 )
+_AMENDMENTS = {
+    "posedge clk_i or negedge rst_ni": "posedge clk_i",
+    # Every branch then takes two cycles, so its decision no longer stalls the fetch: the longest path.
+    "DataIndTiming     = SecureIbex;": "DataIndTiming     = 1'b1;",
+    "data_ind_timing_o = cpuctrlsts_part_q.data_ind_timing;": "data_ind_timing_o = 1'b1;",
+}
 _INCLUDE = re.compile(r"^\s*`include .*$", re.MULTILINE)
 # Without SYNTHESIS, Ibex adds DPI exports, coverage and a process on the falling edge to a simulation.
 _WRAPPER = """// Ibex by lowRISC, under ibex.LICENSE.
-// Gatewright has joined its files, dropped their includes and made its reset synchronous.
+// Gatewright has joined its files, dropped their includes, made its reset synchronous and switched its
+// data-independent timing on for good.
 `ifndef SYNTHESIS
 `define SYNTHESIS
 `define GW_IBEX_DEFINED_SYNTHESIS
@@ -40,7 +49,12 @@ def write_ibex(folder: Path) -> Path:
     paths = [_PACKAGE / "vendor" / "lowrisc_ip" / name for name in _MACROS]
     paths += [_PACKAGE / "rtl" / f"ibex_{unit}.sv" for unit in _UNITS.split()]
     text = "\n".join(_INCLUDE.sub("", path.read_text(encoding="utf-8")) for path in paths)
-    text = text.replace("posedge clk_i or negedge rst_ni", "posedge clk_i")
+    for old, new in _AMENDMENTS.items():
+        if old not in text:
+            raise GatewrightError(
+                f"Ibex lacks `{old}`. Install the pythondata-cpu-ibex that Gatewright pins."
+            )
+        text = text.replace(old, new)
     for name in ("LICENSE", "NOTICE"):
         shutil.copyfile(_PACKAGE / name, folder / f"ibex.{name}")
     (folder / SOURCE).write_text(_WRAPPER.format(text), encoding="utf-8")
