@@ -47,7 +47,7 @@ alexnet:
     bfloat16: true
     augment: *augment
     prune: {share: 0.9375, block: 16, learning_rate: 0.0001, distillation: 1}
-    fine_tune: {distillation: 1}
+    fine_tune: {distillation: 1, shape_rounding: true}
   hardware:
     device: xc7z045
     folding: {conv1: {source: dram}, conv2: {source: dram}, conv3: {source: dram}, conv4: {source: dram}}
@@ -111,7 +111,7 @@ paper:
     training:
       epochs: 32
       prune: {epochs: 3}
-      fine_tune: {epochs: 1}
+      fine_tune: {epochs: 1, batches: 6}
     designs:
       before:
         model: w8a8-unpruned

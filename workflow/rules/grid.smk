@@ -81,7 +81,9 @@ def _add_grid_network(name):
     models = dict.fromkeys(["float", *(design["model"] for design in designs.values())])
     return {
         f"{name}_samples": f"{folder}/samples.npz",
-        f"{name}_records": [f"{folder}/runs/seed{seed}/{model}/record.json" for model in models for seed in seeds],
+        f"{name}_records": [
+            f"{folder}/runs/seed{seed}/{model}/record.json" for model in models for seed in seeds
+        ],
         f"{name}_builds": [f"{folder}/{label}/build/metrics.json" for label in designs],
         f"{name}_outputs": [f"{folder}/{label}/build/outputs.npy" for label in designs],
         f"{name}_searches": f"{folder}/searches.json",

@@ -152,7 +152,9 @@ rule fine_tune:
     resources:
         mem_mb=lambda wildcards, input: 1500 + 3 * int(input.size_mb),
     params:
-        settings=lambda wildcards: _settings_without("threads", *["prune"] * (not _is_pruned(wildcards)))(wildcards),
+        settings=lambda wildcards: _settings_without("threads", *["prune"] * (not _is_pruned(wildcards)))(
+            wildcards
+        ),
     script:
         "../scripts/fine_tune.py"
 

@@ -67,6 +67,8 @@ properties:
     additionalProperties: false
     properties:
       epochs: {type: integer, minimum: 0}
+      batches: {type: integer, minimum: 1}
+      shape_rounding: {type: boolean}
       learning_rate: {type: number, exclusiveMinimum: 0}
       distillation: {type: number, minimum: 0, maximum: 1}
   threads: {type: integer, minimum: 1}

@@ -64,7 +64,11 @@ def _run(graph: Graph, node: NodeProto, values: dict[str, NDArray]) -> list[NDAr
             f"QONNX's executor cannot run it ({reason})",
             "Export the model with standard ONNX and QONNX operators",
         ) from None
-    if any(result.size > MAX_TENSOR_ELEMENTS and not node.op_type.endswith("Quant") for result in results):
+    # Weights may be of any size, and so may their quantised or transposed copies.
+    largest = max(
+        [MAX_TENSOR_ELEMENTS, *(graph.constants[n].size for n in node.input if n in graph.constants)]
+    )
+    if any(result.size > largest and not node.op_type.endswith("Quant") for result in results):
         raise UnsupportedError(f"its output has over {MAX_TENSOR_ELEMENTS:,} elements", "Use a smaller input")
     return results
 

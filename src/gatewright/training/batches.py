@@ -35,12 +35,13 @@ class Batches:
         self.inputs = _channels_last(samples.inputs).to(device)
         self.labels = torch.from_numpy(samples.labels).to(device)
         self.size = min(settings["batch_size"], len(self.labels))
+        self.count = len(self.labels) // self.size
         rarity = torch.from_numpy(counts.mean() / counts).float()
         self.class_weights = rarity.to(device) if settings["balance"] == "weights" else None
         self.chances = rarity[samples.labels] if settings["balance"] == "sampling" else None
 
     def __len__(self) -> int:
-        return len(self.labels) // self.size
+        return self.count
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Whole batches only: batch norm is erratic on a short one."""

@@ -14,6 +14,7 @@ from gatewright.training.checkpoint import load_tensors
 from gatewright.training.prune import hold_zeros
 from gatewright.training.quantise import export, quantise
 from gatewright.training.twin import CALIBRATION_SAMPLES, Run
+from gatewright.training.whitening import shape_rounding
 
 # `learning_rate` is the rate at this width. It halves with each further bit, as the quantisation step does.
 _NOMINAL_BITS = 4
@@ -34,14 +35,23 @@ def fine_tune(
         if isinstance(layer, nn.Dropout | nn.Dropout1d | nn.Dropout2d):
             layer.p = 0.0  # The twin that it learns from drops nothing either.
 
+    if stage.get("shape_rounding"):
+        shape_rounding(network, calibration)
+    # A few batches are too few to take batch norms' statistics from.
+    is_short = stage.get("batches", run.batches.count) < run.batches.count
+    run.batches.count = stage["batches"] if is_short else run.batches.count
+
     rate = stage["learning_rate"] * 2.0 ** (_NOMINAL_BITS - min(bits))
     groups = [
         {"params": [parameter], "lr": rate * _size(name, parameter), "weight_decay": 0.0}
         for name, parameter in network.named_parameters()
+        if parameter.requires_grad
     ]
     loss_of = run.distilled_loss(twin, stage["distillation"])
     zeros = hold_zeros(network) if "prune" in settings else None
-    history = run.fit(network, groups, loss_of, stage["epochs"], (lambda _: zeros) if zeros else None)
+    history = run.fit(
+        network, groups, loss_of, stage["epochs"], (lambda _: zeros) if zeros else None, is_short
+    )
     export(network, run.input_shape, folder / "model.onnx")
     run.finish({"quantised": network}, history, bits)
 

@@ -42,6 +42,7 @@ def fit(
     title: str,
     constraint: Constraint | None = None,
     bfloat16: bool = False,
+    frozen_norms: bool = False,
 ) -> list[dict[str, float]]:
     """Train the parameter `groups` and return a row of figures per epoch. Validation is only reported."""
     optimiser = torch.optim.AdamW(groups, fused=True)
@@ -54,6 +55,9 @@ def fit(
         for epoch in range(len(history), epochs):
             torch.manual_seed(int(np.random.SeedSequence([seed, epoch]).generate_state(1)[0]))
             network.train()
+            for layer in network.modules():
+                if frozen_norms and isinstance(layer, _NORMS):
+                    layer.eval()
             constrain = constraint(epoch) if constraint else None
             total = torch.zeros((), device=batches.labels.device)
             for step, (inputs, labels) in enumerate(batches, start=epoch * len(batches)):
@@ -71,7 +75,7 @@ def fit(
                 bar.update()
             if not total.isfinite():
                 raise GatewrightError(f"{title} diverged in epoch {epoch + 1}. Lower its `learning_rate`.")
-            if epoch == epochs - 1:
+            if epoch == epochs - 1 and not frozen_norms:
                 _settle_batch_norms(network, batches)
             row = {"training_loss": total.item() / len(batches)}
             if len(validation.labels):

@@ -79,6 +79,7 @@ class Run:
         loss_of: Loss,
         epochs: int,
         constraint: Constraint | None = None,
+        frozen_norms: bool = False,
     ) -> list[dict[str, float]]:
         identity = hashlib.sha256(json.dumps([self.settings, self.seed, epochs], sort_keys=True).encode())
         start = [tensor.cpu().numpy() for tensor in network.state_dict().values()]
@@ -95,6 +96,7 @@ class Run:
             checkpoint=Checkpoint(self._checkpoint, identity.hexdigest()),
             title="/".join(self.folder.parts[-2:]),
             constraint=constraint,
+            frozen_norms=frozen_norms,
             # Its 8 bits of precision would blur the rounding that a quantised network has to learn.
             bfloat16=self.settings.get("bfloat16", False) and network is self.network,
         )
