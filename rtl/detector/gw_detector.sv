@@ -48,7 +48,7 @@ module gw_detector
     output logic        m_axi_rready
 );
   // From gw_detector_skip's work to the spikes that it asks for, and from there until the lanes' are stored.
-  localparam int FetchCycles = 6, CommandCycles = 2, StoreCycles = 8;
+  localparam int FetchCycles = 7, CommandCycles = 2, StoreCycles = 8;
 
   logic write, start, loaded, refused, outside, full, unneeded, drained, idle, begins, first;
   logic offered, taken, busy, add, store;

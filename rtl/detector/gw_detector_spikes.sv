@@ -1,4 +1,4 @@
-// Keeps the spike maps, and gives each lane the spike under a weight's tap, six cycles after add_i.
+// Keeps the spike maps, and gives each lane the spike under a weight's tap, seven cycles after add_i.
 // A tap outside a lane's patch lies in a neighbour's, so the word is moved by a lane; zeros enter at the edge.
 // The first layer reads the binner's frames. A layer's spikes are stored in the order in which they come.
 module gw_detector_spikes
@@ -34,12 +34,12 @@ module gw_detector_spikes
   logic [1:0] ky, kx;
   logic [10:0] y;
   logic [6:0] x;
-  side_t side, side_q[5];
+  side_t side, side_q[7];
   logic [9:0] channel_q, y_q;
   logic [5:0] x_q, last_x;
   logic [3:0] step_q;
-  logic [2:0] read_q;
-  logic [AddressBits-1:0] place_q, channel_start_q, step_start_q, address_q;
+  logic [3:0] read_q;
+  logic [AddressBits-1:0] place_q, channel_start_q, step_start_q, offset_q, start_q, address_q;
   logic [StoreBits-1:0] store_address_q;
   logic [Lanes-1:0] stored, word_q, moved_q;
 
@@ -55,9 +55,9 @@ module gw_detector_spikes
   assign frame_address_o = FrameAddressBits'(address_q);
 
   always_ff @(posedge clk) begin
-    read_q <= {read_q[1:0], add_i};
+    read_q <= {read_q[2:0], add_i};
     side_q[0] <= side;
-    for (int i = 1; i < 5; i++) side_q[i] <= side_q[i-1];
+    for (int i = 1; i < 7; i++) side_q[i] <= side_q[i-1];
 
     {channel_q, step_q} <= {work_i.group, tap_i[1:0], work_i.step};
     y_q <= side.above ? shape_i.last_in_row : side.below ? '0 : 10'(y) + 10'(ky) - 1'b1;
@@ -67,27 +67,27 @@ module gw_detector_spikes
     channel_start_q <= AddressBits'(channel_q) * AddressBits'(map_i.plane);
     step_start_q <= AddressBits'(map_i.in_base) + AddressBits'(step_q);
 
-    address_q <= place_q * AddressBits'(map_i.pitch) + channel_start_q + step_start_q;
+    offset_q <= place_q * AddressBits'(map_i.pitch);
+    start_q <= channel_start_q + step_start_q;
+
+    address_q <= start_q + offset_q;
 
     word_q <= first_i ? frame_data_i : stored;
-    moved_q <= side_q[4].above ? word_q << Columns : side_q[4].below ? word_q >> Columns : word_q;
+    moved_q <= side_q[5].above ? word_q << Columns : side_q[5].below ? word_q >> Columns : word_q;
 
     if (store_i) store_address_q <= store_address_q + 1'b1;
     if (begins_i) store_address_q <= StoreBits'(map_i.out_base);
   end
 
-  logic left_q, right_q;
-  always_ff @(posedge clk) {left_q, right_q} <= {side_q[4].left, side_q[4].right};
-
   for (genvar row = 0; row < Rows; row++) begin : g_row
     logic [Columns-1:0] line;
     assign line = moved_q[row*Columns+:Columns];
-    assign spikes_o[row*Columns+:Columns] = left_q ? line << 1 : right_q ? line >> 1 : line;
+    assign spikes_o[row*Columns+:Columns] = side_q[6].left ? line << 1 : side_q[6].right ? line >> 1 : line;
   end
 
   gw_ram #(.WIDTH(Lanes), .DEPTH(SpikeWords), .BLOCK(1)) u_maps (
       .clk,
       .write_i(store_i), .write_address_i(store_address_q), .write_data_i(store_data_i),
-      .read_i(read_q[2] && !first_i), .read_address_i(StoreBits'(address_q)), .read_data_o(stored)
+      .read_i(read_q[3] && !first_i), .read_address_i(StoreBits'(address_q)), .read_data_o(stored)
   );
 endmodule
