@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,7 +85,7 @@ def _read_yolo(path: Path, sensor: Size) -> tuple[NDArray[np.float64], list[int]
 
 
 def _read_prophesee(path: Path) -> tuple[NDArray[np.float64], list[int], NDArray[np.int64]]:
-    records = next(iter(load_arrays(path).values()), np.empty(0))
+    records: NDArray[Any] = next(iter(load_arrays(path).values()), np.empty(0))
     names = records.dtype.names or ()
     wanted = ("t" if "t" in names else "ts", "x", "y", "w", "h", "class_id")
     if records.ndim != 1 or not all(name in names and records.dtype[name].kind in "iuf" for name in wanted):

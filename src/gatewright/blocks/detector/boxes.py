@@ -62,7 +62,8 @@ def decode(outputs: Floats, stride: int) -> Detections:
     centres = _cell_centres(*outputs.shape[:2]) + cells[:, 1:3]
     halves = np.exp(np.clip(cells[:, 3:5], -_LARGEST_LOG_SIZE, _LARGEST_LOG_SIZE)) / 2
     corners = stride * np.hstack([centres - halves, centres + halves])
-    boxes, scores = [], []
+    boxes: list[Floats] = []
+    scores = []
     while len(left) and len(boxes) < _MOST_OBJECTS:
         same = _overlap(corners[left[0]], corners[left]) > _SAME_OBJECT_IOU
         voters, left = left[same], left[~same]
@@ -92,7 +93,7 @@ def mean_average_precision(
     from pycocotools.cocoeval import COCOeval
 
     def as_coco(images: Sequence[Scene | Detections]) -> Any:
-        rows = []
+        rows: list[dict[str, Any]] = []
         for image, content in enumerate(images):
             scores = content.scores if isinstance(content, Detections) else np.ones(len(content.labels))
             for (x, y, right, bottom), label, score in zip(

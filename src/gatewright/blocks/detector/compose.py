@@ -30,7 +30,7 @@ _BEND_PIXELS, _BEND_RADIANS_PER_PIXEL = 1.3, 0.25
 @dataclass(frozen=True)
 class _Sprite:
     t: NDArray[np.int64]
-    position: NDArray[np.float32]
+    position: NDArray[np.floating]
     """[x and y, events], from the middle of the recording."""
     p: NDArray[np.uint8]
     stroke: NDArray[np.bool_]
@@ -118,7 +118,7 @@ def _compose(
     return Scene(np.concatenate(parts), np.array(boxes, float).reshape(-1, 4), np.array(labels, np.int64))
 
 
-def _distort(position: NDArray[np.float32], random: np.random.Generator) -> NDArray[np.float64]:
+def _distort(position: NDArray[np.floating], random: np.random.Generator) -> NDArray[np.float64]:
     """Another hand's version of the digit: bent by a smooth wave on each axis, then warped."""
     waves = random.uniform(-1, 1, (2, 2)).astype(np.float32) * _BEND_RADIANS_PER_PIXEL
     phases = random.uniform(0, 2 * np.pi, (2, 1)).astype(np.float32)
