@@ -75,7 +75,7 @@ def _read_ply(path: Path) -> Cloud:
             raise GatewrightError(f"{path} has no line 'element vertex N' in its header. Give a PLY cloud.")
         _require_count(path, counts[b"vertex"])
         file.seek(0)
-        if b"format ascii" in header:
+        if re.search(rb"(?i)\nformat\s+ascii", header):
             # The library reads as many lines as the header says, blank or not, and ignores the rest.
             rows = file.read().partition(b"end_header")[2].rstrip().splitlines()[1:]
             if len(rows) != sum(counts.values()) or not all(map(bytes.strip, rows)):
