@@ -41,7 +41,7 @@ def _cycles_and_recall(path: Path, study: pd.DataFrame, along: str) -> None:
             recall.plot(rows[along], rows["recall"], "o-", label=mode)
         cycles.plot(rows[along], rows["build_cycles"] / 1000, "o-", label="build")
         cycles.set(xlabel=along, ylabel="thousand cycles", ylim=(0, None))
-        recall.set(xlabel=along, ylabel="recall, before rounding to fixed point")
+        recall.set(xlabel=along, ylabel="recall against unrounded neighbours")
         cycles.legend()
         recall.legend()
 
