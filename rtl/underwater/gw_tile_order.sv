@@ -2,7 +2,8 @@
 // One pixel per cycle passes on each side. The input never stalls if the output is taken evenly at the
 // input's mean rate, or faster. s_ready_o does not depend on m_ready_i.
 //
-// With PAUSE, each side rests for a cycle after each tile row, which shortens the longest paths.
+// SLOW_RAM suits block RAM that takes most of a cycle: its addresses come from registers, no multiplexer
+// follows it, and each side rests for a cycle or two after each tile row.
 //
 // The first tile of a band can leave as it arrives, and each row that leaves frees room for any other.
 // So tile rows share a pool of little more than COLUMNS-1 tiles, where two swapped bands need 2*COLUMNS.
@@ -11,7 +12,7 @@ module gw_tile_order #(
     parameter int TILE_HEIGHT = 45,
     parameter int COLUMNS     = 4,
     parameter int PIXEL_BITS  = 24,
-    parameter bit PAUSE       = 0
+    parameter bit SLOW_RAM    = 0
 ) (
     input  logic                  clk,
     input  logic                  rst_n,
@@ -32,7 +33,7 @@ module gw_tile_order #(
   // A slot holds one tile row, and is known by the address of its first pixel.
   typedef logic [$clog2(WORDS)-1:0] address_t;
 
-  logic write, read, write_last, read_last, written, written_q, emptied, emptied_q, read_last_row;
+  logic write, read, readable, write_last, read_last, written, written_q, emptied, emptied_q, read_last_row;
   logic [$clog2(TILE_WIDTH)-1:0] write_x, read_x;
   logic [$clog2(COLUMNS)-1:0] write_column, read_column;
   logic [COLUMNS-1:0] queue_ready, queue_valid;
@@ -42,12 +43,12 @@ module gw_tile_order #(
   address_t fresh_slot_q, freed_slot, write_slot, read_slot;
 
   assign write_slot = fresh_q ? fresh_slot_q : freed_slot;
-  assign s_ready_o = (fresh_q || freed_valid) && queue_ready[write_column] && !(PAUSE && written_q);
+  assign s_ready_o = (fresh_q || freed_valid) && queue_ready[write_column] && !(SLOW_RAM && written_q);
   assign write = s_valid_i && s_ready_o;
-  assign written = PAUSE ? written_q : write && write_last;
+  assign written = SLOW_RAM ? written_q : write && write_last;
   assign read_slot = queue_slot[read_column];
-  assign read = queue_valid[read_column] && (!m_valid_o || m_ready_i) && !(PAUSE && emptied_q);
-  assign emptied = PAUSE ? emptied_q : read && read_last;
+  assign read = readable && (!m_valid_o || m_ready_i);
+  assign emptied = SLOW_RAM ? emptied_q : read && read_last;
   always_ff @(posedge clk) {written_q, emptied_q} <= rst_n ? {write && write_last, read && read_last} : '0;
 
   // verilator lint_off PINCONNECTEMPTY
@@ -94,15 +95,37 @@ module gw_tile_order #(
     );
   end
 
-  gw_ram #(.WIDTH(PIXEL_BITS), .DEPTH(WORDS), .BLOCK(1)) u_pixels (
-      .clk,
-      .write_i(write),
-      .write_address_i(write_slot + address_t'(write_x)),
-      .write_data_i(s_data_i),
-      .read_i(read),
-      .read_address_i(read_slot + address_t'(read_x)),
-      .read_data_o(m_data_o)
-  );
+  // What an 18-kbit block holds of every pixel.
+  localparam int SLICE = !SLOW_RAM || WORDS <= 1024 ? PIXEL_BITS : WORDS <= 2048 ? 9 : WORDS <= 8192 ? 2 : 1;
+  logic store;
+  logic [PIXEL_BITS-1:0] pixel;
+  address_t write_address, read_address;
+
+  if (SLOW_RAM) begin : g_registers
+    always_ff @(posedge clk) begin
+      {store, pixel, write_address} <= {write, s_data_i, write_slot + address_t'(write_x)};
+      readable <= rst_n && queue_valid[read_column] && !(read && read_last) && !emptied_q;
+      if (!readable) read_address <= read_slot + address_t'(read_x);
+      else if (read) read_address <= read_address + 1'b1;
+    end
+  end else begin : g_wires
+    assign {store, pixel, write_address} = {write, s_data_i, write_slot + address_t'(write_x)};
+    assign {readable, read_address} = {queue_valid[read_column], read_slot + address_t'(read_x)};
+  end
+
+  for (genvar low = 0; low < PIXEL_BITS; low += SLICE) begin : g_slice
+    localparam int BITS = PIXEL_BITS - low < SLICE ? PIXEL_BITS - low : SLICE;
+
+    gw_ram #(.WIDTH(BITS), .DEPTH(WORDS), .BLOCK(1)) u_pixels (
+        .clk,
+        .write_i(store),
+        .write_address_i(write_address),
+        .write_data_i(pixel[low+:BITS]),
+        .read_i(read),
+        .read_address_i(read_address),
+        .read_data_o(m_data_o[low+:BITS])
+    );
+  end
 
   always_ff @(posedge clk) begin
     if (!rst_n) begin

@@ -43,7 +43,7 @@ module gw_tiler #(
       .TILE_HEIGHT(HEIGHT / (GRID * CELL)),
       .COLUMNS    (GRID),
       .PIXEL_BITS (24),
-      .PAUSE      (QUEUED != 0)
+      .SLOW_RAM   (QUEUED != 0)
   ) u_order (
       .clk,
       .rst_n,

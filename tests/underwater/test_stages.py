@@ -77,7 +77,8 @@ def test_references_follow_their_definitions():
     ("width", "height", "cell", "lanes", "pace", "queued"),
     [
         (72, 480, 6, 4, 1, False),
-        (60, 40, 5, 3, 40, True),
+        (60, 40, 5, 3, 40, False),
+        (160, 120, 2, 2, 3, True),
         (32, 144, 4, 4, 3, False),
         (8, 8, 1, 1, 2, False),
         (8, 8, 1, 1, 1, True),

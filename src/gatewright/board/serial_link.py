@@ -58,7 +58,7 @@ class SerialLink:
         self._pings: deque[tuple[int, int]] = deque()
         self._reads: list[int] = []
         self._frames: list[bytes] = []
-        self._frame = bytearray()
+        self._frame, self._heard = bytearray(), bytearray()
 
         line.reset_input_buffer()
         # The zero ends an escape that an interrupted host may have left open.
@@ -149,11 +149,14 @@ class SerialLink:
         return self._byte()[0] or _ESCAPE
 
     def _byte(self) -> bytes:
-        if not (byte := self._line.read(1)):
+        if not self._heard:
+            self._heard += self._line.read(max(1, self._line.in_waiting))
+        if not (byte := bytes(self._heard[:1])):
             raise GatewrightError(
                 f"The board on {self._line.port} fell silent for {self._line.timeout:g} s. Check the cable "
                 "and run again, with a longer --timeout if one frame takes that long."
             )
+        del self._heard[0]
         return byte
 
     def _garbled(self) -> GatewrightError:
