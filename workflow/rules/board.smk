@@ -14,7 +14,7 @@ rule bitstream:
         "{build}/benchmarks/bitstream.tsv"
     threads: 1
     resources:
-        mem_mb=2500,
+        mem_mb=2000,
     params:
         settings=_hardware(only=["device", "clock_mhz", "before", "after"]),
     script:
