@@ -27,7 +27,8 @@ module gw_snn_izhikevich
   logic signed [31:0] target_q;
   logic signed [41:0] pull;
   // verilator lint_on UNUSEDSIGNAL
-  logic signed [SUM_BITS:0] gap_q;
+  // Yosys would move this into a DSP's pre-adder, and leave that register's reset pin floating.
+  (* keep *) logic signed [SUM_BITS:0] gap_q;
   logic signed [SUM_BITS+1:0] drive_q, pull_q;
   potential_t v_q;
   sum_t u_q[3];
