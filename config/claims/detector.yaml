@@ -30,8 +30,8 @@ claims:
     verdict: reproduced
     note: Ours is the gain in cycles over the pruned network with four steps in every layer.
   - claim: Mixed time steps extract features more precisely
-    verdict: not comparable
-    note: The overview gives no measure. Our mixed network trains on from the pruned one, so its mAP does not isolate the steps.
+    verdict: missed
+    note: At the paper's scale, fewer early steps cost mAP here. The table of techniques shows how much.
   - claim: Bit masks compress the sparse weights
     metric: weight_memory_percent
     verdict: reproduced

@@ -177,5 +177,7 @@ def test_detect_writes_the_boxes_of_each_window(digits, trained, tmp_path, capsy
     ]
     stored = Model.load(tmp_path / "stages" / "mixed" / "model.npz")
     expected = decode(stored.run(windows[1], SENSOR) * model.scales, 8)
-    assert [float(row["left"]) for row in rows] == pytest.approx(expected.boxes[:, 0], abs=0.051)
+    lefts = np.sort(np.unique(expected.boxes, axis=0)[:, 0])
+    assert sorted(float(row["left"]) for row in rows) == pytest.approx(lefts, abs=0.051)
+    assert rows[0]["class"] == str(expected.labels[expected.scores.argmax()])
     assert {row["end_us"] for row in rows} == {str(10**15 + 2 * WINDOW_US)}

@@ -19,7 +19,7 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("--results", type=Path, required=True, help="such as results/paper/detector")
     parser.add_argument("--out", type=Path, required=True, help="the .csv file to write")
     parser.add_argument("--frames", type=int, default=100, help="at most so many; default: %(default)s")
-    parser.add_argument("--score", type=float, default=0.4, help="the least to list; default: %(default)s")
+    parser.add_argument("--score", type=float, default=0.25, help="the least to list; default: %(default)s")
     parser.add_argument("--no-rtl", action="store_true", help="use only the bit-exact model, which is faster")
     parser.add_argument(
         "--columns",

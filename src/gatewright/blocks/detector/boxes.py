@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +34,12 @@ class Detections:
     boxes: Floats
     labels: NDArray[np.int64]
     scores: Floats
+
+    def best(self, least_score: float) -> Iterator[tuple[Floats, int, float]]:
+        """Each box once, with its likeliest label and that label's score. mAP also ranks the others."""
+        order = np.argsort(-self.scores, kind="stable")[: np.count_nonzero(self.scores >= least_score)]
+        kept = order[np.sort(np.unique(self.boxes[order], axis=0, return_index=True)[1])]
+        return zip(self.boxes[kept], self.labels[kept], self.scores[kept], strict=True)
 
 
 def _cell_centres(rows: int, columns: int) -> Floats:

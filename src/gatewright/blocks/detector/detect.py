@@ -38,8 +38,7 @@ def write_boxes(
         ]
         + [f"{side:.1f}" for side in box]
         for frame, one in enumerate(found)
-        for box, label, score in zip(one.boxes, one.labels, one.scores, strict=True)
-        if score >= least_score
+        for box, label, score in one.best(least_score)
     ]
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         header = ["frame", "end_us", "class", "score", "left", "top", "right", "bottom"]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.patches import Rectangle
 
+from gatewright.blocks.detector.boxes import Detections
 from gatewright.blocks.detector.stages import ON_HARDWARE, SCORED, STAGES
 from gatewright.blocks.resources import write_resources
 from gatewright.records import read_record
@@ -15,7 +16,7 @@ from gatewright.report.style import COLOURS, figure
 from gatewright.report.tables import write_table
 
 GATING = "+ gating"
-_SHOWN_SCORE = 0.4
+_SHOWN_SCORE = 0.25
 _PANELS = {
     "map50": "mAP at IoU 0.5",
     "cycles_per_frame": "Cycles a frame",
@@ -134,7 +135,7 @@ def _draw_boxes(pictures: Any, classes: list[str], dataset: str, path: Path) -> 
             axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(height, 0))
             for box in truth:
                 axes.add_patch(Rectangle(box[:2], *box[2:] - box[:2], fill=False, color=COLOURS[2], ls="--"))
-            for shown in np.flatnonzero(scores >= _SHOWN_SCORE):
-                box, text = boxes[shown], f"{classes[labels[shown]]}: {scores[shown]:.2f}"
+            for box, label, score in Detections(boxes, labels, scores).best(_SHOWN_SCORE):
+                text = f"{classes[label]}: {score:.2f}"
                 axes.add_patch(Rectangle(box[:2], *box[2:] - box[:2], fill=False, color=COLOURS[3]))
                 axes.text(box[0], max(box[1] - 2, height / 30), text, color=COLOURS[3], clip_on=True)
