@@ -137,5 +137,5 @@ def _draw_boxes(pictures: Any, classes: list[str], dataset: str, path: Path) -> 
                 axes.add_patch(Rectangle(box[:2], *box[2:] - box[:2], fill=False, color=COLOURS[2], ls="--"))
             for box, label, score in Detections(boxes, labels, scores).best(_SHOWN_SCORE):
                 text = f"{classes[label]}: {score:.2f}"
-                axes.add_patch(Rectangle(box[:2], *box[2:] - box[:2], fill=False, color=COLOURS[3]))
+                axes.add_patch(Rectangle(tuple(box[:2]), *box[2:] - box[:2], fill=False, color=COLOURS[3]))
                 axes.text(box[0], max(box[1] - 2, height / 30), text, color=COLOURS[3], clip_on=True)
