@@ -55,7 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
             "FINN's kernels make only dataflow designs. Leave out `--arch engine` or `--kernels`."
         )
     is_board = str(settings.get("device")).strip().lower() == board.DEVICE and arguments.kernels != "finn"
-    route = is_board and not (arguments.no_synth or arguments.no_route)
+    # The board has no DRAM controller for an engine.
+    route = is_board and not (arguments.no_synth or arguments.no_route or settings.get("arch") == "engine")
     if route:
         print("Routing takes minutes, or far longer on a full part: see --fps and --no-route.")
     with Outbox(arguments.out) as outbox:
@@ -79,7 +80,13 @@ def run(arguments: argparse.Namespace) -> int:
         )
         if status == 0:
             outbox.publish(
-                ["rtl", "outputs.npy", "metrics.json", *["board"] * route, *["waveforms"] * bool(settings.get("trace"))]
+                [
+                    "rtl",
+                    "outputs.npy",
+                    "metrics.json",
+                    *["board"] * route,
+                    *["waveforms"] * bool(settings.get("trace")),
+                ]
             )
             is_engine = read_record(arguments.out / "metrics.json").get("arch") == "engine"
             print((engine_summary if is_engine else summary)(arguments.out))
