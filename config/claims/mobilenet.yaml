@@ -43,9 +43,8 @@ claims:
   - {claim: "Pointwise and depthwise engines, weight prefetch, scatter-gather DMA and an instruction decoder", verdict: reproduced, note: "Our tiles are bands of whole rows, not 8x8."}
   - claim: DSP use of the depthwise engine
     value: 0.78
-    metric: dsp_use
     verdict: not comparable
-    note: Ours is the array's DSPs over the whole frame. Our depthwise multipliers are LUTs that work beside them.
+    note: Our depthwise multipliers are LUTs that work beside the array's DSPs. The layers table gives the use of both.
   - {claim: Float size in MB, value: 13.5, metric: float_mib, better: lower}
   - {claim: Int8 size in MB, value: 3.4, metric: int8_mib, better: lower}
   - {claim: M MAC a frame, value: 300, metric: mmacs, better: lower}

@@ -86,7 +86,7 @@ rule mobilenet_farm:
         f"{MOBILENET_DIR}/benchmarks/farm.tsv"
     threads: 1
     resources:
-        mem_mb=3000,
+        mem_mb=4000,
     params:
         settings=_mobilenet_settings("farm"),
     script:
