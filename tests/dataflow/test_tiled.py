@@ -131,7 +131,7 @@ def test_uniform_unrolling_is_the_same_wherever_it_divides_the_layer(tmp_path):
 
 def test_what_streaming_cannot_do_is_refused_with_the_remedy(pruned, tmp_path):
     settings = Settings(dram="dense", frames_per_second=100e6 / 300)
-    with pytest.raises(GatewrightError, match="DRAM cannot give the weights that fast. Raise `batch`"):
+    with pytest.raises(GatewrightError, match=r"DRAM cannot give the weights that fast. Raise `batch`"):
         fit(kernels_of(pruned, settings), settings)
     model, output = small_convnet()
     settings = Settings(reloadable=True, batch=2)

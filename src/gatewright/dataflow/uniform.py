@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
@@ -12,6 +13,11 @@ from gatewright.dataflow.fabric import Cost
 from gatewright.dataflow.kernels.base import Folding
 from gatewright.dataflow.search import Foldings, Search
 
+Offer = tuple[tuple[Folding, ...], ...]
+"""The shapes that one unrolling leaves each layer."""
+_AS_FAST = 1.01
+"""Where DRAM sets the pace, thousands of idle multipliers could gain a hair by how their weights pack."""
+
 
 def widest_within(unrollings: NDArray[np.int64], limit: tuple[int, ...]) -> NDArray[np.bool_]:
     """Which of the [shape, (Tm, Tn, Th)] have the most multipliers without passing `limit`."""
@@ -20,7 +26,7 @@ def widest_within(unrollings: NDArray[np.int64], limit: tuple[int, ...]) -> NDAr
 
 
 def best_uniform(search: Search, budget: Cost, period: float | None) -> Foldings | None:
-    """The fastest (Tm, Tn, Th) that fits, or the one with the fewest multipliers that reaches `period`.
+    """The (Tm, Tn, Th) with the fewest multipliers that reaches `period`, or is as fast as any that fits.
 
     A layer whose sizes it does not divide gets the most multipliers that it can use within it.
     """
@@ -28,7 +34,7 @@ def best_uniform(search: Search, budget: Cost, period: float | None) -> Foldings
     unrollings = [np.array([shape.unrolling for shape in shapes]) for _, shapes in layers]
     streamed = [np.array([shape.source == "dram" for shape in shapes]) for _, shapes in layers]
     limits = product(*map(np.unique, np.vstack([np.ones((1, 3), np.int64), *unrollings]).T))
-    designs: dict[tuple[tuple[Folding, ...], ...], tuple[float, int]] = {}
+    designs: dict[Offer, tuple[float, int]] = {}
     for limit in limits:
         offered = tuple(
             tuple(
@@ -44,12 +50,17 @@ def best_uniform(search: Search, budget: Cost, period: float | None) -> Foldings
             reading = sum(max(kernel.traffic(shape).cycles for shape in own) for kernel, own in pairs)
             multipliers = sum(min(shape.multipliers for shape in own) for own in offered)
             designs[offered] = max(compute, math.ceil(reading), search.periods[0]), multipliers
-    if period:
-        designs = {key: (period, size) for key, (cycles, size) in designs.items() if cycles <= period}
-    for offered in sorted(designs, key=designs.__getitem__):
-        among = search.among(
-            {kernel.name: list(own) for (kernel, _), own in zip(layers, offered, strict=True)}
-        )
-        if foldings := among.smallest(designs[offered][0], budget):
-            return foldings
-    return None
+
+    def first_that_fits(order: Iterable[Offer], period: float | None) -> tuple[float, Foldings] | None:
+        for offered in order:
+            cycles = period or designs[offered][0]
+            among = search.among({k.name: list(own) for (k, _), own in zip(layers, offered, strict=True)})
+            if foldings := among.smallest(cycles, budget):
+                return cycles, foldings
+        return None
+
+    if period is None and (fastest := first_that_fits(sorted(designs, key=designs.__getitem__), None)):
+        period = _AS_FAST * fastest[0]
+    fast_enough = (offered for offered, (cycles, _) in designs.items() if period and cycles <= period)
+    found = first_that_fits(sorted(fast_enough, key=lambda offered: designs[offered][1]), period)
+    return found[1] if found else None

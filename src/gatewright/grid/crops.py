@@ -75,4 +75,4 @@ def _windows(photo: Photo, size: int, random: np.random.Generator) -> list[NDArr
 
 def _clear_of(windows: NDArray[np.int64], boxes: NDArray[np.float64]) -> NDArray[np.int64]:
     overlap = (windows[:, None, :2] < boxes[:, 2:]) & (windows[:, None, 2:] > boxes[:, :2])
-    return windows[~overlap.all(axis=2).any(axis=1)]
+    return windows[~np.any(overlap.all(axis=2), axis=1)]

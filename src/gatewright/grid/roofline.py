@@ -96,7 +96,7 @@ class Roofline:
     def front(self, picks: NDArray[np.int64]) -> list[dict[str, Any]]:
         """The allowed designs that no other beats in both objectives, fastest first."""
         figures, points = self.evaluate(picks), list[dict[str, Any]]()
-        allowed = (figures.pop("excess") <= 0).all(axis=1)
+        allowed = figures.pop("excess").max(axis=1) <= 0
         for index in np.lexsort([-figures["operations_per_byte"], -figures["gops"]]):
             point: dict[str, Any] = {name: float(values[index]) for name, values in figures.items()}
             if allowed[index] and all(
