@@ -120,22 +120,10 @@ module gw_snn_core
   );
 
   if (RISCV) begin : g_riscv
-    logic answered;
-
-    // verilator lint_off PINCONNECTEMPTY
-    gw_riscv_neuron u_riscv (
-        .clk, .rst_n,
-        .load_i(write.valid && write.target == TO_RISCV), .load_address_i(write.address[15:0]),
-        .load_data_i(write.word),
-        .s_valid_i(ask), .s_ready_o(ask_ready), .s_neuron_i(16'(ask_index)), .s_input_i(32'(ask_current)),
-        .s_fresh_i(fresh),
-        .m_valid_o(answered), .m_ready_i(1'b1), .m_neuron_o(), .m_spike_o(answer_spike), .m_potential_o(),
-        .fault_o
+    gw_snn_custom u_custom (
+        .clk, .rst_n, .write_i(write), .ask_i(ask), .ready_o(ask_ready), .index_i(16'(ask_index)),
+        .current_i(ask_current), .fresh_i(fresh), .answer_o(answer), .spike_o(answer_spike), .fault_o
     );
-    // verilator lint_on PINCONNECTEMPTY
-
-    // A program that has trapped must not hang the chip: the host hears of the fault at the next mark.
-    assign answer = answered || fault_o;
   end else begin : g_no_riscv
     assign {ask_ready, answer, answer_spike, fault_o} = 4'b1100;
   end

@@ -18,7 +18,7 @@ HOST_IN, HOST_OUT, TICK = "s_axis", "m_axis", "tick"
 BODY_BITS = KIND_BITS + PAYLOAD_BITS
 MEMORIES = {"neurons": 1 << 11, "axons": 1 << 15, "synapses": 1 << 16, "words": 1 << 16}
 """Each memory of a core, with its greatest size."""
-_TOP = "gw_snn_top"
+_TOP, _CUSTOM = "gw_snn_top", "gw_snn_custom"
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,14 @@ def write_design(chip: Chip, folder: Path) -> Design:
             sources=[Stream(name=HOST_IN, bits=chip.packets.bits)],
             sinks=[Stream(name=HOST_OUT, bits=BODY_BITS, last=True)],
             probes=probes,
+            parts={"RISC-V units": _CUSTOM} if chip.riscv else {},
         ).save()
     return Design.load(folder)
 
 
 def _copy_sources(chip: Chip, folder: Path) -> list[str]:
     own = sorted((RTL / "snn").glob("*.sv"), key=lambda path: (not path.stem.endswith("_pkg"), path.name))
+    own = [path for path in own if chip.riscv or path.stem != _CUSTOM]
     common = [RTL / "common" / f"gw_{name}.sv" for name in ("counter", "ram", "fifo")]
     names = [Path(shutil.copy(path, folder)).name for path in dict.fromkeys([*common, *RTL_FILES, *own])]
     if chip.riscv:
