@@ -20,7 +20,9 @@ from gatewright.errors import GatewrightError
 _START = 4  # the bench offers nothing in its first cycles
 _COUNTERS_A_ROUTER = 8
 _IDLE = 4
-_SOAK_PACKETS = 500_000  # in one run, which bounds the memory
+# Packets in one run of a soak. The bench's pauses grow as a run slows down, and with many sinks each pause
+# slows all the others, so a large network gets short runs.
+_SOAK_PACKETS, _SOAK_PACKETS_IF_LARGE, _SMALL_CORES = 500_000, 10_000, 16
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,8 @@ class Bench:
 
 def soak(bench: Bench, packets: int, seed: int) -> dict[str, Any]:
     """Offer everything at once to sinks that stall. Any loss, duplicate, reordering or deadlock raises."""
-    sizes = np.diff(np.append(np.arange(0, packets, _SOAK_PACKETS), packets)).tolist()
+    most = _SOAK_PACKETS if bench.network.topology.cores <= _SMALL_CORES else _SOAK_PACKETS_IF_LARGE
+    sizes = np.diff(np.append(np.arange(0, packets, most), packets)).tolist()
     runs = [
         bench.play(stress(bench.network.topology, size, seed + index), stall_seed=seed + index)
         for index, size in enumerate(sizes)
