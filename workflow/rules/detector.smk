@@ -133,7 +133,7 @@ rule detector_simulator:
     resources:
         mem_mb=1500,
     script:
-        "../scripts/isp_simulator.py"
+        "../scripts/design_simulator.py"
 
 
 rule detector_simulate:
@@ -175,7 +175,7 @@ rule detector_synthesise:
     params:
         device=DETECTOR["device"],
     script:
-        "../scripts/isp_synthesise.py"
+        "../scripts/design_synthesise.py"
 
 
 add_tables(

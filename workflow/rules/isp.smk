@@ -66,7 +66,7 @@ rule isp_simulator:
     resources:
         mem_mb=1000,
     script:
-        "../scripts/isp_simulator.py"
+        "../scripts/design_simulator.py"
 
 
 rule isp_synthesise:
@@ -84,7 +84,7 @@ rule isp_synthesise:
     params:
         device=ISP["device"],
     script:
-        "../scripts/isp_synthesise.py"
+        "../scripts/design_synthesise.py"
 
 
 rule isp_model_sensor:

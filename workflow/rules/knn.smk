@@ -55,7 +55,7 @@ rule knn_simulator:
     resources:
         mem_mb=1000,
     script:
-        "../scripts/isp_simulator.py"
+        "../scripts/design_simulator.py"
 
 
 rule knn_synthesise:
@@ -73,7 +73,7 @@ rule knn_synthesise:
     params:
         device=KNN["device"],
     script:
-        "../scripts/isp_synthesise.py"
+        "../scripts/design_synthesise.py"
 
 
 rule knn_study:

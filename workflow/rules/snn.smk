@@ -140,7 +140,7 @@ rule snn_synthesise:
     params:
         device=SNN["device"],
     script:
-        "../scripts/isp_synthesise.py"
+        "../scripts/design_synthesise.py"
 
 
 add_tables(

@@ -7,10 +7,9 @@ from typing import Any
 import pandas as pd
 
 from gatewright.devices import Resources, load_device
+from gatewright.eda.clock import nominal_limit_mhz
 from gatewright.report.metrics import Metric
 from gatewright.report.tables import write_table
-
-LOGIC_SHARE_OF_PERIOD = 0.6
 
 
 def write_resources(path: Path, device: str | dict[str, Any], clock_mhz: float, stem: Path) -> list[Metric]:
@@ -22,6 +21,6 @@ def write_resources(path: Path, device: str | dict[str, Any], clock_mhz: float, 
     figures = [(name, amount, "count") for name, amount in total.items()]
     figures.append(("fits", int(part.fits(Resources(**total))), "bool"))
     if logic_ns is not None:
-        in_time = logic_ns <= LOGIC_SHARE_OF_PERIOD * 1000 / clock_mhz
+        in_time = clock_mhz <= nominal_limit_mhz(logic_ns)
         figures += [("logic_ns", logic_ns, "ns"), ("meets_clock", int(in_time), "bool")]
     return [Metric(name, value, unit, "synthesised", part.name) for name, value, unit in figures]

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from gatewright.eda.clock import nominal_limit_mhz
 from gatewright.records import read_record, write_record
 
 DEFAULT_CLOCK_MHZ = 100
-LOGIC_SHARE = 0.6
-"""Of the clock period. Yosys knows no routing delays, so the rest is left to them."""
 
 
 def write_metrics(folder: Path, synthesised: bool, clock_mhz: float = DEFAULT_CLOCK_MHZ) -> None:
@@ -23,7 +22,7 @@ def write_metrics(folder: Path, synthesised: bool, clock_mhz: float = DEFAULT_CL
             key: synthesis[key] for key in ("device", "fits", "logic_ns", "critical_path")
         }
         # A clock that the logic is too slow for is never quoted.
-        clock_mhz = min(clock_mhz, int(1000 * LOGIC_SHARE / synthesis["logic_ns"]))
+        clock_mhz = min(clock_mhz, int(nominal_limit_mhz(synthesis["logic_ns"])))
     metrics |= {"clock_mhz": clock_mhz, "frames_per_second": clock_mhz * 1e6 / simulated["cycles_per_frame"]}
     layers = [layer | synthesis.get("parts", {}).get(layer["name"], {}) for layer in folded["layers"]]
     metrics["layers"] = [

@@ -15,13 +15,13 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.custom_op.registry import getCustomOp
 
 from gatewright.dataflow.finn_ops import LayerOp, SpecialiseLayers
-from gatewright.dataflow.metrics import LOGIC_SHARE
 from gatewright.dataflow.samples import read_samples
 from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.top import write_design
 from gatewright.dataflow.verify import Timing, Trial, verify
 from gatewright.design import Design
 from gatewright.eda.beats import pack
+from gatewright.eda.clock import nominal_limit_mhz
 from gatewright.eda.simulate import build_simulator
 from gatewright.eda.synthesise import Synthesis, synthesise
 from gatewright.errors import GatewrightError
@@ -193,7 +193,7 @@ def _figures(attempt: _Attempt, synthesis: Synthesis | None, settings: Settings)
         )
         figures["fits"] = synthesis.total.within(settings.budget)
     if synthesis and synthesis.logic_ns:
-        clock_mhz = min(clock_mhz, int(1000 * LOGIC_SHARE / synthesis.logic_ns))
+        clock_mhz = min(clock_mhz, int(nominal_limit_mhz(synthesis.logic_ns)))
     layers = [
         {
             "name": label,

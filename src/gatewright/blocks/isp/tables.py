@@ -1,6 +1,5 @@
 """The ISP's metrics, tables and figures, from its stored measurements."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatewright.devices import Resources, load_device
+from gatewright.blocks.resources import write_resources
+from gatewright.devices import load_device
 from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
@@ -16,7 +16,6 @@ from gatewright.report.style import figure
 from gatewright.report.tables import write_table
 
 PAPER_SIZE, PAPER = (1280, 960), published("isp")
-LOGIC_SHARE_OF_PERIOD = 0.6
 SCENE, CAPTURES = "sensor model on Middlebury motorcycle", "tof-dual-frequency"
 AGREEMENT = [
     "fixed_point_rms_mm",
@@ -44,7 +43,9 @@ def write_tables(
     runs = {path.parent.name: read_record(path) for path in processed}
     first = runs[profiles[0]]
     rows = _speed(folder, runs, profiles, read_record(speeds), read_record(cpu)["times"])
-    rows += _resources(folder, json.loads(synthesis.read_text()), device, first["clock_mhz"])
+    clock_mhz, part = first["clock_mhz"], load_device(device).name
+    rows += write_resources(synthesis, device, clock_mhz, folder / "resources")
+    rows.append(Metric("clock_mhz", clock_mhz, "MHz, nominal", "modelled", part, PAPER["clock_mhz"]))
     rows += _accuracy(folder, read_record(accuracy))
     _model_pictures(folder, np.load(pictures), read_record(accuracy)["errors"])
     scored = {f"{name}, {SCENE}": runs[name] for name in profiles}
@@ -120,21 +121,6 @@ def _speed(
         )
         for name in profiles[1:]
     ]
-
-
-def _resources(
-    folder: Path, synthesis: dict[str, Any], device: str | dict[str, Any], clock_mhz: float
-) -> list[Metric]:
-    part, total = load_device(device), synthesis["total"]
-    listed = synthesis["parts"] | {"total": total, f"{part.name} allows": vars(part.budget)}
-    write_table(pd.DataFrame(listed).T.rename_axis("part"), folder / "resources")
-    logic_ns = synthesis["logic_ns"]
-    figures = [(name, amount, "count") for name, amount in total.items()]
-    figures += [("fits", int(part.fits(Resources(**total))), "bool"), ("logic_ns", logic_ns, "ns")]
-    if logic_ns is not None:
-        figures.append(("meets_clock", int(logic_ns <= LOGIC_SHARE_OF_PERIOD * 1000 / clock_mhz), "bool"))
-    clock = Metric("clock_mhz", clock_mhz, "MHz, nominal", "modelled", part.name, PAPER["clock_mhz"])
-    return [*(Metric(name, value, unit, "synthesised", part.name) for name, value, unit in figures), clock]
 
 
 def _accuracy(folder: Path, accuracy: dict[str, Any]) -> list[Metric]:

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gatewright.blocks.knn import figures
+from gatewright.eda.clock import nominal_limit_mhz
 from gatewright.eda.synthesise import Synthesis
 from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.tables import write_table
 
-LOGIC_SHARE = 0.6
 _RESULTS = ["build_cycles", "search_cycles", "total_cycles", "total_ms", "recall"]
 _COLUMNS = {
     "scenes": ["pair", "mode", *_RESULTS, "fixed_point_recall"],
@@ -39,7 +39,7 @@ def write_tables(
     designs = {path.parent.name: Synthesis.model_validate_json(path.read_text()) for path in synthesis}
     design = next(iter(designs.values()))
     assert design.logic_ns is not None
-    clock_mhz = min(max_clock_mhz, math.floor(1000 * LOGIC_SHARE / design.logic_ns))
+    clock_mhz = min(max_clock_mhz, math.floor(nominal_limit_mhz(design.logic_ns)))
     studies = {path.stem: _study(path, clock_mhz) for path in measured}
     for name, study in studies.items():
         write_table(study[_COLUMNS[name]], folder / name)

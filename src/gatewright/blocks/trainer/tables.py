@@ -10,6 +10,7 @@ import pandas as pd
 from gatewright.blocks.trainer import figures
 from gatewright.blocks.trainer.problems import Problem
 from gatewright.devices import Resources, load_device
+from gatewright.eda.clock import nominal_limit_mhz
 from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
@@ -17,7 +18,6 @@ from gatewright.report.tables import write_table
 
 Record = dict[str, Any]
 PAPER = {name.removeprefix("5csema5_"): value for name, value in published("trainer").items()}
-LOGIC_SHARE_OF_PERIOD = 0.6
 ERRORS = ["half_sse", "mse", "max_error", "held_out_mse", "held_out_max_error"]
 _KEYS = ["problem", "setting", "criterion", "basis"]
 
@@ -109,7 +109,7 @@ def _resources(paths: list[Path], clock_mhz: float) -> pd.DataFrame:
         row["fits"] = device.fits(Resources(**total))
         if "routing" in record:
             row |= {"clock_mhz": record["routing"]["clock_mhz"], "clock": "routed"}
-        elif record["logic_ns"] <= LOGIC_SHARE_OF_PERIOD * 1000 / clock_mhz:
+        elif clock_mhz <= nominal_limit_mhz(record["logic_ns"]):
             row |= {"clock_mhz": clock_mhz, "clock": "nominal"}
         else:
             row["clock"] = f"too much logic for {clock_mhz:g} MHz"
