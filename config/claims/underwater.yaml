@@ -24,6 +24,7 @@ claims:
     value: 25
     metric: frames_per_second
     better: higher
+    headline: Underwater CNN
     note: The abstract says 25 and the conclusion 10. Its 317 to 374 tiles/s, at 16 a frame, make 20 to 23.
   - {claim: "Tiles/s, at best", value: 374, metric: tiles_per_second, better: higher}
   - {claim: "Accuracy lost from PC to FPGA, points, at worst", value: 0.5, metric: accuracy_loss_points, better: lower, on_data: true}
