@@ -19,6 +19,7 @@ targets:
   - {metric: inference_us, at_most: 100}
   - {metric: latency_cut_percent, at_least: 60}
   - {metric: hop_cut_percent, at_least: 50}
+  - {metric: hop_cut_with_input_percent, at_least: 50}
   - {metric: soak_packets, at_least: 10000000}
 tables: [accuracy, chip_resources, noc_latency, noc_mappers]
 claims:
