@@ -49,6 +49,4 @@ def run(arguments: argparse.Namespace) -> None:
     )
     if metrics["rounded_layers"]:
         share = metrics["top1_agreement"]
-        print(
-            f"The network was quantised. Its top class is the float network's in {share:.1%} of samples."
-        )
+        print(f"The network was quantised. Its top class is the float network's in {share:.1%} of samples.")
