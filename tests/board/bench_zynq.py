@@ -76,10 +76,11 @@ async def infer(dut):
             ),
             recvchannel=SimpleNamespace(transfer=resume(receive), wait=lambda: None),
         )
-    lite = axi.AxiLiteMaster(axi.AxiLiteBus.from_prefix(dut, "s_axil"), *clocked)
-    for channel in (lite.write_if.aw_channel, lite.write_if.b_channel, lite.read_if.r_channel):
-        stalling(channel)
-    overlay.accelerator = SimpleNamespace(read=resume(lite.read_dword), write=resume(lite.write_dword))
+    if hasattr(dut, "s_axil_awaddr"):
+        lite = axi.AxiLiteMaster(axi.AxiLiteBus.from_prefix(dut, "s_axil"), *clocked)
+        for channel in (lite.write_if.aw_channel, lite.write_if.b_channel, lite.read_if.r_channel):
+            stalling(channel)
+        overlay.accelerator = SimpleNamespace(read=resume(lite.read_dword), write=resume(lite.write_dword))
 
     if hasattr(dut, "dram_base"):
         dut.dram_base.value = 0

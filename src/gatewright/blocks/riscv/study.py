@@ -27,7 +27,7 @@ def currents(milliseconds: int) -> dict[str, NDArray[np.float64]]:
     per_ms = round(1 / hodgkin_huxley.STEP_MS)
     times = np.arange(milliseconds * per_ms) / per_ms
     steps: dict[str, NDArray[np.float64]] = {
-        f"step of {level}": float(level) * (times >= 2) for level in (0, 2, 5, 10, 20, 50)
+        f"step of {level}": np.where(times >= 2, float(level), 0.0) for level in (0, 2, 5, 10, 20, 50)
     }
     noise = np.random.default_rng(0).integers(-10, 25, milliseconds).repeat(per_ms).astype(float)
     return {**steps, "release from -8": -8.0 * (times < 15), "noise": noise}
