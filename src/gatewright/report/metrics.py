@@ -45,7 +45,9 @@ def read_metrics(path: str | os.PathLike[str]) -> dict[str, Metric]:
     """The rows by name. The paper's figures stay text."""
     with open(path, encoding="utf-8", newline="") as file:
         rows: list[dict[str, Any]] = list(csv.DictReader(file))
-    return {row["metric"]: Metric(**row | {"value": float(row["value"] or "nan")}) for row in rows}
+    for row in rows:
+        row["value"] = float(row["value"] or "nan")
+    return {row["metric"]: Metric(**row) for row in rows}
 
 
 def _cell(value: float | str | None) -> str:
