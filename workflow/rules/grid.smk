@@ -57,7 +57,7 @@ rule grid_searches:
         f"{GRID_DIR}/{{grid_network}}/benchmarks/searches.tsv"
     threads: 1
     resources:
-        mem_mb=lambda wildcards, input: 3000 if _has_photos else 500,
+        mem_mb=1500,
     params:
         hardware=lambda wildcards: GRID[wildcards.grid_network]["hardware"],
         search=GRID["search"],

@@ -150,7 +150,7 @@ rule fine_tune:
         "{runs}/seed{seed}/w{weight_bits}a{activation_bits}{unpruned}/train.tsv"
     threads: lambda wildcards: TRAININGS[wildcards.runs]["settings"]["threads"]
     resources:
-        mem_mb=lambda wildcards, input: 1500 + 3 * int(input.size_mb),
+        mem_mb=lambda wildcards, input: 1500 + 7 * int(input.size_mb),
     params:
         settings=lambda wildcards: _settings_without("threads", *["prune"] * (not _is_pruned(wildcards)))(
             wildcards

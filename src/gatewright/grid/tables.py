@@ -196,7 +196,7 @@ def _draw_rooflines(studies: list[Study], path: Path) -> None:
             axis.plot(x, np.minimum(x, ridge) * found["gigabytes_per_second"], color=PAPER, label="roof")
             title = f"{TITLES[study.name]} on {study.settings['hardware']['device']}"
             axis.set(xscale="log", yscale="log", xlabel="operations per byte", ylabel="GOPS", title=title)
-            axis.legend(loc="lower right")
+        axes[0].figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
 
 
 def _metrics(study: Study) -> Iterator[Metric]:
