@@ -11,6 +11,8 @@ from gatewright.dataflow.fitting import fit, planned
 from gatewright.dataflow.kernels.matvec import taps_inside
 from gatewright.dataflow.pipeline import build_pipeline
 from gatewright.dataflow.settings import Settings
+from gatewright.design import Design
+from gatewright.eda.simulate import Dram, WaitInterrupt, build_simulator
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Window
 from gatewright.frontend.storage import load_network
@@ -75,6 +77,11 @@ def test_random_tiled_foldings_match_at_the_predicted_speed(seed, tmp_path):
         np.testing.assert_allclose(
             np.load(tmp_path / "outputs.npy"), expected, atol=1e-4 * np.abs(expected).max()
         )
+
+    # A memory too small for the weights refuses reads, and the design says so.
+    simulator = build_simulator(Design.load(tmp_path / "rtl"), tmp_path / "simulator", optimise=False, jobs=1)
+    refused = simulator.run(lite=[WaitInterrupt()], dram=Dram(np.zeros(4096, np.uint8)), idle_limit=1000)
+    assert refused.cycles < 100
 
 
 @pytest.fixture(scope="module")
