@@ -11,7 +11,7 @@ from gatewright.files import atomic_path
 from gatewright.report.text import spreadsheet_text
 
 BASES = ("simulated", "synthesised", "routed", "software", "modelled")
-_BARE_UNITS = ("fraction", "share", "ratio", "count", "bool", "boolean")
+_BARE_UNITS = ("fraction", "share", "ratio", "count", "bool", "boolean", "yes or no")
 
 
 @dataclass(frozen=True)
