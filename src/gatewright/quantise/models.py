@@ -12,6 +12,7 @@ from typing import Any
 import onnx
 
 from gatewright.errors import GatewrightError
+from gatewright.frontend.graph import read_model
 from gatewright.quantise.execute import session
 from gatewright.sources import load_function
 
@@ -22,13 +23,10 @@ _QUANTISERS = ("Quant", "IntQuant", "BipolarQuant", "QuantizeLinear", "Dequantiz
 
 def load_onnx(path: Path) -> onnx.ModelProto:
     try:
-        # onnx refuses external data that lies outside the model's folder.
-        model = onnx.load(path, format="protobuf")
-    except Exception as error:
-        raise GatewrightError(
-            f"Cannot read {path} as an ONNX model ({error}). Give a PyTorch model as module:function, with "
-            "its state dict as the weights."
-        ) from None
+        model = read_model(path)
+    except GatewrightError as error:
+        hint = "Give a PyTorch model as module:function, with its state dict as the weights."
+        raise GatewrightError(f"{error}\n{hint}") from None
     for node in model.graph.node:
         if node.op_type in _QUANTISERS:
             raise GatewrightError(

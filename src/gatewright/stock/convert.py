@@ -25,7 +25,6 @@ from finn.transformation.qonnx.convert_qonnx_to_finn import ConvertQONNXtoFINN
 from finn.transformation.streamline import Streamline, absorb, reorder
 from finn.transformation.streamline.round_thresholds import RoundAndClipThresholds
 from finn.util.fpgadataflow import is_fpgadataflow_node, is_hls_node
-from google.protobuf.message import DecodeError
 from onnx import NodeProto, helper
 from qonnx.core.datatype import DataType
 from qonnx.core.modelwrapper import ModelWrapper
@@ -41,6 +40,7 @@ from qonnx.transformation.lower_convs_to_matmul import LowerConvsToMatMul
 from qonnx.util.cleanup import cleanup_model
 
 from gatewright.errors import GatewrightError
+from gatewright.frontend.graph import read_model
 from gatewright.frontend.network import Layer, MaxPool, Tensor, TopK, Window, bits_for
 from gatewright.frontend.storage import DOMAIN, to_node
 
@@ -85,12 +85,7 @@ def _run(model: ModelWrapper, *steps: Transformation) -> ModelWrapper:
 
 
 def load(path: Path, top_k: int | None) -> ModelWrapper:
-    try:
-        stored = onnx.load(path)
-    except (OSError, DecodeError, onnx.checker.ValidationError) as error:
-        raise GatewrightError(
-            f"Cannot read the model as an ONNX file ({error}). Export it as QONNX."
-        ) from None
+    stored = read_model(path)
     with finn_step("tidying the model"):
         model = cleanup_model(ModelWrapper(stored), override_inpsize=1)
         if len(model.graph.input) != 1 or len(model.graph.output) != 1:
