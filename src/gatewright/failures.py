@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from gatewright.config import unknown_name
 from gatewright.errors import GatewrightError
@@ -36,5 +37,6 @@ class PlainFailures(logging.Filter):
         # The job's own message says more than the command line of its script.
         return f"non-zero exit status {EXPLAINED_FAILURE}." not in str(record.msg)
 
-    def summary(self) -> str:
-        return "".join(f"\nError: {message}\nLog: {log}\n" for log, message in self._failures.items())
+    def summary(self, workdir: Path) -> str:
+        failures = self._failures.items()
+        return "".join(f"\nError: {message}\nLog: {workdir / log}\n" for log, message in failures)

@@ -53,7 +53,7 @@ logger.addFilter(FAILURES)
 
 
 onerror:
-    print(FAILURES.summary(), file=sys.stderr)
+    print(FAILURES.summary(Path(workflow.overwrite_workdir or "")), file=sys.stderr)
 
 
 amend_snakemake()

@@ -26,6 +26,8 @@ _PROGRAMS = {"verilator": "verilator_bin", "yosys": "yosys", "cxx": "g++"}
 _OLDEST = {"verilator": (5, 52), "yosys": (0, 69)}
 _TITLES = {"verilator": "Verilator", "yosys": "Yosys", "cxx": "The C++ compiler"}
 _ERROR_LINES = 20
+# The linker names a full disk on a line that does not say "error".
+_ERROR_LINE = re.compile(r"(?i)\berror\b|^%Warning|No space left")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Tool:
 def error_excerpt(output: str) -> str:
     """The lines from a tool's first error on, or else its last ones."""
     lines = [line[:300] for line in output.splitlines()]
-    errors = (index for index, line in enumerate(lines) if re.search(r"(?i)\berror\b|^%Warning", line))
+    errors = (index for index, line in enumerate(lines) if _ERROR_LINE.search(line))
     first = next(errors, max(0, len(lines) - _ERROR_LINES))
     return "\n".join(lines[first : first + _ERROR_LINES])
 
