@@ -1,2 +1,11 @@
 # Written by `make results`: the CPU time of each experiment at the scale `paper`.
-cpu_minutes: {isp: 5, trainer: 13, underwater: 16}
+cpu_minutes:
+  benchmark: 18
+  detector: 9
+  grid: 32
+  isp: 5
+  knn: 11
+  mobilenet: 11
+  snn: 17
+  trainer: 13
+  underwater: 19

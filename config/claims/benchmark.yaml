@@ -5,7 +5,8 @@ method: >-
   their best folding; its HLS kernels need Vivado. A FINN design that does not fit by Yosys's count is credited with
   its speed all the same. FINN+'s published cycles are from Vivado runs on a larger part that were not folded to fill
   this one, and the LUTs beside them are Vivado's. The CNVs have random weights. The TFCs are limited by the default
-  128-bit input. The cost model's constants come from Yosys runs on single kernels and random layers, adjusted on all
+  128-bit input. The jet tagger's latency is longer than alkaid's, as each layer ends in a queue and adders in DSPs take
+  more stages. The cost model's constants come from Yosys runs on single kernels and random layers, adjusted on all
   but the held-out networks, which are its test. Four rows need model files; `model_folders` names where they are.
 targets:
   - {metric: speedup_geomean, at_least: 2}
