@@ -7,5 +7,5 @@ cpu_minutes:
   knn: 11
   mobilenet: 11
   snn: 17
-  trainer: 13
+  trainer: 9
   underwater: 19

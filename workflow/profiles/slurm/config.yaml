@@ -70,25 +70,28 @@ set-resources:
     mem_mb: attempt * (1000 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
   isp_accuracy:
+    mem_mb: attempt * (1100 + 3 * int(input.size_mb))
+    runtime: attempt * (5 + int(input.size_mb) // 4)
+  isp_captures:
     mem_mb: attempt * (800 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
   isp_cpu:
-    mem_mb: attempt * (800 + 3 * int(input.size_mb))
+    mem_mb: attempt * (1200 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
   isp_design:
     mem_mb: attempt * (800 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
   isp_model_sensor:
-    mem_mb: attempt * (800 + 3 * int(input.size_mb))
+    mem_mb: attempt * (1200 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
   isp_process:
-    mem_mb: attempt * (800 + 3 * int(input.size_mb))
+    mem_mb: attempt * (1500 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
   isp_simulator:
     mem_mb: attempt * (900 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
   isp_speeds:
-    mem_mb: attempt * (800 + 3 * int(input.size_mb))
+    mem_mb: attempt * (1500 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
   isp_synthesise:
     mem_mb: attempt * (1000 + 3 * int(input.size_mb))
@@ -216,6 +219,9 @@ set-resources:
   trainer_problem:
     mem_mb: attempt * (800 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
+  trainer_route:
+    mem_mb: attempt * (2600 + 3 * int(input.size_mb))
+    runtime: attempt * (14 + int(input.size_mb) // 4)
   trainer_software:
     mem_mb: attempt * (800 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
@@ -230,7 +236,7 @@ set-resources:
     runtime: attempt * (5 + int(input.size_mb) // 4)
   trainer_train:
     mem_mb: attempt * (1200 + 3 * int(input.size_mb))
-    runtime: attempt * (5 + int(input.size_mb) // 4)
+    runtime: attempt * (6 + int(input.size_mb) // 4)
   underwater_board_frames:
     mem_mb: attempt * (800 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
@@ -263,6 +269,7 @@ set-threads:
   grid_searches: 1
   grid_tables: 1
   isp_accuracy: 1
+  isp_captures: 1
   isp_cpu: 1
   isp_design: 1
   isp_model_sensor: 1
@@ -311,6 +318,7 @@ set-threads:
   train_twin: 1
   trainer_design: 1
   trainer_problem: 1
+  trainer_route: 1
   trainer_software: 1
   trainer_synthesise: 1
   trainer_tables: 1
