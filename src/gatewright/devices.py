@@ -13,6 +13,7 @@ from gatewright.errors import GatewrightError
 from gatewright.paths import ROOT
 
 Family = Literal["xc7", "ecp5", "cyclonev"]
+DEFAULT_DEVICE = "xc7z020"
 USABLE_LUT_PERCENT = 80  # a fuller part rarely routes
 
 

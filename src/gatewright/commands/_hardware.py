@@ -6,7 +6,7 @@ from typing import Any
 
 from gatewright.errors import GatewrightError
 
-_DIRECT: tuple[str, ...] = (
+_DIRECT = (
     "arch",
     "device",
     "clock_mhz",
@@ -15,8 +15,10 @@ _DIRECT: tuple[str, ...] = (
     "top_k",
     "reloadable",
     "trace",
+    "dram",
+    "batch",
+    "unrolling",
 )
-_DIRECT += ("dram", "batch", "unrolling")
 _CAPS = ("lut", "ff", "dsp", "bram36")
 
 
@@ -58,7 +60,7 @@ def hardware_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     import re
 
     from gatewright import config
-    from gatewright.devices import load_device
+    from gatewright.devices import DEFAULT_DEVICE, load_device
 
     given = {key: value for key in _DIRECT if (value := getattr(arguments, key, None)) is not None}
     if caps := {key: cap for key in _CAPS if (cap := getattr(arguments, f"max_{key}")) is not None}:
@@ -73,7 +75,7 @@ def hardware_settings(arguments: argparse.Namespace) -> dict[str, Any]:
         }
     stored = config.read_yaml(arguments.config) if arguments.config else {}
     settings = config.check(config.merge(stored, given), "hardware")
-    load_device(settings.get("device", "xc7z020"))
+    load_device(settings.get("device", DEFAULT_DEVICE))
     files = [arguments.model, arguments.inputs]
     for stage in filter(None, map(settings.get, ("before", "after"))):
         stage["files"] = [str((arguments.config.parent / file).absolute()) for file in stage["files"]]

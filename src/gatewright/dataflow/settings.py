@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 
 from gatewright.dataflow.dram import Streaming
 from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
-from gatewright.devices import Device, Resources, load_device
+from gatewright.devices import DEFAULT_DEVICE, Device, Resources, load_device
 from gatewright.errors import GatewrightError
 from gatewright.frontend.boundary import FixedPoint
 from gatewright.frontend.network import Tensor
@@ -67,7 +67,7 @@ class Settings(BaseModel):
     name: str = "network"
     arch: Literal["auto", "dataflow", "engine"] = "auto"
     engine: dict[str, Any] = {}
-    device: str | dict[str, Any] = "xc7z020"
+    device: str | dict[str, Any] = DEFAULT_DEVICE
     clock_mhz: float = DEFAULT_CLOCK_MHZ
     input_bits: int = 128
     output_bits: int = 256

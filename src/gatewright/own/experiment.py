@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gatewright.config import Settings, at_scale, check, merge, read_yaml
-from gatewright.devices import load_device
+from gatewright.devices import DEFAULT_DEVICE, load_device
 from gatewright.errors import GatewrightError
 from gatewright.own import SUFFIXES
 
@@ -34,7 +34,7 @@ class Experiment:
 
     @property
     def device(self) -> str:
-        return load_device(self.settings["hardware"].get("device", "xc7z020")).name
+        return load_device(self.settings["hardware"].get("device", DEFAULT_DEVICE)).name
 
     @property
     def network(self) -> Settings:

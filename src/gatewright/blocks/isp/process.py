@@ -17,8 +17,7 @@ from gatewright.blocks.isp.reference import FloatIsp
 from gatewright.blocks.isp.registers import compile_registers
 from gatewright.design import Design
 from gatewright.eda.simulate import Simulator, build_simulator
-from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path
+from gatewright.files import atomic_path, require_only
 from gatewright.records import write_record
 
 BATCH_SAMPLES = 64_000_000
@@ -62,13 +61,9 @@ class Rig:
 
 
 def require_replaceable(folder: Path) -> None:
-    """Results replace their folder whole, so it may hold nothing but earlier results."""
-    if folder.exists() and not (
-        folder.is_dir()
-        and all(path.is_file() and any(map(path.match, _OWN_FILES)) for path in folder.iterdir())
-        and ((folder / "registers.csv").exists() or not any(folder.iterdir()))
-    ):
-        raise GatewrightError(f"{folder} holds something other than the ISP's results. Choose a new folder.")
+    patterns = _OWN_FILES if (folder / "registers.csv").exists() else ()
+    own = (path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
+    require_only(folder, own, "the ISP's results")
 
 
 def process(rig: Rig, recording: Recording, folder: Path) -> dict[str, Any]:

@@ -12,8 +12,7 @@ from gatewright.blocks.knn.host import Rig
 from gatewright.blocks.knn.measure import measure
 from gatewright.blocks.knn.reference import NOBODY
 from gatewright.blocks.knn.settings import Settings, Shape
-from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path
+from gatewright.files import atomic_path, require_only
 from gatewright.paths import cache_dir
 from gatewright.records import write_record
 
@@ -37,9 +36,6 @@ def search_clouds(
 
 
 def _require_replaceable(folder: Path) -> None:
-    """Results replace their folder whole, so it may hold nothing but earlier results."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    own = {path for pattern in _OWN_FILES for path in folder.glob(pattern)}
-    if folder / "rtl" / f"{TOP}.sv" not in own or any(path not in own for path in folder.rglob("*")):
-        raise GatewrightError(f"{folder} holds something other than a search's results. Choose a new folder.")
+    patterns = _OWN_FILES if (folder / "rtl" / f"{TOP}.sv").exists() else ()
+    own = (path for pattern in patterns for path in folder.glob(pattern))
+    require_only(folder, own, "a search's results")

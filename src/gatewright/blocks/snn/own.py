@@ -17,7 +17,7 @@ from gatewright.data.arrays import load_arrays
 from gatewright.design import MANIFEST, Design
 from gatewright.eda.simulate import build_simulator
 from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path
+from gatewright.files import atomic_path, require_only
 from gatewright.paths import cache_dir
 from gatewright.records import write_record
 
@@ -60,15 +60,11 @@ def read_inputs(path: Path, shape: Shape, steps: int | None, timed: bool) -> NDA
 
 
 def require_replaceable(folder: Path) -> None:
-    """Results replace their folder whole, so it may hold nothing but earlier results."""
-    if not folder.exists():
-        return
-    own = set()
+    own = []
     if (folder / "rtl" / MANIFEST).is_file() and (folder / "program.txt").is_file():
         sources = [MANIFEST, *Design.load(folder / "rtl").files]
-        own = {*_FILES, "rtl", *(f"rtl/{name}" for name in sources)}
-    if not folder.is_dir() or any(str(path.relative_to(folder)) not in own for path in folder.rglob("*")):
-        raise GatewrightError(f"{folder} holds something other than a chip's results. Choose a new folder.")
+        own = [*_FILES, "rtl", *(f"rtl/{name}" for name in sources)]
+    require_only(folder, (folder / name for name in own), "a chip's results")
 
 
 def _input_table(program: Program) -> str:
