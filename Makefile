@@ -18,6 +18,7 @@ check: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/verible-verilog-format --flagfile=rtl/format.flags --verify --inplace rtl/*/*.sv
 	$(BIN)/python -m gatewright.eda.lint
 
 # After a run at the scale `paper`: its figures go into the docs, and its jobs' needs into the SLURM profile.

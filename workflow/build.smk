@@ -5,9 +5,9 @@ BUILD = config.pop("build")
 
 
 include: "rules/common.smk"
-include: "rules/dataflow.smk"
-include: "rules/board.smk"
-include: "rules/stock.smk"
+include: "rules/stages/dataflow.smk"
+include: "rules/stages/board.smk"
+include: "rules/stages/stock.smk"
 
 
 (add_stock_build if BUILD["folder"] == "stock" else add_build)(**BUILD)

@@ -1,35 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
 // A design's streams, registers and reset, worked over a serial line. docs/boards.md gives the protocol.
 // Reset acts as it arrives. All else waits its turn in a queue of 2**QUEUE_BITS tokens, which the host must
 // not overfill. Every signal to the design is a register.
 module gw_serial_link
   import gw_serial_pkg::*;
 #(
-    parameter int IN_BYTES = 3,
-    parameter int OUT_BYTES = 2,
-    parameter int QUEUE_BITS = 8,
-    parameter logic [27:0] IDENTITY = '0
+  parameter int IN_BYTES = 3,
+  parameter int OUT_BYTES = 2,
+  parameter int QUEUE_BITS = 8,
+  parameter logic [27:0] IDENTITY = '0
 ) (
-    input  logic oscillator,
-    input  logic locked_i,
-    input  logic line_i,
-    output logic line_o,
-    input  logic clk,
-    output logic design_rst_n_o,
+  input logic oscillator,
+  input logic locked_i,
+  input logic line_i,
+  output logic line_o,
+  input logic clk,
+  output logic design_rst_n_o,
 
-    output logic [ IN_BYTES*8-1:0] m_data_o,
-    output logic                   m_valid_o,
-    input  logic                   m_ready_i,
-    input  logic [OUT_BYTES*8-1:0] s_data_i,
-    input  logic                   s_last_i,
-    input  logic                   s_valid_i,
-    output logic                   s_ready_o,
+  output logic [IN_BYTES*8-1:0] m_data_o,
+  output logic m_valid_o,
+  input logic m_ready_i,
+  input logic [OUT_BYTES*8-1:0] s_data_i,
+  input logic s_last_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
 
-    // AXI-Lite, with one address for both directions, whole words, and bready and rready high.
-    output logic [31:0] address_o, wdata_o,
-    output logic        awvalid_o, wvalid_o, arvalid_o,
-    input  logic        awready_i, wready_i, arready_i, bvalid_i, rvalid_i,
-    input  logic [ 1:0] bresp_i, rresp_i,
-    input  logic [31:0] rdata_i
+  // AXI-Lite, with one address for both directions, whole words, and bready and rready high.
+  output logic [31:0] address_o,
+  wdata_o,
+  output logic awvalid_o,
+  wvalid_o,
+  arvalid_o,
+  input logic awready_i,
+  wready_i,
+  arready_i,
+  bvalid_i,
+  rvalid_i,
+  input logic [1:0] bresp_i,
+  rresp_i,
+  input logic [31:0] rdata_i
 );
   if (QUEUE_BITS < 6 || QUEUE_BITS > 15) begin : g_bad_queue_bits
     $error("gw_serial_link: QUEUE_BITS must be from 6 to 15");
@@ -43,10 +52,18 @@ module gw_serial_link
   logic [$clog2(IN_BYTES > 1 ? IN_BYTES : 2)-1:0] unused_count, unused_next;
 
   gw_serial_line u_line (
-      .oscillator, .locked_i, .line_i, .line_o, .clk,
-      .rst_n_o(line_rst_n),
-      .m_token_o(heard), .m_valid_o(heard_valid), .m_ready_i(rst_n && awake_q[31]),
-      .s_token_i(spoken), .s_valid_i(spoken_valid), .s_ready_o(spoken_ready)
+    .oscillator,
+    .locked_i,
+    .line_i,
+    .line_o,
+    .clk,
+    .rst_n_o(line_rst_n),
+    .m_token_o(heard),
+    .m_valid_o(heard_valid),
+    .m_ready_i(rst_n && awake_q[31]),
+    .s_token_i(spoken),
+    .s_valid_i(spoken_valid),
+    .s_ready_o(spoken_ready)
   );
 
   // A reset lasts 32 cycles, and leaves through registers that the router may copy and place anywhere.
@@ -56,10 +73,19 @@ module gw_serial_link
     {design_rst_n_o, rst_n} <= {rst_n, awake_q[31]};
   end
 
-  gw_fifo #(.WIDTH(9), .DEPTH(2 ** QUEUE_BITS), .BLOCK(QUEUE_BITS > 8)) u_queue (
-      .clk, .rst_n,
-      .s_data_i(heard), .s_valid_i(heard_valid && awake_q[31]), .s_ready_o(unused_room),
-      .m_data_o(queued), .m_valid_o(queued_valid), .m_ready_i(take_q)
+  gw_fifo #(
+    .WIDTH(9),
+    .DEPTH(2 ** QUEUE_BITS),
+    .BLOCK(QUEUE_BITS > 8)
+  ) u_queue (
+    .clk,
+    .rst_n,
+    .s_data_i(heard),
+    .s_valid_i(heard_valid && awake_q[31]),
+    .s_ready_o(unused_room),
+    .m_data_o(queued),
+    .m_valid_o(queued_valid),
+    .m_ready_i(take_q)
   );
 
   function automatic logic commands(input command_t command);
@@ -67,22 +93,38 @@ module gw_serial_link
   endfunction
 
   assign gathers = act_q && !token_q[8] && !to_arguments_q;
-  gw_counter #(.COUNT(IN_BYTES)) u_byte (
-      .clk, .rst_n, .step_i(gathers), .value_o(unused_count), .next_o(unused_next), .last_o(completes)
+  gw_counter #(
+    .COUNT(IN_BYTES)
+  ) u_byte (
+    .clk,
+    .rst_n,
+    .step_i(gathers),
+    .value_o(unused_count),
+    .next_o(unused_next),
+    .last_o(completes)
   );
 
-  gw_serial_replies #(.BYTES(OUT_BYTES)) u_replies (
-      .clk, .rst_n, .s_data_i, .s_last_i, .s_valid_i, .s_ready_o,
-      .ask_i(commands(Identify) || commands(Ping) || rvalid_i),
-      .command_i(refused_q ? Refused : token_q[7:0]),
-      .word_i(accessing_q ? rdata_i : token_q[7:0] == Ping ? 32'(sum_q) : {IDENTITY, 4'(QUEUE_BITS)}),
-      .busy_o(replying),
-      .m_token_o(spoken), .m_valid_o(spoken_valid), .m_ready_i(spoken_ready)
+  gw_serial_replies #(
+    .BYTES(OUT_BYTES)
+  ) u_replies (
+    .clk,
+    .rst_n,
+    .s_data_i,
+    .s_last_i,
+    .s_valid_i,
+    .s_ready_o,
+    .ask_i(commands(Identify) || commands(Ping) || rvalid_i),
+    .command_i(refused_q ? Refused : token_q[7:0]),
+    .word_i(accessing_q ? rdata_i : token_q[7:0] == Ping ? 32'(sum_q) : {IDENTITY, 4'(QUEUE_BITS)}),
+    .busy_o(replying),
+    .m_token_o(spoken),
+    .m_valid_o(spoken_valid),
+    .m_ready_i(spoken_ready)
   );
 
   always_ff @(posedge clk) begin
     take_q <= queued_valid && !(take_q || act_q || m_valid_o || accessing_q || replying);
-    act_q  <= take_q;
+    act_q <= take_q;
     if (take_q) token_q <= queued;
 
     if (act_q && !token_q[8]) begin

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The commands of the serial link, which docs/boards.md describes, and its checksum.
 package gw_serial_pkg;
   typedef enum logic [7:0] {

@@ -1,24 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
 // The board's side of the conversation, as tokens: each beat's bytes from the lowest, FrameEnd after a last
 // beat, and replies. A reply is its command and four bytes, and goes before any waiting beat.
 // ask_i starts one, and may come only while busy_o is low. A Ping's upper half is the checksum of the beats' bytes.
 module gw_serial_replies
   import gw_serial_pkg::*;
 #(
-    parameter int BYTES = 2
+  parameter int BYTES = 2
 ) (
-    input  logic                  clk,
-    input  logic                  rst_n,
-    input  logic [BYTES-1:0][7:0] s_data_i,
-    input  logic                  s_last_i,
-    input  logic                  s_valid_i,
-    output logic                  s_ready_o,
-    input  logic                  ask_i,
-    input  logic [           7:0] command_i,
-    input  logic [          31:0] word_i,
-    output logic                  busy_o,
-    output logic [           8:0] m_token_o,
-    output logic                  m_valid_o,
-    input  logic                  m_ready_i
+  input logic clk,
+  input logic rst_n,
+  input logic [BYTES-1:0][7:0] s_data_i,
+  input logic s_last_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input logic ask_i,
+  input logic [7:0] command_i,
+  input logic [31:0] word_i,
+  output logic busy_o,
+  output logic [8:0] m_token_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   logic [BYTES-1:0][7:0] beat_q;
   logic [4:0][7:0] reply_q;

@@ -1,18 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // Carries one word at a time between unrelated clocks, in about three cycles of each.
 // The word stands still while a toggle crosses, so only the toggles are synchronised. Reset both sides together.
 module gw_slow_crossing #(
-    parameter int WIDTH = 9
+  parameter int WIDTH = 9
 ) (
-    input  logic             s_clk,
-    input  logic             s_rst_n,
-    input  logic [WIDTH-1:0] s_data_i,
-    input  logic             s_valid_i,
-    output logic             s_ready_o,
-    input  logic             m_clk,
-    input  logic             m_rst_n,
-    output logic [WIDTH-1:0] m_data_o,
-    output logic             m_valid_o,
-    input  logic             m_ready_i
+  input logic s_clk,
+  input logic s_rst_n,
+  input logic [WIDTH-1:0] s_data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input logic m_clk,
+  input logic m_rst_n,
+  output logic [WIDTH-1:0] m_data_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   logic [WIDTH-1:0] word_q;
   logic sent_q, taken_q;

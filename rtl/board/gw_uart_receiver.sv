@@ -1,14 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
 // Bytes from a serial line: a start bit, eight data bits from the lowest, and a stop bit.
 // A bit lasts PERIOD / STEP cycles, which need not be whole. valid_o pulses in the middle of the stop bit.
 module gw_uart_receiver #(
-    parameter int PERIOD = 25,
-    parameter int STEP   = 3
+  parameter int PERIOD = 25,
+  parameter int STEP = 3
 ) (
-    input  logic       clk,
-    input  logic       rst_n,
-    input  logic       line_i,
-    output logic [7:0] data_o,
-    output logic       valid_o
+  input logic clk,
+  input logic rst_n,
+  input logic line_i,
+  output logic [7:0] data_o,
+  output logic valid_o
 );
   if (STEP < 1 || PERIOD < 6 * STEP) begin : g_bad_period
     $error("gw_uart_receiver: a bit, PERIOD / STEP, must last at least 6 cycles");

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: Apache-2.0
 # NOT RUN: this script has never been through Vivado, and its bitstream has never been on a board.
 #
 #   vivado -mode batch -source vivado.tcl [-tclargs PART [BOARD_PART]]

@@ -1,34 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
 // Cuts transfers into AXI4 INCR bursts of at most MAX_BURST words that stay within a 4 KiB page, and drives an
 // AR or AW channel with them. A transfer starts on a word boundary and has at least one word.
 // issue_o announces a burst on the cycle before it is offered, and only while room_i allows. A transfer of n
 // bursts takes n + 1 cycles at best. cmd_ready_o depends on no input.
 module gw_axi_bursts #(
-    parameter int DATA_BITS   = 64,
-    parameter int LENGTH_BITS = 16,
-    parameter int TAG_BITS    = 1,
-    parameter int MAX_BURST   = 256
+  parameter int DATA_BITS = 64,
+  parameter int LENGTH_BITS = 16,
+  parameter int TAG_BITS = 1,
+  parameter int MAX_BURST = 256
 ) (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic                   cmd_valid_i,
-    output logic                   cmd_ready_o,
-    input  logic [           31:0] cmd_address_i,
-    input  logic [LENGTH_BITS-1:0] cmd_words_i,
-    input  logic [   TAG_BITS-1:0] cmd_tag_i,
+  input logic cmd_valid_i,
+  output logic cmd_ready_o,
+  input logic [31:0] cmd_address_i,
+  input logic [LENGTH_BITS-1:0] cmd_words_i,
+  input logic [TAG_BITS-1:0] cmd_tag_i,
 
-    input  logic                room_i,
-    output logic                issue_o,
-    output logic [         7:0] issue_len_o,   // words - 1
-    output logic                issue_last_o,  // the burst ends its transfer
-    output logic [TAG_BITS-1:0] issue_tag_o,
+  input logic room_i,
+  output logic issue_o,
+  output logic [7:0] issue_len_o,  // words - 1
+  output logic issue_last_o,  // the burst ends its transfer
+  output logic [TAG_BITS-1:0] issue_tag_o,
 
-    output logic [31:0] addr_o,
-    output logic [ 7:0] len_o,
-    output logic [ 2:0] size_o,
-    output logic [ 1:0] burst_o,
-    output logic        valid_o,
-    input  logic        ready_i
+  output logic [31:0] addr_o,
+  output logic [7:0] len_o,
+  output logic [2:0] size_o,
+  output logic [1:0] burst_o,
+  output logic valid_o,
+  input logic ready_i
 );
   localparam int Size = $clog2(DATA_BITS / 8);
   localparam int CountBits = LENGTH_BITS > 12 ? LENGTH_BITS : 12;

@@ -1,15 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
 // data_o is data_i of CYCLES cycles ago. With RESET, the line holds zeros after reset.
 module gw_delay #(
-    parameter int WIDTH  = 1,
-    parameter int CYCLES = 2,
-    parameter bit RESET  = 0
+  parameter int WIDTH = 1,
+  parameter int CYCLES = 2,
+  parameter bit RESET = 0
 ) (
-    // verilator lint_off UNUSEDSIGNAL
-    input  logic             clk,
-    input  logic             rst_n,
-    // verilator lint_on UNUSEDSIGNAL
-    input  logic [WIDTH-1:0] data_i,
-    output logic [WIDTH-1:0] data_o
+  // verilator lint_off UNUSEDSIGNAL
+  input logic clk,
+  input logic rst_n,
+  // verilator lint_on UNUSEDSIGNAL
+  input logic [WIDTH-1:0] data_i,
+  output logic [WIDTH-1:0] data_o
 );
   if (CYCLES < 0) begin : g_bad_cycles
     $error("gw_delay: CYCLES must not be negative");

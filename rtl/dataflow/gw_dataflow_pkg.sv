@@ -1,10 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // Arithmetic and types that the dataflow kernels share.
 package gw_dataflow_pkg;
+  import gw_dataflow_config_pkg::LUT_BEFORE_CARRY;
+
   typedef logic [62:0] sum_t;
 
   // A write to one 32-bit word of the reloadable tables.
   typedef struct packed {
-    logic        valid;
+    logic valid;
     logic [25:0] address;
     logic [31:0] data;
   } load_t;
@@ -16,9 +19,6 @@ package gw_dataflow_pkg;
     logic ends_tile;
     logic ends_frame;  // the frame's last result, in the last tile
   } step_t;
-
-  // Whether the part's carry chains have a whole LUT before each bit. A build sets this for its part.
-  localparam bit LUT_BEFORE_CARRY = 1'b1;
 
   // a + b on a carry chain of its own, at one LUT for each bit of b.
   // Yosys merges consecutive plain additions into full-adder trees of twice the size, and may swap their

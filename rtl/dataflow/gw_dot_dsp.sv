@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // LANES dot products of one vector x, a DSP for each term, LATENCY cycles later:
 // sum_o[l] = sum(w[l][t] * x_i[t]) + chains * OFFSET, modulo 2**SUM_BITS.
 //
@@ -8,22 +9,22 @@
 module gw_dot_dsp
   import gw_dataflow_pkg::*;
 #(
-    parameter int     TERMS            = 4,
-    parameter int     LANES            = 3,
-    parameter int     X_BITS           = 4,
-    parameter int     W_BITS           = 4,
-    parameter int     PITCH            = 10,
-    parameter int     CHAIN            = 3,
-    parameter longint OFFSET           = 315,
-    parameter longint HIGHEST          = 630,
-    parameter int     SUM_BITS         = 12,
-    parameter int     LEVELS_PER_CYCLE = 3,
-    parameter int     LATENCY          = 4
+  parameter int TERMS = 4,
+  parameter int LANES = 3,
+  parameter int X_BITS = 4,
+  parameter int W_BITS = 4,
+  parameter int PITCH = 10,
+  parameter int CHAIN = 3,
+  parameter longint OFFSET = 315,
+  parameter longint HIGHEST = 630,
+  parameter int SUM_BITS = 12,
+  parameter int LEVELS_PER_CYCLE = 3,
+  parameter int LATENCY = 4
 ) (
-    input  logic                                    clk,
-    input  logic            [TERMS-1:0][X_BITS-1:0] x_i,
-    input  logic [LANES-1:0][TERMS-1:0][W_BITS-1:0] w_i,
-    output logic [LANES-1:0][       SUM_BITS-1:0]   sum_o
+  input logic clk,
+  input logic [TERMS-1:0][X_BITS-1:0] x_i,
+  input logic [LANES-1:0][TERMS-1:0][W_BITS-1:0] w_i,
+  output logic [LANES-1:0][SUM_BITS-1:0] sum_o
 );
   if (bits_for(HIGHEST) > PITCH || W_BITS > PITCH) begin : g_bad_pitch
     $error("gw_dot_dsp: PITCH must hold HIGHEST and a weight");
@@ -47,7 +48,7 @@ module gw_dot_dsp
       logic [LANES-1:0][PITCH-1:0] fields;
       // verilator lint_on UNUSEDSIGNAL
       for (int l = 0; l < LANES; l++) fields[l] = PITCH'(signed'(w_i[l][t]));
-      packed_d[t]   = PACKED_BITS'(fields);
+      packed_d[t] = PACKED_BITS'(fields);
       products_d[t] = PRODUCT_BITS'(packed_q[t]) * PRODUCT_BITS'(signed'({1'b0, x_q[t]}));
     end
     for (int c = 0; c < CHAINS; c++) begin
@@ -59,10 +60,10 @@ module gw_dot_dsp
   end
 
   always_ff @(posedge clk) begin
-    x_q        <= x_i;
-    packed_q   <= packed_d;
+    x_q <= x_i;
+    packed_q <= packed_d;
     products_q <= products_d;
-    chains_q   <= chains_d;
+    chains_q <= chains_d;
   end
 
   for (genvar l = 0; l < LANES; l++) begin : g_lane
@@ -71,15 +72,15 @@ module gw_dot_dsp
     always_comb for (int c = 0; c < CHAINS; c++) fields[c] = chains_q[c][l*PITCH+:FIELD_BITS];
 
     gw_sum_tree #(
-        .TERMS(CHAINS),
-        .HIGHEST(HIGHEST),
-        .SUM_BITS(SUM_BITS),
-        .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE),
-        .LATENCY(LATENCY - 3)
+      .TERMS(CHAINS),
+      .HIGHEST(HIGHEST),
+      .SUM_BITS(SUM_BITS),
+      .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE),
+      .LATENCY(LATENCY - 3)
     ) u_tree (
-        .clk,
-        .terms_i(fields),
-        .sum_o  (sum_o[l])
+      .clk,
+      .terms_i(fields),
+      .sum_o(sum_o[l])
     );
   end
 endmodule

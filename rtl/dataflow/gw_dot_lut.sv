@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // A dot product in LUTs: sum_o = sum(w_i[t] * x_i[t]) + excess, modulo 2**SUM_BITS, LATENCY cycles later.
 //
 // x is unsigned. w is two's complement or, with W_BITS = 1, bipolar (1 stands for -1).
@@ -9,19 +10,19 @@
 module gw_dot_lut
   import gw_dataflow_pkg::*;
 #(
-    parameter int TERMS            = 7,
-    parameter int X_BITS           = 4,
-    parameter int W_BITS           = 4,
-    parameter bit UNIT_TOP         = 0,  // the top digit is never +-2, so its row is a bit shorter
-    parameter int CHAIN_ROWS       = 6,  // rows added in the first cycle
-    parameter int SUM_BITS         = 12,
-    parameter int LEVELS_PER_CYCLE = 3,
-    parameter int LATENCY          = 2
+  parameter int TERMS = 7,
+  parameter int X_BITS = 4,
+  parameter int W_BITS = 4,
+  parameter bit UNIT_TOP = 0,  // the top digit is never +-2, so its row is a bit shorter
+  parameter int CHAIN_ROWS = 6,  // rows added in the first cycle
+  parameter int SUM_BITS = 12,
+  parameter int LEVELS_PER_CYCLE = 3,
+  parameter int LATENCY = 2
 ) (
-    input  logic                         clk,
-    input  logic [TERMS-1:0][X_BITS-1:0] x_i,
-    input  logic [TERMS-1:0][W_BITS-1:0] w_i,
-    output logic [       SUM_BITS-1:0]   sum_o
+  input logic clk,
+  input logic [TERMS-1:0][X_BITS-1:0] x_i,
+  input logic [TERMS-1:0][W_BITS-1:0] w_i,
+  output logic [SUM_BITS-1:0] sum_o
 );
   localparam bit POPCOUNT = X_BITS == 1 && W_BITS == 1;
   localparam int DIGITS = ceil_div(W_BITS, 2);
@@ -73,7 +74,7 @@ module gw_dot_lut
             row = booth_row(x_i[t], w_i[t], digit);
             if (POPCOUNT && t + 1 < TERMS) begin
               other = booth_row(x_i[t+1], w_i[t+1], 0);
-              row   = (row ^ other) | ((row & other) << 1);
+              row = (row ^ other) | ((row & other) << 1);
             end
             sum = CHAIN_BITS'(j == 0 && k == 0 ? row : add(sum_t'(sum), row));
           end
@@ -86,14 +87,14 @@ module gw_dot_lut
   always_ff @(posedge clk) chains_q <= chains_d;
 
   gw_sum_tree #(
-      .TERMS(SLICES * CHAINS),
-      .HIGHEST(HIGHEST),
-      .SUM_BITS(SUM_BITS),
-      .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE),
-      .LATENCY(LATENCY - 1)
+    .TERMS(SLICES * CHAINS),
+    .HIGHEST(HIGHEST),
+    .SUM_BITS(SUM_BITS),
+    .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE),
+    .LATENCY(LATENCY - 1)
   ) u_tree (
-      .clk,
-      .terms_i(chains_q),
-      .sum_o
+    .clk,
+    .terms_i(chains_q),
+    .sum_o
   );
 endmodule

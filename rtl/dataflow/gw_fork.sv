@@ -1,13 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
 // The handshakes that give one stream to OUTPUTS readers, each in its own time. It adds no cycle.
 module gw_fork #(
-    parameter int OUTPUTS = 2
+  parameter int OUTPUTS = 2
 ) (
-    input  logic               clk,
-    input  logic               rst_n,
-    input  logic               s_valid_i,
-    output logic               s_ready_o,
-    output logic [OUTPUTS-1:0] m_valid_o,
-    input  logic [OUTPUTS-1:0] m_ready_i
+  input logic clk,
+  input logic rst_n,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  output logic [OUTPUTS-1:0] m_valid_o,
+  input logic [OUTPUTS-1:0] m_ready_i
 );
   logic [OUTPUTS-1:0] served_q;
 

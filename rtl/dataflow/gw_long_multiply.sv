@@ -1,18 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // product_o = a_i * b_i, unsigned and modulo 2**BITS, two cycles later: a DSP for each pair of pieces, then their sum.
 (* keep_hierarchy *)
 module gw_long_multiply
   import gw_dataflow_pkg::*;
 #(
-    parameter int A_BITS       = 30,
-    parameter int B_BITS       = 40,
-    parameter int A_PIECE_BITS = 24,
-    parameter int B_PIECE_BITS = 17,
-    parameter int BITS         = 70
+  parameter int A_BITS = 30,
+  parameter int B_BITS = 40,
+  parameter int A_PIECE_BITS = 24,
+  parameter int B_PIECE_BITS = 17,
+  parameter int BITS = 70
 ) (
-    input  logic              clk,
-    input  logic [A_BITS-1:0] a_i,
-    input  logic [B_BITS-1:0] b_i,
-    output logic [  BITS-1:0] product_o
+  input logic clk,
+  input logic [A_BITS-1:0] a_i,
+  input logic [B_BITS-1:0] b_i,
+  output logic [BITS-1:0] product_o
 );
   localparam int A_PIECES = ceil_div(A_BITS, A_PIECE_BITS);
   localparam int B_PIECES = ceil_div(B_BITS, B_PIECE_BITS);

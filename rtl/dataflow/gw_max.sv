@@ -1,19 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
 // max_o[l] = the largest of lane l's TERMS unsigned inputs over STEPS valid beats.
 // It never stalls: a result is valid clog2(TERMS) + 1 cycles after its last beat.
 module gw_max
   import gw_dataflow_pkg::*;
 #(
-    parameter int LANES = 2,
-    parameter int TERMS = 3,
-    parameter int STEPS = 2,
-    parameter int BITS  = 4
+  parameter int LANES = 2,
+  parameter int TERMS = 3,
+  parameter int STEPS = 2,
+  parameter int BITS = 4
 ) (
-    input  logic                                  clk,
-    input  logic                                  rst_n,
-    input  logic                                  valid_i,
-    input  logic [LANES-1:0][TERMS-1:0][BITS-1:0] x_i,
-    output logic                                  valid_o,
-    output logic            [LANES-1:0][BITS-1:0] max_o
+  input logic clk,
+  input logic rst_n,
+  input logic valid_i,
+  input logic [LANES-1:0][TERMS-1:0][BITS-1:0] x_i,
+  output logic valid_o,
+  output logic [LANES-1:0][BITS-1:0] max_o
 );
   localparam int LEVELS = $clog2(TERMS);
 
@@ -42,9 +43,26 @@ module gw_max
 
   logic root_valid, last_step, first_step_q;
 
-  gw_delay #(.CYCLES(LEVELS), .RESET(1)) u_valid (.clk, .rst_n, .data_i(valid_i), .data_o(root_valid));
+  gw_delay #(
+    .CYCLES(LEVELS),
+    .RESET(1)
+  ) u_valid (
+    .clk,
+    .rst_n,
+    .data_i(valid_i),
+    .data_o(root_valid)
+  );
   // verilator lint_off PINCONNECTEMPTY
-  gw_counter #(.COUNT(STEPS)) u_step (.clk, .rst_n, .step_i(root_valid), .value_o(), .next_o(), .last_o(last_step));
+  gw_counter #(
+    .COUNT(STEPS)
+  ) u_step (
+    .clk,
+    .rst_n,
+    .step_i(root_valid),
+    .value_o(),
+    .next_o(),
+    .last_o(last_step)
+  );
   // verilator lint_on PINCONNECTEMPTY
 
   always_ff @(posedge clk) begin
@@ -52,8 +70,8 @@ module gw_max
     if (!rst_n || root_valid) first_step_q <= !rst_n || last_step;
     if (root_valid) begin
       for (int l = 0; l < LANES; l++) begin
-        max_o[l] <= STEPS == 1 || first_step_q ? g_level[LEVELS].nodes[l][0]
-                                               : larger(g_level[LEVELS].nodes[l][0], max_o[l]);
+        max_o[l] <= STEPS == 1 || first_step_q ? g_level[LEVELS].nodes[l][0] :
+            larger(g_level[LEVELS].nodes[l][0], max_o[l]);
       end
     end
   end

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // y_o[l] = clamp((gain * x_i[l] + bias) >> SHIFT, low, high), complemented where the channel is falling.
 // Valid beats cycle through ROWS rows of LANES channels. It never stalls, and takes LATENCY cycles.
 //
@@ -10,29 +11,29 @@
 module gw_rescale
   import gw_dataflow_pkg::*;
 #(
-    parameter int LANES = 2,
-    parameter int ROWS = 3,
-    parameter int X_BITS = 10,
-    parameter int Y_BITS = 4,
-    parameter int PIECES = 2,
-    parameter int GAIN_BITS = 8,  // with a sign bit, which is zero
-    parameter int SUM_BITS = 19,
-    parameter int SHIFT = 10,
-    parameter int TIE_BITS = 3,
-    parameter int CHAIN_ROWS = 6,
-    parameter int LEVELS_PER_CYCLE = 3,
-    parameter int DOT_LATENCY = 0,
-    parameter int X_PIECE_BITS = 0,
-    parameter bit BLOCK = 0,
-    parameter int LATENCY = 5,
-    localparam int CHANNEL_BITS = PIECES * (GAIN_BITS + SUM_BITS + 2 * Y_BITS) + X_BITS + 2,
-    parameter logic [ROWS*LANES*CHANNEL_BITS-1:0] CHANNELS = 0
+  parameter int LANES = 2,
+  parameter int ROWS = 3,
+  parameter int X_BITS = 10,
+  parameter int Y_BITS = 4,
+  parameter int PIECES = 2,
+  parameter int GAIN_BITS = 8,  // with a sign bit, which is zero
+  parameter int SUM_BITS = 19,
+  parameter int SHIFT = 10,
+  parameter int TIE_BITS = 3,
+  parameter int CHAIN_ROWS = 6,
+  parameter int LEVELS_PER_CYCLE = 3,
+  parameter int DOT_LATENCY = 0,
+  parameter int X_PIECE_BITS = 0,
+  parameter bit BLOCK = 0,
+  parameter int LATENCY = 5,
+  localparam int CHANNEL_BITS = PIECES * (GAIN_BITS + SUM_BITS + 2 * Y_BITS) + X_BITS + 2,
+  parameter logic [ROWS*LANES*CHANNEL_BITS-1:0] CHANNELS = 0
 ) (
-    input  logic                         clk,
-    input  logic                         rst_n,
-    input  logic                         valid_i,
-    input  logic [LANES-1:0][X_BITS-1:0] x_i,
-    output logic [LANES-1:0][Y_BITS-1:0] y_o
+  input logic clk,
+  input logic rst_n,
+  input logic valid_i,
+  input logic [LANES-1:0][X_BITS-1:0] x_i,
+  output logic [LANES-1:0][Y_BITS-1:0] y_o
 );
   localparam int PRODUCT_CYCLES = GAIN_BITS == 1 ? 0 : DOT_LATENCY > 0 ? DOT_LATENCY : X_PIECE_BITS > 0 ? 2 : 1;
   localparam int WHOLE_BITS = SUM_BITS - SHIFT;
@@ -47,16 +48,16 @@ module gw_rescale
   end
 
   typedef struct packed {
-    logic [Y_BITS-1:0]    high;
-    logic [Y_BITS-1:0]    low;
-    logic [SUM_BITS-1:0]  bias;
+    logic [Y_BITS-1:0] high;
+    logic [Y_BITS-1:0] low;
+    logic [SUM_BITS-1:0] bias;
     logic [GAIN_BITS-1:0] gain;
   } line_t;
 
   typedef struct packed {
-    logic               falling;
-    logic               odd;
-    logic [X_BITS-1:0]  knee;
+    logic falling;
+    logic odd;
+    logic [X_BITS-1:0] knee;
     line_t [PIECES-1:0] lines;
   } channel_t;
 
@@ -64,10 +65,27 @@ module gw_rescale
   channel_t [LANES-1:0] channels;
 
   // verilator lint_off PINCONNECTEMPTY
-  gw_counter #(.COUNT(ROWS)) u_row (.clk, .rst_n, .step_i(valid_i), .value_o(row), .next_o(), .last_o());
+  gw_counter #(
+    .COUNT(ROWS)
+  ) u_row (
+    .clk,
+    .rst_n,
+    .step_i(valid_i),
+    .value_o(row),
+    .next_o(),
+    .last_o()
+  );
   // verilator lint_on PINCONNECTEMPTY
-  gw_table #(.WIDTH(LANES * CHANNEL_BITS), .DEPTH(ROWS), .BLOCK(BLOCK), .CONTENTS(CHANNELS)) u_channels (
-      .clk, .load_i('0), .address_i(row), .data_o(channels)
+  gw_table #(
+    .WIDTH(LANES * CHANNEL_BITS),
+    .DEPTH(ROWS),
+    .BLOCK(BLOCK),
+    .CONTENTS(CHANNELS)
+  ) u_channels (
+    .clk,
+    .load_i('0),
+    .address_i(row),
+    .data_o(channels)
   );
 
   for (genvar l = 0; l < LANES; l++) begin : g_lane
@@ -83,34 +101,74 @@ module gw_rescale
 
     always_ff @(posedge clk) x_q <= x_i[l];
 
-    gw_delay #(.WIDTH(X_BITS + $bits(line_t)), .CYCLES(CHOICE_CYCLES)) u_piece (
-        .clk,
-        .rst_n,
-        .data_i({x_q, x_q >= channels[l].knee ? channels[l].lines[PIECES-1] : channels[l].lines[0]}),
-        .data_o({x, line})
+    gw_delay #(
+      .WIDTH(X_BITS + $bits(line_t)),
+      .CYCLES(CHOICE_CYCLES)
+    ) u_piece (
+      .clk,
+      .rst_n,
+      .data_i({x_q, x_q >= channels[l].knee ? channels[l].lines[PIECES-1] : channels[l].lines[0]}),
+      .data_o({x, line})
     );
-    gw_delay #(.WIDTH(SUM_BITS), .CYCLES(PRODUCT_CYCLES)) u_bias (.clk, .rst_n, .data_i(line.bias), .data_o(bias));
-    gw_delay #(.WIDTH(2 * Y_BITS), .CYCLES(PRODUCT_CYCLES + 1)) u_limits (
-        .clk, .rst_n, .data_i({line.low, line.high}), .data_o({low, high})
+    gw_delay #(
+      .WIDTH(SUM_BITS),
+      .CYCLES(PRODUCT_CYCLES)
+    ) u_bias (
+      .clk,
+      .rst_n,
+      .data_i(line.bias),
+      .data_o(bias)
     );
-    gw_delay #(.WIDTH(2), .CYCLES(LATENCY - 2)) u_flags (
-        .clk, .rst_n, .data_i({channels[l].falling, channels[l].odd}), .data_o({falling, odd})
+    gw_delay #(
+      .WIDTH(2 * Y_BITS),
+      .CYCLES(PRODUCT_CYCLES + 1)
+    ) u_limits (
+      .clk,
+      .rst_n,
+      .data_i({line.low, line.high}),
+      .data_o({low, high})
+    );
+    gw_delay #(
+      .WIDTH(2),
+      .CYCLES(LATENCY - 2)
+    ) u_flags (
+      .clk,
+      .rst_n,
+      .data_i({channels[l].falling, channels[l].odd}),
+      .data_o({falling, odd})
     );
 
     if (GAIN_BITS == 1) begin : g_unit
       assign product = SUM_BITS'(x);
     end else if (X_PIECE_BITS > 0) begin : g_long
-      gw_long_multiply #(.A_BITS(X_BITS), .B_BITS(GAIN_BITS - 1), .A_PIECE_BITS(X_PIECE_BITS), .BITS(SUM_BITS)) u_multiply (
-          .clk, .a_i(x), .b_i(line.gain[GAIN_BITS-2:0]), .product_o(product)
+      gw_long_multiply #(
+        .A_BITS(X_BITS),
+        .B_BITS(GAIN_BITS - 1),
+        .A_PIECE_BITS(X_PIECE_BITS),
+        .BITS(SUM_BITS)
+      ) u_multiply (
+        .clk,
+        .a_i(x),
+        .b_i(line.gain[GAIN_BITS-2:0]),
+        .product_o(product)
       );
     end else if (DOT_LATENCY == 0) begin : g_dsp
       always_ff @(posedge clk) product <= SUM_BITS'(x) * SUM_BITS'(line.gain[GAIN_BITS-2:0]);
     end else begin : g_lut
       gw_dot_lut #(
-          .TERMS(1), .X_BITS(X_BITS), .W_BITS(GAIN_BITS), .UNIT_TOP(GAIN_BITS % 2 == 1), .CHAIN_ROWS(CHAIN_ROWS),
-          .SUM_BITS(SUM_BITS), .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE), .LATENCY(DOT_LATENCY)
+        .TERMS(1),
+        .X_BITS(X_BITS),
+        .W_BITS(GAIN_BITS),
+        .UNIT_TOP(GAIN_BITS % 2 == 1),
+        .CHAIN_ROWS(CHAIN_ROWS),
+        .SUM_BITS(SUM_BITS),
+        .LEVELS_PER_CYCLE(LEVELS_PER_CYCLE),
+        .LATENCY(DOT_LATENCY)
       ) u_dot (
-          .clk, .x_i(x), .w_i(line.gain), .sum_o(product)
+        .clk,
+        .x_i(x),
+        .w_i(line.gain),
+        .sum_o(product)
       );
     end
 

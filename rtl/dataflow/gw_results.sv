@@ -1,23 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
 // Ends a pipeline that cannot stall: queues its results, and admits a beat to it only while there is room for
 // every result under way. BEATS admitted beats make one output word.
 // The word gathers PARTS results for each of PIXELS pixels, so that it holds whole pixels in order.
 // It leaves two cycles after its last result at the earliest; ready_o is a register.
 module gw_results #(
-    parameter int PIXELS = 2,
-    parameter int PARTS  = 2,
-    parameter int WIDTH  = 4,
-    parameter int BEATS  = 4,
-    parameter int DEPTH  = 8
+  parameter int PIXELS = 2,
+  parameter int PARTS = 2,
+  parameter int WIDTH = 4,
+  parameter int BEATS = 4,
+  parameter int DEPTH = 8
 ) (
-    input  logic                              clk,
-    input  logic                              rst_n,
-    input  logic                              admit_i,
-    output logic                              ready_o,
-    input  logic                              valid_i,
-    input  logic [PIXELS-1:0][     WIDTH-1:0] data_i,
-    output logic [PIXELS-1:0][PARTS*WIDTH-1:0] m_data_o,
-    output logic                              m_valid_o,
-    input  logic                              m_ready_i
+  input logic clk,
+  input logic rst_n,
+  input logic admit_i,
+  output logic ready_o,
+  input logic valid_i,
+  input logic [PIXELS-1:0][WIDTH-1:0] data_i,
+  output logic [PIXELS-1:0][PARTS*WIDTH-1:0] m_data_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   localparam int COUNT_BITS = $clog2(DEPTH + 1);
 
@@ -26,8 +27,26 @@ module gw_results #(
   logic last_beat, last_part, room, promise, leave;
 
   // verilator lint_off PINCONNECTEMPTY
-  gw_counter #(.COUNT(BEATS)) u_beat (.clk, .rst_n, .step_i(admit_i), .value_o(), .next_o(), .last_o(last_beat));
-  gw_counter #(.COUNT(PARTS)) u_part (.clk, .rst_n, .step_i(valid_i), .value_o(), .next_o(), .last_o(last_part));
+  gw_counter #(
+    .COUNT(BEATS)
+  ) u_beat (
+    .clk,
+    .rst_n,
+    .step_i(admit_i),
+    .value_o(),
+    .next_o(),
+    .last_o(last_beat)
+  );
+  gw_counter #(
+    .COUNT(PARTS)
+  ) u_part (
+    .clk,
+    .rst_n,
+    .step_i(valid_i),
+    .value_o(),
+    .next_o(),
+    .last_o(last_part)
+  );
   // verilator lint_on PINCONNECTEMPTY
 
   if (PARTS == 1) begin : g_whole
@@ -39,23 +58,35 @@ module gw_results #(
     always_ff @(posedge clk) if (valid_i) for (int p = 0; p < PIXELS; p++) earlier_q[p] <= word[p][PARTS*WIDTH-1:WIDTH];
   end
 
-  gw_fifo #(.WIDTH(PIXELS * PARTS * WIDTH), .DEPTH(DEPTH)) u_fifo (
-      .clk, .rst_n, .s_data_i(word), .s_valid_i(valid_i && last_part), .s_ready_o(room),
-      .m_data_o, .m_valid_o, .m_ready_i
+  gw_fifo #(
+    .WIDTH(PIXELS * PARTS * WIDTH),
+    .DEPTH(DEPTH)
+  ) u_fifo (
+    .clk,
+    .rst_n,
+    .s_data_i(word),
+    .s_valid_i(valid_i && last_part),
+    .s_ready_o(room),
+    .m_data_o,
+    .m_valid_o,
+    .m_ready_i
   );
 
   assign promise = admit_i && last_beat;
-  assign leave   = m_valid_o && m_ready_i;
+  assign leave = m_valid_o && m_ready_i;
 
   always_ff @(posedge clk) begin
     if (!rst_n) begin
       promised_q <= '0;
-      ready_o    <= 1'b1;
+      ready_o <= 1'b1;
     end else if (promise != leave) begin
       promised_q <= promised_q + (leave ? '1 : COUNT_BITS'(1));
-      ready_o    <= leave || promised_q != COUNT_BITS'(DEPTH - 1);
+      ready_o <= leave || promised_q != COUNT_BITS'(DEPTH - 1);
     end
   end
 
-  always_ff @(posedge clk) if (rst_n && valid_i && last_part) assert (room) else $error("gw_results: a result was lost");
+  always_ff @(posedge clk)
+    if (rst_n && valid_i && last_part)
+      assert (room)
+      else $error("gw_results: a result was lost");
 endmodule

@@ -1,18 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // sum_o = the sum of TERMS unsigned terms of at most HIGHEST each, modulo 2**SUM_BITS, LATENCY cycles later.
 // A register follows every LEVELS_PER_CYCLE levels of adders, and LATENCY must cover them all.
 module gw_sum_tree
   import gw_dataflow_pkg::*;
 #(
-    parameter  int     TERMS            = 5,
-    parameter  longint HIGHEST          = 9,
-    parameter  int     SUM_BITS         = 8,
-    parameter  int     LEVELS_PER_CYCLE = 2,
-    parameter  int     LATENCY          = 2,
-    localparam int     TERM_BITS        = smaller(bits_for(HIGHEST), SUM_BITS)
+  parameter int TERMS = 5,
+  parameter longint HIGHEST = 9,
+  parameter int SUM_BITS = 8,
+  parameter int LEVELS_PER_CYCLE = 2,
+  parameter int LATENCY = 2,
+  localparam int TERM_BITS = smaller(bits_for(HIGHEST), SUM_BITS)
 ) (
-    input  logic                 clk,
-    input  logic [TERM_BITS-1:0] terms_i[TERMS],
-    output logic [ SUM_BITS-1:0] sum_o
+  input logic clk,
+  input logic [TERM_BITS-1:0] terms_i[TERMS],
+  output logic [SUM_BITS-1:0] sum_o
 );
   localparam int LEVELS = $clog2(TERMS);
 
@@ -48,10 +49,13 @@ module gw_sum_tree
     end
   end
 
-  gw_delay #(.WIDTH(SUM_BITS), .CYCLES(LATENCY - ceil_div(LEVELS, LEVELS_PER_CYCLE))) u_pad (
-      .clk,
-      .rst_n (1'b1),
-      .data_i(SUM_BITS'(g_level[LEVELS].nodes[0])),
-      .data_o(sum_o)
+  gw_delay #(
+    .WIDTH(SUM_BITS),
+    .CYCLES(LATENCY - ceil_div(LEVELS, LEVELS_PER_CYCLE))
+  ) u_pad (
+    .clk,
+    .rst_n(1'b1),
+    .data_i(SUM_BITS'(g_level[LEVELS].nodes[0])),
+    .data_o(sum_o)
   );
 endmodule

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // data_o = CONTENTS[address_i], one cycle later, from block RAM (BLOCK) or LUTs.
 // With SLICE > 0 a fixed table is a memory for each SLICE bits, so that synthesis cannot fold its rows.
 // With LOAD_BASE >= 0 the table is writable: bits 32c+31 .. 32c of row r are word
@@ -5,20 +6,20 @@
 module gw_table
   import gw_dataflow_pkg::*;
 #(
-    parameter  int                          WIDTH        = 4,
-    parameter  int                          DEPTH        = 2,
-    parameter  bit                          BLOCK        = 0,
-    parameter  int                          SLICE        = 0,
-    parameter  int                          LOAD_BASE    = -1,
-    parameter  logic [DEPTH-1:0][WIDTH-1:0] CONTENTS     = 0,
-    localparam int                          ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1
+  parameter int WIDTH = 4,
+  parameter int DEPTH = 2,
+  parameter bit BLOCK = 0,
+  parameter int SLICE = 0,
+  parameter int LOAD_BASE = -1,
+  parameter logic [DEPTH-1:0][WIDTH-1:0] CONTENTS = 0,
+  localparam int ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1
 ) (
-    // verilator lint_off UNUSEDSIGNAL
-    input  logic                    clk,
-    input  load_t                   load_i,
-    input  logic [ADDRESS_BITS-1:0] address_i,
-    // verilator lint_on UNUSEDSIGNAL
-    output logic [       WIDTH-1:0] data_o
+  // verilator lint_off UNUSEDSIGNAL
+  input logic clk,
+  input load_t load_i,
+  input logic [ADDRESS_BITS-1:0] address_i,
+  // verilator lint_on UNUSEDSIGNAL
+  output logic [WIDTH-1:0] data_o
 );
   if (LOAD_BASE < 0 && DEPTH == 1) begin : g_constant
     assign data_o = CONTENTS[0];

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // y_o[l] = how many of its channel's 2**Y_BITS - 1 ascending thresholds x_i[l] reaches, complemented where
 // the channel is FALLING. Valid beats cycle through ROWS rows of LANES channels.
 // A binary search finds one bit a cycle. It never stalls, and takes Y_BITS + 1 cycles, and one more for

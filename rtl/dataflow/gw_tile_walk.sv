@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The order of a tiled core's work, as an address of weights and one of inputs in each cycle. From the outermost:
 // tiles of outputs, the batch's frames, output rows and columns, kernel rows and columns, and TAP_STEPS steps.
 // So a tile's weights serve a whole batch, and taps that lie in the padding take no cycle.
@@ -8,39 +9,39 @@
 module gw_tile_walk
   import gw_dataflow_pkg::*;
 #(
-    parameter  int HEIGHT     = 6,
-    parameter  int WIDTH      = 6,
-    parameter  int PLANES     = 4,
-    parameter  int GROUPS     = 2,
-    parameter  int OUT_HEIGHT = 6,
-    parameter  int OUT_WIDTH  = 6,
-    parameter  int KERNEL_Y   = 3,
-    parameter  int KERNEL_X   = 3,
-    parameter  int STRIDE_Y   = 1,
-    parameter  int STRIDE_X   = 1,
-    parameter  int PAD_TOP    = 1,
-    parameter  int PAD_LEFT   = 1,
-    parameter  int TAP_STEPS  = 2,
-    parameter  int HOLD       = 1,
-    parameter  int ADVANCE    = 1,
-    parameter  int TILES      = 4,
-    parameter  int SLOTS      = 2,
-    parameter  int BATCH      = 2,
-    localparam int FRAME      = HEIGHT * WIDTH * PLANES,
-    localparam int STEPS      = KERNEL_Y * KERNEL_X * TAP_STEPS,
-    localparam int X_BITS     = $clog2(2 * BATCH * FRAME),
-    localparam int W_BITS     = bits_for(64'(SLOTS * STEPS) - 1),
-    localparam int COUNT_BITS = $clog2(2 * BATCH + 1)
+  parameter int HEIGHT = 6,
+  parameter int WIDTH = 6,
+  parameter int PLANES = 4,
+  parameter int GROUPS = 2,
+  parameter int OUT_HEIGHT = 6,
+  parameter int OUT_WIDTH = 6,
+  parameter int KERNEL_Y = 3,
+  parameter int KERNEL_X = 3,
+  parameter int STRIDE_Y = 1,
+  parameter int STRIDE_X = 1,
+  parameter int PAD_TOP = 1,
+  parameter int PAD_LEFT = 1,
+  parameter int TAP_STEPS = 2,
+  parameter int HOLD = 1,
+  parameter int ADVANCE = 1,
+  parameter int TILES = 4,
+  parameter int SLOTS = 2,
+  parameter int BATCH = 2,
+  localparam int FRAME = HEIGHT * WIDTH * PLANES,
+  localparam int STEPS = KERNEL_Y * KERNEL_X * TAP_STEPS,
+  localparam int X_BITS = $clog2(2 * BATCH * FRAME),
+  localparam int W_BITS = bits_for(64'(SLOTS * STEPS) - 1),
+  localparam int COUNT_BITS = $clog2(2 * BATCH + 1)
 ) (
-    input  logic                  clk,
-    input  logic                  rst_n,
-    output logic                  idle_o,
-    input  logic                  start_i,
-    input  logic [COUNT_BITS-1:0] frames_i,
-    input  logic [           1:0] loaded_i,
-    output step_t                 step_o,
-    output logic [    X_BITS-1:0] x_address_o,
-    output logic [    W_BITS-1:0] w_address_o
+  input logic clk,
+  input logic rst_n,
+  output logic idle_o,
+  input logic start_i,
+  input logic [COUNT_BITS-1:0] frames_i,
+  input logic [1:0] loaded_i,
+  output step_t step_o,
+  output logic [X_BITS-1:0] x_address_o,
+  output logic [W_BITS-1:0] w_address_o
 );
   if (TILES % GROUPS != 0 || PLANES % GROUPS != 0 || TAP_STEPS % HOLD != 0) begin : g_bad_split
     $error("gw_tile_walk: GROUPS must divide TILES and PLANES, and HOLD must divide TAP_STEPS");
@@ -64,27 +65,85 @@ module gw_tile_walk
   assign next_frame_x = frame_x_q == x_t'((2 * BATCH - 1) * FRAME) ? '0 : frame_x_q + x_t'(FRAME);
 
   gw_tap_range #(
-      .SIZE(WIDTH), .COUNT(OUT_WIDTH), .KERNEL(KERNEL_X), .STRIDE(STRIDE_X), .PAD(PAD_LEFT),
-      .X_SCALE(PLANES), .W_SCALE(TAP_STEPS), .X_BITS(X_BITS), .W_BITS(W_BITS)
+    .SIZE(WIDTH),
+    .COUNT(OUT_WIDTH),
+    .KERNEL(KERNEL_X),
+    .STRIDE(STRIDE_X),
+    .PAD(PAD_LEFT),
+    .X_SCALE(PLANES),
+    .W_SCALE(TAP_STEPS),
+    .X_BITS(X_BITS),
+    .W_BITS(W_BITS)
   ) u_columns (
-      .clk, .rst_n, .step_i(load), .wrap_o(row_end), .x_o(column_x), .w_o(column_w), .more_o(more_columns)
+    .clk,
+    .rst_n,
+    .step_i(load),
+    .wrap_o(row_end),
+    .x_o(column_x),
+    .w_o(column_w),
+    .more_o(more_columns)
   );
   gw_tap_range #(
-      .SIZE(HEIGHT), .COUNT(OUT_HEIGHT), .KERNEL(KERNEL_Y), .STRIDE(STRIDE_Y), .PAD(PAD_TOP),
-      .X_SCALE(WIDTH * PLANES), .W_SCALE(KERNEL_X * TAP_STEPS), .X_BITS(X_BITS), .W_BITS(W_BITS)
+    .SIZE(HEIGHT),
+    .COUNT(OUT_HEIGHT),
+    .KERNEL(KERNEL_Y),
+    .STRIDE(STRIDE_Y),
+    .PAD(PAD_TOP),
+    .X_SCALE(WIDTH * PLANES),
+    .W_SCALE(KERNEL_X * TAP_STEPS),
+    .X_BITS(X_BITS),
+    .W_BITS(W_BITS)
   ) u_rows (
-      .clk, .rst_n, .step_i(row_end), .wrap_o(frame_end), .x_o(row_x), .w_o(row_w), .more_o(more_rows)
+    .clk,
+    .rst_n,
+    .step_i(row_end),
+    .wrap_o(frame_end),
+    .x_o(row_x),
+    .w_o(row_w),
+    .more_o(more_rows)
   );
   // verilator lint_off PINCONNECTEMPTY
-  gw_loop #(.BITS(W_BITS), .STEP(STEPS), .LAST((SLOTS - 1) * STEPS)) u_slot (
-      .clk, .rst_n, .step_i(tile_end), .value_o(slot_w), .wrap_o()
+  gw_loop #(
+    .BITS(W_BITS),
+    .STEP(STEPS),
+    .LAST((SLOTS - 1) * STEPS)
+  ) u_slot (
+    .clk,
+    .rst_n,
+    .step_i(tile_end),
+    .value_o(slot_w),
+    .wrap_o()
   );
-  gw_counter #(.COUNT(TILES)) u_tile (.clk, .rst_n, .step_i(tile_end), .value_o(), .next_o(), .last_o(last_tile));
-  gw_counter #(.COUNT(TILES / GROUPS)) u_group_tile (
-      .clk, .rst_n, .step_i(tile_end), .value_o(), .next_o(), .last_o(group_end)
+  gw_counter #(
+    .COUNT(TILES)
+  ) u_tile (
+    .clk,
+    .rst_n,
+    .step_i(tile_end),
+    .value_o(),
+    .next_o(),
+    .last_o(last_tile)
   );
-  gw_loop #(.BITS(X_BITS), .STEP(PLANES / GROUPS), .LAST(PLANES - PLANES / GROUPS)) u_group (
-      .clk, .rst_n, .step_i(tile_end && group_end), .value_o(group_x), .wrap_o()
+  gw_counter #(
+    .COUNT(TILES / GROUPS)
+  ) u_group_tile (
+    .clk,
+    .rst_n,
+    .step_i(tile_end),
+    .value_o(),
+    .next_o(),
+    .last_o(group_end)
+  );
+  gw_loop #(
+    .BITS(X_BITS),
+    .STEP(PLANES / GROUPS),
+    .LAST(PLANES - PLANES / GROUPS)
+  ) u_group (
+    .clk,
+    .rst_n,
+    .step_i(tile_end && group_end),
+    .value_o(group_x),
+    .wrap_o()
   );
   // verilator lint_on PINCONNECTEMPTY
 
@@ -92,7 +151,7 @@ module gw_tile_walk
     if (start_i) {busy_q, frames_q, frames_left_q} <= {1'b1, frames_i, frames_i};
     if (frame_end) begin
       frames_left_q <= tile_end ? frames_q : frames_left_q - 1'b1;
-      frame_x_q     <= tile_end && !last_tile ? batch_x_q : next_frame_x;
+      frame_x_q <= tile_end && !last_tile ? batch_x_q : next_frame_x;
     end
     if (batch_end) {busy_q, batch_x_q} <= {1'b0, next_frame_x};
     if (!rst_n) {busy_q, frame_x_q, batch_x_q} <= '0;
@@ -107,15 +166,33 @@ module gw_tile_walk
   assign first_w = slot_w + row_w + column_w;
 
   // verilator lint_off PINCONNECTEMPTY
-  gw_counter #(.COUNT(TAP_STEPS)) u_step (.clk, .rst_n, .step_i(valid_q), .value_o(), .next_o(), .last_o(tap_end));
-  gw_counter #(.COUNT(HOLD)) u_hold (.clk, .rst_n, .step_i(valid_q), .value_o(), .next_o(), .last_o(held));
+  gw_counter #(
+    .COUNT(TAP_STEPS)
+  ) u_step (
+    .clk,
+    .rst_n,
+    .step_i(valid_q),
+    .value_o(),
+    .next_o(),
+    .last_o(tap_end)
+  );
+  gw_counter #(
+    .COUNT(HOLD)
+  ) u_hold (
+    .clk,
+    .rst_n,
+    .step_i(valid_q),
+    .value_o(),
+    .next_o(),
+    .last_o(held)
+  );
   // verilator lint_on PINCONNECTEMPTY
 
   always_comb begin
-    step_o.valid       = valid_q;
+    step_o.valid = valid_q;
     step_o.ends_result = valid_q && tap_end && columns_q == '0 && rows_q == '0;
-    step_o.ends_tile   = step_o.ends_result && tile_end_q;
-    step_o.ends_frame  = step_o.ends_result && frame_done_q;
+    step_o.ends_tile = step_o.ends_result && tile_end_q;
+    step_o.ends_frame = step_o.ends_result && frame_done_q;
   end
 
   always_ff @(posedge clk) begin

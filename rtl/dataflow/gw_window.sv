@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sliding windows over a HEIGHT x WIDTH x CHANNELS map, with any kernel, stride, dilation and padding.
 //
 // An input word is IN_PIXELS whole pixels, or GROUPS * SIMD channels of one. An output beat holds
@@ -8,40 +9,40 @@
 module gw_window
   import gw_dataflow_pkg::*;
 #(
-    parameter int BITS = 4,
-    parameter int HEIGHT = 6,
-    parameter int WIDTH = 6,
-    parameter int CHANNELS = 4,
-    parameter int GROUP_CHANNELS = 4,
-    parameter int OUT_HEIGHT = 6,
-    parameter int OUT_WIDTH = 6,
-    parameter int KERNEL_Y = 3,
-    parameter int KERNEL_X = 3,
-    parameter int STRIDE_Y = 1,
-    parameter int STRIDE_X = 1,
-    parameter int DILATION_Y = 1,
-    parameter int DILATION_X = 1,
-    parameter int PAD_TOP = 1,
-    parameter int PAD_LEFT = 1,
-    parameter logic [BITS-1:0] PAD_VALUE = 0,
-    parameter int IN_PIXELS = 1,
-    parameter int PIXELS = 1,
-    parameter int GROUPS = 1,
-    parameter int TAPS_Y = 1,  // 1 or KERNEL_Y
-    parameter int TAPS_X = 3,  // 1 or KERNEL_X
-    parameter int SIMD = 2,
-    parameter int REPEATS = 2,
-    parameter int DEPTH = 64,
-    parameter bit BLOCK = 0
+  parameter int BITS = 4,
+  parameter int HEIGHT = 6,
+  parameter int WIDTH = 6,
+  parameter int CHANNELS = 4,
+  parameter int GROUP_CHANNELS = 4,
+  parameter int OUT_HEIGHT = 6,
+  parameter int OUT_WIDTH = 6,
+  parameter int KERNEL_Y = 3,
+  parameter int KERNEL_X = 3,
+  parameter int STRIDE_Y = 1,
+  parameter int STRIDE_X = 1,
+  parameter int DILATION_Y = 1,
+  parameter int DILATION_X = 1,
+  parameter int PAD_TOP = 1,
+  parameter int PAD_LEFT = 1,
+  parameter logic [BITS-1:0] PAD_VALUE = 0,
+  parameter int IN_PIXELS = 1,
+  parameter int PIXELS = 1,
+  parameter int GROUPS = 1,
+  parameter int TAPS_Y = 1,  // 1 or KERNEL_Y
+  parameter int TAPS_X = 3,  // 1 or KERNEL_X
+  parameter int SIMD = 2,
+  parameter int REPEATS = 2,
+  parameter int DEPTH = 64,
+  parameter bit BLOCK = 0
 ) (
-    input  logic                                                          clk,
-    input  logic                                                          rst_n,
-    input  logic                   [IN_PIXELS-1:0][GROUPS*SIMD*BITS-1:0] s_data_i,
-    input  logic                                                          s_valid_i,
-    output logic                                                          s_ready_o,
-    output logic [PIXELS-1:0][GROUPS-1:0][TAPS_Y*TAPS_X-1:0][SIMD*BITS-1:0] m_data_o,
-    output logic                                                          m_valid_o,
-    input  logic                                                          m_ready_i
+  input logic clk,
+  input logic rst_n,
+  input logic [IN_PIXELS-1:0][GROUPS*SIMD*BITS-1:0] s_data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  output logic [PIXELS-1:0][GROUPS-1:0][TAPS_Y*TAPS_X-1:0][SIMD*BITS-1:0] m_data_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   localparam int PLANES = CHANNELS / (GROUPS * SIMD);
   localparam int OUT_COLUMNS = OUT_WIDTH / PIXELS;
@@ -88,15 +89,35 @@ module gw_window
   logic readable, read;
 
   gw_window_walk #(
-      .HEIGHT(HEIGHT), .ROW(ROW), .PLANES(PLANES), .GROUP_PLANES(GROUP_CHANNELS / SIMD), .REPEATS(REPEATS),
-      .OUT_ROWS(OUT_HEIGHT), .OUT_COLUMNS(OUT_COLUMNS), .TOP(PAD_TOP), .LEFT(LEFT_COLUMNS),
-      .STRIDE_Y(STRIDE_Y), .STRIDE_X(PIXELS * STRIDE_X / IN_PIXELS), .DILATION_Y(DILATION_Y), .DILATION_X(DILATION_X),
-      .STEPS_Y(KERNEL_Y / TAPS_Y), .STEPS_X(KERNEL_X / TAPS_X), .TAPS_Y(TAPS_Y), .COLUMNS(COLUMNS), .DEPTH(DEPTH)
+    .HEIGHT(HEIGHT),
+    .ROW(ROW),
+    .PLANES(PLANES),
+    .GROUP_PLANES(GROUP_CHANNELS / SIMD),
+    .REPEATS(REPEATS),
+    .OUT_ROWS(OUT_HEIGHT),
+    .OUT_COLUMNS(OUT_COLUMNS),
+    .TOP(PAD_TOP),
+    .LEFT(LEFT_COLUMNS),
+    .STRIDE_Y(STRIDE_Y),
+    .STRIDE_X(PIXELS * STRIDE_X / IN_PIXELS),
+    .DILATION_Y(DILATION_Y),
+    .DILATION_X(DILATION_X),
+    .STEPS_Y(KERNEL_Y / TAPS_Y),
+    .STEPS_X(KERNEL_X / TAPS_X),
+    .TAPS_Y(TAPS_Y),
+    .COLUMNS(COLUMNS),
+    .DEPTH(DEPTH)
   ) u_walk (
-      .clk, .rst_n,
-      .writable_o(s_ready_o), .write_i(s_valid_i && s_ready_o), .write_address_o(write_address),
-      .readable_o(readable), .read_i(read), .read_address_o(read_address),
-      .row_inside_o(row_inside), .column_inside_o(column_inside)
+    .clk,
+    .rst_n,
+    .writable_o(s_ready_o),
+    .write_i(s_valid_i && s_ready_o),
+    .write_address_o(write_address),
+    .readable_o(readable),
+    .read_i(read),
+    .read_address_o(read_address),
+    .row_inside_o(row_inside),
+    .column_inside_o(column_inside)
   );
 
   assign read = readable && (!m_valid_o || m_ready_i);
@@ -111,14 +132,18 @@ module gw_window
         logic [COUNT*GROUPS*SIMD*BITS-1:0] stored, padded;
         logic inside_q;
 
-        gw_ram #(.WIDTH($bits(stored)), .DEPTH(DEPTH), .BLOCK(BLOCK)) u_ring (
-            .clk,
-            .write_i(s_valid_i && s_ready_o),
-            .write_address_i(write_address),
-            .write_data_i(s_data_i[FIRST+:COUNT]),
-            .read_i(read),
-            .read_address_i(read_address + ADDRESS_BITS'(y * DILATION_Y * ROW + x * PLANES)),
-            .read_data_o(stored)
+        gw_ram #(
+          .WIDTH($bits(stored)),
+          .DEPTH(DEPTH),
+          .BLOCK(BLOCK)
+        ) u_ring (
+          .clk,
+          .write_i(s_valid_i && s_ready_o),
+          .write_address_i(write_address),
+          .write_data_i(s_data_i[FIRST+:COUNT]),
+          .read_i(read),
+          .read_address_i(read_address + ADDRESS_BITS'(y * DILATION_Y * ROW + x * PLANES)),
+          .read_data_o(stored)
         );
 
         always_ff @(posedge clk) if (read) inside_q <= row_inside[y] && column_inside[x];

@@ -1,37 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
 // The addresses of gw_window, and when its ring may be written and read.
 // A row is ROW words and a column PLANES. A beat reads TAPS_Y rows of COLUMNS columns from read_address_o on.
 // A position is readable once its last word is stored, and frees the words before its first.
 module gw_window_walk #(
-    parameter  int HEIGHT       = 6,
-    parameter  int ROW          = 12,
-    parameter  int PLANES       = 2,
-    parameter  int GROUP_PLANES = 2,
-    parameter  int REPEATS      = 2,
-    parameter  int OUT_ROWS     = 6,
-    parameter  int OUT_COLUMNS  = 6,
-    parameter  int TOP          = 1,
-    parameter  int LEFT         = 1,
-    parameter  int STRIDE_Y     = 1,
-    parameter  int STRIDE_X     = 1,
-    parameter  int DILATION_Y   = 1,
-    parameter  int DILATION_X   = 1,
-    parameter  int STEPS_Y      = 3,
-    parameter  int STEPS_X      = 1,
-    parameter  int TAPS_Y       = 1,
-    parameter  int COLUMNS      = 3,
-    parameter  int DEPTH        = 64,
-    localparam int ADDRESS_BITS = $clog2(DEPTH)
+  parameter int HEIGHT = 6,
+  parameter int ROW = 12,
+  parameter int PLANES = 2,
+  parameter int GROUP_PLANES = 2,
+  parameter int REPEATS = 2,
+  parameter int OUT_ROWS = 6,
+  parameter int OUT_COLUMNS = 6,
+  parameter int TOP = 1,
+  parameter int LEFT = 1,
+  parameter int STRIDE_Y = 1,
+  parameter int STRIDE_X = 1,
+  parameter int DILATION_Y = 1,
+  parameter int DILATION_X = 1,
+  parameter int STEPS_Y = 3,
+  parameter int STEPS_X = 1,
+  parameter int TAPS_Y = 1,
+  parameter int COLUMNS = 3,
+  parameter int DEPTH = 64,
+  localparam int ADDRESS_BITS = $clog2(DEPTH)
 ) (
-    input  logic                    clk,
-    input  logic                    rst_n,
-    output logic                    writable_o,
-    input  logic                    write_i,
-    output logic [ADDRESS_BITS-1:0] write_address_o,
-    output logic                    readable_o,
-    input  logic                    read_i,
-    output logic [ADDRESS_BITS-1:0] read_address_o,
-    output logic [      TAPS_Y-1:0] row_inside_o,
-    output logic [     COLUMNS-1:0] column_inside_o
+  input logic clk,
+  input logic rst_n,
+  output logic writable_o,
+  input logic write_i,
+  output logic [ADDRESS_BITS-1:0] write_address_o,
+  output logic readable_o,
+  input logic read_i,
+  output logic [ADDRESS_BITS-1:0] read_address_o,
+  output logic [TAPS_Y-1:0] row_inside_o,
+  output logic [COLUMNS-1:0] column_inside_o
 );
   // Everything below is in words from the frame's start.
   localparam int FRAME = HEIGHT * ROW;
@@ -60,28 +61,84 @@ module gw_window_walk #(
   logic primed_q;
 
   assign carry[0] = read_i || !primed_q;
-  gw_loop #(.BITS(PLANE_BITS), .LAST(GROUP_PLANES - 1)) u_plane (
-      .clk, .rst_n, .step_i(carry[0]), .value_o(plane), .wrap_o(carry[1])
+  gw_loop #(
+    .BITS(PLANE_BITS),
+    .LAST(GROUP_PLANES - 1)
+  ) u_plane (
+    .clk,
+    .rst_n,
+    .step_i(carry[0]),
+    .value_o(plane),
+    .wrap_o(carry[1])
   );
-  gw_loop #(.BITS(X_BITS), .STEP(DILATION_X * PLANES), .LAST(KX_LAST)) u_kx (
-      .clk, .rst_n, .step_i(carry[1]), .value_o(kx), .wrap_o(carry[2])
+  gw_loop #(
+    .BITS(X_BITS),
+    .STEP(DILATION_X * PLANES),
+    .LAST(KX_LAST)
+  ) u_kx (
+    .clk,
+    .rst_n,
+    .step_i(carry[1]),
+    .value_o(kx),
+    .wrap_o(carry[2])
   );
-  gw_loop #(.BITS(Y_BITS), .STEP(DILATION_Y * ROW), .LAST(KY_LAST)) u_ky (
-      .clk, .rst_n, .step_i(carry[2]), .value_o(ky), .wrap_o(carry[3])
+  gw_loop #(
+    .BITS(Y_BITS),
+    .STEP(DILATION_Y * ROW),
+    .LAST(KY_LAST)
+  ) u_ky (
+    .clk,
+    .rst_n,
+    .step_i(carry[2]),
+    .value_o(ky),
+    .wrap_o(carry[3])
   );
   // verilator lint_off PINCONNECTEMPTY
-  gw_loop #(.BITS($clog2(REPEATS + 1)), .LAST(REPEATS - 1)) u_repeat (
-      .clk, .rst_n, .step_i(carry[3]), .value_o(), .wrap_o(carry[4])
+  gw_loop #(
+    .BITS($clog2(REPEATS + 1)),
+    .LAST(REPEATS - 1)
+  ) u_repeat (
+    .clk,
+    .rst_n,
+    .step_i(carry[3]),
+    .value_o(),
+    .wrap_o(carry[4])
   );
   // verilator lint_on PINCONNECTEMPTY
-  gw_loop #(.BITS(PLANE_BITS), .STEP(GROUP_PLANES), .LAST(PLANES - GROUP_PLANES)) u_group (
-      .clk, .rst_n, .step_i(carry[4]), .value_o(group), .wrap_o(carry[5])
+  gw_loop #(
+    .BITS(PLANE_BITS),
+    .STEP(GROUP_PLANES),
+    .LAST(PLANES - GROUP_PLANES)
+  ) u_group (
+    .clk,
+    .rst_n,
+    .step_i(carry[4]),
+    .value_o(group),
+    .wrap_o(carry[5])
   );
-  gw_loop #(.BITS(X_BITS), .FIRST(X_FIRST), .STEP(STRIDE_X * PLANES), .LAST(X_LAST)) u_x (
-      .clk, .rst_n, .step_i(carry[5]), .value_o(x), .wrap_o(carry[6])
+  gw_loop #(
+    .BITS(X_BITS),
+    .FIRST(X_FIRST),
+    .STEP(STRIDE_X * PLANES),
+    .LAST(X_LAST)
+  ) u_x (
+    .clk,
+    .rst_n,
+    .step_i(carry[5]),
+    .value_o(x),
+    .wrap_o(carry[6])
   );
-  gw_loop #(.BITS(Y_BITS), .FIRST(Y_FIRST), .STEP(STRIDE_Y * ROW), .LAST(Y_LAST)) u_y (
-      .clk, .rst_n, .step_i(carry[6]), .value_o(y), .wrap_o(carry[7])
+  gw_loop #(
+    .BITS(Y_BITS),
+    .FIRST(Y_FIRST),
+    .STEP(STRIDE_Y * ROW),
+    .LAST(Y_LAST)
+  ) u_y (
+    .clk,
+    .rst_n,
+    .step_i(carry[6]),
+    .value_o(y),
+    .wrap_o(carry[7])
   );
 
   // Limits `value`, which lies in first .. last, to low .. high, with no logic for a side that it cannot pass.
@@ -106,9 +163,11 @@ module gw_window_walk #(
 
   always_ff @(posedge clk) begin
     if (carry[0]) begin
-      needed_q <= count_t'(clamp(int'(y), Y_FIRST, Y_LAST, -Y_REACH, FRAME - ROW - Y_REACH))
-                + count_t'(clamp(int'(x), X_FIRST, X_LAST, PLANES - X_REACH, ROW - X_REACH))
-                + count_t'(Y_REACH + X_REACH);
+      needed_q <= count_t'(clamp(
+          int'(y), Y_FIRST, Y_LAST, -Y_REACH, FRAME - ROW - Y_REACH
+      )) + count_t'(clamp(
+          int'(x), X_FIRST, X_LAST, PLANES - X_REACH, ROW - X_REACH
+      )) + count_t'(Y_REACH + X_REACH);
       // Rows above the map read its first row again, so they free nothing.
       if (TOP > 0 && y < 0) freed_q <= '0;
       else if (Y_LAST >= FRAME && int'(y) >= FRAME) freed_q <= count_t'(FRAME);
@@ -117,8 +176,8 @@ module gw_window_walk #(
                       + ADDRESS_BITS'(group) + ADDRESS_BITS'(plane);
       frame_end_q <= carry[7];
       for (int t = 0; t < TAPS_Y; t++) begin
-        row_inside_o[t] <= lies_in(int'(tap_y), Y_FIRST, Y_LAST + KY_LAST,
-                                   -t * DILATION_Y * ROW, FRAME - ROW - t * DILATION_Y * ROW);
+        row_inside_o[t] <=
+            lies_in(int'(tap_y), Y_FIRST, Y_LAST + KY_LAST, -t * DILATION_Y * ROW, FRAME - ROW - t * DILATION_Y * ROW);
       end
       for (int c = 0; c < COLUMNS; c++) begin
         column_inside_o[c] <= lies_in(int'(tap_x), X_FIRST, X_LAST + KX_LAST, -c * PLANES, ROW - (c + 1) * PLANES);
@@ -131,13 +190,13 @@ module gw_window_walk #(
 
   always_ff @(posedge clk) begin
     if (!rst_n) begin
-      primed_q        <= 1'b0;
-      writable_o      <= 1'b0;
-      stored_q        <= '0;
+      primed_q <= 1'b0;
+      writable_o <= 1'b0;
+      stored_q <= '0;
       write_address_o <= '0;
       frame_address_q <= '0;
     end else begin
-      primed_q   <= 1'b1;
+      primed_q <= 1'b1;
       // A register, so it leaves room for the word that may be arriving now.
       writable_o <= primed_q && stored_q - freed_q < count_t'(DEPTH - 1);
       stored_q   <= stored_q + (read_i && frame_end_q ? (write_i ? count_t'(1 - FRAME) : count_t'(-FRAME))

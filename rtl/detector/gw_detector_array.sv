@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // All lanes, and the way out for the head's sums.
 // A command that fires makes store_o pulse with spikes_o seven cycles later. In the head it starts a drain
 // instead: the held sums leave, a quad's in each beat, while the accumulators work on the next sum, and
@@ -5,23 +6,23 @@
 module gw_detector_array
   import gw_detector_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    // verilator lint_off UNUSEDSIGNAL
-    input  shape_t                   shape_i,
-    // verilator lint_on UNUSEDSIGNAL
-    input  command_t                 command_i,
-    input  logic     [    Lanes-1:0] spikes_i,
-    output logic                     store_o,
-    output logic     [    Lanes-1:0] spikes_o,
-    output logic     [CountBits-1:0] additions_o,
-    output logic                     drained_o,
+  // verilator lint_off UNUSEDSIGNAL
+  input shape_t shape_i,
+  // verilator lint_on UNUSEDSIGNAL
+  input command_t command_i,
+  input logic [Lanes-1:0] spikes_i,
+  output logic store_o,
+  output logic [Lanes-1:0] spikes_o,
+  output logic [CountBits-1:0] additions_o,
+  output logic drained_o,
 
-    output logic [        4*Bits-1:0] m_data_o,
-    output logic                      m_last_o,
-    output logic                      m_valid_o,
-    input  logic                      m_ready_i
+  output logic [4*Bits-1:0] m_data_o,
+  output logic m_last_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   logic [$clog2(Columns+1)-1:0] row_additions[Rows];
   logic [CountBits-1:0] additions;
@@ -38,22 +39,61 @@ module gw_detector_array
 
   for (genvar i = 0; i < Rows; i++) begin : g_row
     gw_detector_row u_row (
-        .clk, .rst_n, .command_i,
-        .spikes_i(spikes_i[i*Columns+:Columns]), .spikes_o(spikes_o[i*Columns+:Columns]),
-        .additions_o(row_additions[i]), .read_i(read), .quad_i(beat), .beat_o(beats[i])
+      .clk,
+      .rst_n,
+      .command_i,
+      .spikes_i(spikes_i[i*Columns+:Columns]),
+      .spikes_o(spikes_o[i*Columns+:Columns]),
+      .additions_o(row_additions[i]),
+      .read_i(read),
+      .quad_i(beat),
+      .beat_o(beats[i])
     );
   end
 
-  gw_delay #(.CYCLES(7), .RESET(1)) u_fired (.clk, .rst_n, .data_i(command_i.fire), .data_o(fired));
+  gw_delay #(
+    .CYCLES(7),
+    .RESET(1)
+  ) u_fired (
+    .clk,
+    .rst_n,
+    .data_i(command_i.fire),
+    .data_o(fired)
+  );
   assign store_o = fired && !shape_i.head;
   assign read = draining_q && room;
 
   // verilator lint_off PINCONNECTEMPTY
-  gw_counter #(.COUNT(Quads)) u_beat (.clk, .rst_n, .step_i(read), .value_o(beat), .next_o(), .last_o(last_beat));
-  gw_counter #(.COUNT(Rows)) u_row (
-      .clk, .rst_n, .step_i(read && last_beat), .value_o(row), .next_o(), .last_o(last_row)
+  gw_counter #(
+    .COUNT(Quads)
+  ) u_beat (
+    .clk,
+    .rst_n,
+    .step_i(read),
+    .value_o(beat),
+    .next_o(),
+    .last_o(last_beat)
   );
-  gw_counter #(.COUNT(CellRows)) u_cell (.clk, .rst_n, .step_i(drained_o), .value_o(), .next_o(), .last_o(last_cell));
+  gw_counter #(
+    .COUNT(Rows)
+  ) u_row (
+    .clk,
+    .rst_n,
+    .step_i(read && last_beat),
+    .value_o(row),
+    .next_o(),
+    .last_o(last_row)
+  );
+  gw_counter #(
+    .COUNT(CellRows)
+  ) u_cell (
+    .clk,
+    .rst_n,
+    .step_i(drained_o),
+    .value_o(),
+    .next_o(),
+    .last_o(last_cell)
+  );
   // verilator lint_on PINCONNECTEMPTY
 
   always_ff @(posedge clk) begin
@@ -69,8 +109,17 @@ module gw_detector_array
     if (!rst_n) {draining_q, drained_o, valid_q, output_q} <= '0;
   end
 
-  gw_fifo #(.WIDTH(4 * Bits + 1), .DEPTH(32)) u_queue (
-      .clk, .rst_n, .s_data_i({last_q, beats[row_q]}), .s_valid_i(valid_q), .s_ready_o(room),
-      .m_data_o({m_last_o, m_data_o}), .m_valid_o, .m_ready_i
+  gw_fifo #(
+    .WIDTH(4 * Bits + 1),
+    .DEPTH(32)
+  ) u_queue (
+    .clk,
+    .rst_n,
+    .s_data_i({last_q, beats[row_q]}),
+    .s_valid_i(valid_q),
+    .s_ready_o(room),
+    .m_data_o({m_last_o, m_data_o}),
+    .m_valid_o,
+    .m_ready_i
   );
 endmodule

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Bins events into the spike frames of one window, an event a cycle.
 // A beat is {2'b0, marker, polarity, y[13:0], x[13:0], microseconds[31:0]}; a marker only tells the time. The
 // first beat starts the first window, and time may wrap. A beat past the window's end closes it and waits:

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sizes and records of the spiking detector. The workflow rewrites the first block for each design.
 //
 // The canvas is cut into patches, Rows by Columns, and each lane owns one in every layer. A patch is
@@ -35,30 +36,37 @@ package gw_detector_pkg;
   localparam int CountBits = $clog2(Lanes + 1);
 
   // The sections of a network's image in DRAM, in order.
-  typedef enum logic [2:0] {Timing, Shapes, Maps, Constants, Masks, Values} section_e;
+  typedef enum logic [2:0] {
+    Timing,
+    Shapes,
+    Maps,
+    Constants,
+    Masks,
+    Values
+  } section_e;
 
   // A 64-bit word of the image on its way to the memory that keeps it.
   typedef struct packed {
-    logic        valid;
-    section_e    section;
+    logic valid;
+    section_e section;
     logic [19:0] index;
     logic [63:0] data;
   } load_t;
 
   // Every `last_` field is a count less one.
   typedef struct packed {
-    logic       head;
-    logic       halves;        // the stride is 2
-    logic [2:0] width_shift;   // log2 of the width of an input patch
+    logic head;
+    logic halves;  // the stride is 2
+    logic [2:0] width_shift;  // log2 of the width of an input patch
     logic [9:0] last_in_row;
     logic [9:0] last_output;
-    logic [7:0] last_group;    // of four input channels
-    logic [3:0] last_repeat;   // steps of the neuron for each sum
+    logic [7:0] last_group;  // of four input channels
+    logic [3:0] last_repeat;  // steps of the neuron for each sum
     logic [3:0] last_step;
   } shape_t;
 
   typedef struct packed {
-    logic [ 4:0] pitch;
+    logic [4:0] pitch;
     logic [15:0] plane;  // places * pitch
     logic [15:0] out_base;
     logic [15:0] in_base;
@@ -66,11 +74,11 @@ package gw_detector_pkg;
 
   // One item of a frame's work.
   typedef struct packed {
-    logic       starts;      // the first work of a step: the output channel's weights begin again
-    logic       new_output;  // with `starts`: those of the next output channel
-    logic       load;        // the sum becomes the bias
-    logic       fire;        // afterwards, the sum drives the neuron
-    logic       forget;      // with `fire`: that is the neuron's last step
+    logic starts;  // the first work of a step: the output channel's weights begin again
+    logic new_output;  // with `starts`: those of the next output channel
+    logic load;  // the sum becomes the bias
+    logic fire;  // afterwards, the sum drives the neuron
+    logic forget;  // with `fire`: that is the neuron's last step
     logic [3:0] step;
     logic [7:0] group;
     logic [9:0] y;
@@ -79,10 +87,10 @@ package gw_detector_pkg;
 
   // The same for every lane, but for its own spike.
   typedef struct packed {
-    logic            load;
-    logic            add;
-    logic            fire;
-    logic            forget;
+    logic load;
+    logic add;
+    logic fire;
+    logic forget;
     logic [Bits-1:0] operand;
     logic [Bits-1:0] threshold;
   } command_t;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Four lanes: an accumulator each, and one neuron circuit that serves their four potentials in turn.
 // An accumulator is clocked only with its enable_i, so a zero activation leaves it still. hold_i copies the
 // sums, which frees the accumulators. Four cycles of step_i, with turn_i from 0 to 3, then give each potential

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The host's registers, by byte address. Counters run from reset; read them between frames.
 //   0x00 IMAGE      write: the 8-byte aligned DRAM address of a network, which starts the detector. Once a reset.
 //   0x04 STATUS     bit 0: the network is loaded; bit 1: the DRAM refused a read
@@ -8,23 +9,23 @@
 module gw_detector_registers
   import gw_detector_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic        write_i,
-    input  logic [ 2:0] write_address_i,
-    input  logic [31:0] write_data_i,
-    input  logic [ 2:0] read_address_i,
-    output logic [31:0] read_data_o,
+  input logic write_i,
+  input logic [2:0] write_address_i,
+  input logic [31:0] write_data_i,
+  input logic [2:0] read_address_i,
+  output logic [31:0] read_data_o,
 
-    output logic                 start_o,
-    output logic [         31:0] address_o,
-    input  logic                 loaded_i,
-    input  logic                 refused_i,
-    input  logic                 frame_i,
-    input  logic                 outside_i,
-    input  logic                 weight_i,
-    input  logic [CountBits-1:0] additions_i
+  output logic start_o,
+  output logic [31:0] address_o,
+  input logic loaded_i,
+  input logic refused_i,
+  input logic frame_i,
+  input logic outside_i,
+  input logic weight_i,
+  input logic [CountBits-1:0] additions_i
 );
   logic [31:0] frames_q, outside_q;
   logic [63:0] weights_q, additions_q;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // A row of lanes, with its own registers for the command that all rows share.
 // additions_o counts the lanes that added, two cycles after the command. A command that fires has the sums
 // held three cycles later and spikes_o ready after seven; the next may fire four cycles after it.
@@ -6,17 +7,17 @@
 module gw_detector_row
   import gw_detector_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  command_t                         command_i,
-    input  logic     [          Columns-1:0] spikes_i,
-    output logic     [          Columns-1:0] spikes_o,
-    output logic     [$clog2(Columns+1)-1:0] additions_o,
+  input command_t command_i,
+  input logic [Columns-1:0] spikes_i,
+  output logic [Columns-1:0] spikes_o,
+  output logic [$clog2(Columns+1)-1:0] additions_o,
 
-    input  logic                         read_i,
-    input  logic [index_bits(Quads)-1:0] quad_i,
-    output logic [           4*Bits-1:0] beat_o
+  input logic read_i,
+  input logic [index_bits(Quads)-1:0] quad_i,
+  output logic [4*Bits-1:0] beat_o
 );
   logic [4*Quads-1:0] enable_q;
   // verilator lint_off UNUSEDSIGNAL
@@ -43,10 +44,21 @@ module gw_detector_row
   end
 
   for (genvar i = 0; i < Quads; i++) begin : g_quad
-    gw_detector_quad #(.BITS(Bits)) u_quad (
-        .clk, .rst_n, .enable_i(enable_q[4*i+:4]), .load_i(load_q), .operand_i(operand_q),
-        .hold_i(fire_q[1]), .held_o(held[i]), .step_i(step_q), .turn_i(turn_q), .forget_i(forget_q[1]),
-        .threshold_i(threshold_q[1]), .spikes_o(spikes[4*i+:4])
+    gw_detector_quad #(
+      .BITS(Bits)
+    ) u_quad (
+      .clk,
+      .rst_n,
+      .enable_i(enable_q[4*i+:4]),
+      .load_i(load_q),
+      .operand_i(operand_q),
+      .hold_i(fire_q[1]),
+      .held_o(held[i]),
+      .step_i(step_q),
+      .turn_i(turn_q),
+      .forget_i(forget_q[1]),
+      .threshold_i(threshold_q[1]),
+      .spikes_o(spikes[4*i+:4])
     );
   end
 endmodule

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Skips zero weights. An item of work becomes one cycle for each set bit of its mask, or one if there is none.
 // Only non-zero weights are stored, in the order of those bits, so a pointer that counts them finds each.
 // add_o, tap_o and work_o say which spikes a cycle needs, and command_o follows two cycles later.
@@ -6,21 +7,21 @@
 module gw_detector_skip
   import gw_detector_pkg::*;
 (
-    input logic  clk,
-    input logic  rst_n,
-    input load_t load_i,
-    input logic  idle_i,  // between frames
+  input logic clk,
+  input logic rst_n,
+  input load_t load_i,
+  input logic idle_i,  // between frames
 
-    input  logic                valid_i,
-    output logic                ready_o,
-    input  work_t               work_i,
-    input  logic [MaskBits-1:0] mask_i,
+  input logic valid_i,
+  output logic ready_o,
+  input work_t work_i,
+  input logic [MaskBits-1:0] mask_i,
 
-    output logic       busy_o,
-    output logic       add_o,
-    output logic [5:0] tap_o,
-    output work_t      work_o,
-    output command_t   command_o
+  output logic busy_o,
+  output logic add_o,
+  output logic [5:0] tap_o,
+  output work_t work_o,
+  output command_t command_o
 );
   localparam int PointerBits = index_bits(ValueWords) + 3;
 
@@ -45,11 +46,27 @@ module gw_detector_skip
     for (int i = 0; i < MaskBits; i++) tap |= lowest[i] ? 6'(i) : '0;
   end
 
-  gw_detector_table #(.SECTION(Values), .WIDTH(64), .DEPTH(ValueWords)) u_values (
-      .clk, .load_i, .read_i(add_o), .address_i(value_q[PointerBits-1:3]), .data_o(values)
+  gw_detector_table #(
+    .SECTION(Values),
+    .WIDTH(64),
+    .DEPTH(ValueWords)
+  ) u_values (
+    .clk,
+    .load_i,
+    .read_i(add_o),
+    .address_i(value_q[PointerBits-1:3]),
+    .data_o(values)
   );
-  gw_detector_table #(.SECTION(Constants), .WIDTH(2 * Bits), .DEPTH(Neurons)) u_constants (
-      .clk, .load_i, .read_i(work_o.load), .address_i(neuron_q), .data_o({threshold, bias})
+  gw_detector_table #(
+    .SECTION(Constants),
+    .WIDTH(2 * Bits),
+    .DEPTH(Neurons)
+  ) u_constants (
+    .clk,
+    .load_i,
+    .read_i(work_o.load),
+    .address_i(neuron_q),
+    .data_o({threshold, bias})
   );
 
   always_ff @(posedge clk) begin

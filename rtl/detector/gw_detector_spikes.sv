@@ -1,28 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
 // Keeps the spike maps, and gives each lane the spike under a weight's tap, seven cycles after add_i.
 // A tap outside a lane's patch lies in a neighbour's, so the word is moved by a lane; zeros enter at the edge.
 // The first layer reads the binner's frames. A layer's spikes are stored in the order in which they come.
 module gw_detector_spikes
   import gw_detector_pkg::*;
 (
-    input logic clk,
+  input logic clk,
 
-    // verilator lint_off UNUSEDSIGNAL
-    input logic   begins_i,
-    input logic   first_i,
-    input shape_t shape_i,
-    input map_t   map_i,
+  // verilator lint_off UNUSEDSIGNAL
+  input logic begins_i,
+  input logic first_i,
+  input shape_t shape_i,
+  input map_t map_i,
 
-    input  logic             add_i,
-    input  logic [      5:0] tap_i,
-    input  work_t            work_i,
-    // verilator lint_on UNUSEDSIGNAL
-    output logic [Lanes-1:0] spikes_o,
+  input logic add_i,
+  input logic [5:0] tap_i,
+  input work_t work_i,
+  // verilator lint_on UNUSEDSIGNAL
+  output logic [Lanes-1:0] spikes_o,
 
-    output logic [FrameAddressBits-1:0] frame_address_o,
-    input  logic [           Lanes-1:0] frame_data_i,
+  output logic [FrameAddressBits-1:0] frame_address_o,
+  input logic [Lanes-1:0] frame_data_i,
 
-    input logic             store_i,
-    input logic [Lanes-1:0] store_data_i
+  input logic store_i,
+  input logic [Lanes-1:0] store_data_i
 );
   if (AddressBits > 16) begin : g_bad_depth
     $error("gw_detector_spikes: FrameWords and SpikeWords must be at most 65536");
@@ -49,8 +50,10 @@ module gw_detector_spikes
   assign y = 11'(work_i.y) << shape_i.halves;
   assign x = 7'(work_i.x) << shape_i.halves;
   assign side = '{
-          above: ky == 0 && y == '0, below: ky == 2 && y == 11'(shape_i.last_in_row),
-          left: kx == 0 && x == '0, right: kx == 2 && x == 7'(last_x)
+          above: ky == 0 && y == '0,
+          below: ky == 2 && y == 11'(shape_i.last_in_row),
+          left: kx == 0 && x == '0,
+          right: kx == 2 && x == 7'(last_x)
       };
   assign frame_address_o = FrameAddressBits'(address_q);
 
@@ -85,9 +88,17 @@ module gw_detector_spikes
     assign spikes_o[row*Columns+:Columns] = side_q[6].left ? line << 1 : side_q[6].right ? line >> 1 : line;
   end
 
-  gw_ram #(.WIDTH(Lanes), .DEPTH(SpikeWords), .BLOCK(1)) u_maps (
-      .clk,
-      .write_i(store_i), .write_address_i(store_address_q), .write_data_i(store_data_i),
-      .read_i(read_q[3] && !first_i), .read_address_i(StoreBits'(address_q)), .read_data_o(stored)
+  gw_ram #(
+    .WIDTH(Lanes),
+    .DEPTH(SpikeWords),
+    .BLOCK(1)
+  ) u_maps (
+    .clk,
+    .write_i(store_i),
+    .write_address_i(store_address_q),
+    .write_data_i(store_data_i),
+    .read_i(read_q[3] && !first_i),
+    .read_address_i(StoreBits'(address_q)),
+    .read_data_o(stored)
   );
 endmodule

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Walks through a frame's work: for each layer, output channel, place in the patch and time step, one item
 // that loads the bias, one for each mask word, and one for each further step of the neuron.
 // It offers an item a cycle. shape_o and map_o hold from before a layer's first item until its last spikes are
@@ -5,27 +6,35 @@
 module gw_detector_walk
   import gw_detector_pkg::*;
 (
-    input logic  clk,
-    input logic  rst_n,
-    input load_t load_i,
+  input logic clk,
+  input logic rst_n,
+  input load_t load_i,
 
-    input  logic frame_i,    // a window is binned
-    output logic release_o,  // and is no longer needed
-    input  logic drained_i,
-    input  logic settled_i,  // no item is under way
+  input logic frame_i,  // a window is binned
+  output logic release_o,  // and is no longer needed
+  input logic drained_i,
+  input logic settled_i,  // no item is under way
 
-    output logic   idle_o,    // between frames
-    output logic   begins_o,  // a layer begins
-    output logic   first_o,   // it is the first
-    output shape_t shape_o,
-    output map_t   map_o,
+  output logic idle_o,  // between frames
+  output logic begins_o,  // a layer begins
+  output logic first_o,  // it is the first
+  output shape_t shape_o,
+  output map_t map_o,
 
-    output logic                valid_o,
-    input  logic                ready_i,
-    output work_t               work_o,
-    output logic [MaskBits-1:0] mask_o
+  output logic valid_o,
+  input logic ready_i,
+  output work_t work_o,
+  output logic [MaskBits-1:0] mask_o
 );
-  typedef enum logic [2:0] {Idle, Look, Begin, Bias, Weights, Repeats, Finish} state_e;
+  typedef enum logic [2:0] {
+    Idle,
+    Look,
+    Begin,
+    Bias,
+    Weights,
+    Repeats,
+    Finish
+  } state_e;
 
   state_e state_q;
   logic [index_bits(Layers)-1:0] layer_q;
@@ -37,14 +46,38 @@ module gw_detector_walk
   logic [3:0] step_q, repeat_q;
   logic masked_q, draining_q, last_step, sum_ends, step_ends, place_ends, output_ends, fire, issue;
 
-  gw_detector_table #(.SECTION(Shapes), .WIDTH($bits(shape_t)), .DEPTH(Layers)) u_shapes (
-      .clk, .load_i, .read_i(state_q == Look), .address_i(layer_q), .data_o(shape_o)
+  gw_detector_table #(
+    .SECTION(Shapes),
+    .WIDTH($bits(shape_t)),
+    .DEPTH(Layers)
+  ) u_shapes (
+    .clk,
+    .load_i,
+    .read_i(state_q == Look),
+    .address_i(layer_q),
+    .data_o(shape_o)
   );
-  gw_detector_table #(.SECTION(Maps), .WIDTH($bits(map_t)), .DEPTH(Layers)) u_maps (
-      .clk, .load_i, .read_i(state_q == Look), .address_i(layer_q), .data_o(map_o)
+  gw_detector_table #(
+    .SECTION(Maps),
+    .WIDTH($bits(map_t)),
+    .DEPTH(Layers)
+  ) u_maps (
+    .clk,
+    .load_i,
+    .read_i(state_q == Look),
+    .address_i(layer_q),
+    .data_o(map_o)
   );
-  gw_detector_table #(.SECTION(Masks), .WIDTH(MaskBits), .DEPTH(MaskWords)) u_masks (
-      .clk, .load_i, .read_i(issue && state_q == Weights), .address_i(word_q), .data_o(mask)
+  gw_detector_table #(
+    .SECTION(Masks),
+    .WIDTH(MaskBits),
+    .DEPTH(MaskWords)
+  ) u_masks (
+    .clk,
+    .load_i,
+    .read_i(issue && state_q == Weights),
+    .address_i(word_q),
+    .data_o(mask)
   );
 
   assign last_step = step_q == shape_o.last_step;
@@ -98,7 +131,10 @@ module gw_detector_walk
           load: state_q == Bias && (step_q == '0 || !shape_o.head),
           fire: fire,
           forget: place_ends,
-          step: step_q, group: group_q, y: y_q, x: x_q
+          step: step_q,
+          group: group_q,
+          y: y_q,
+          x: x_q
       };
       if (fire && shape_o.head) draining_q <= 1'b1;
       if (state_q == Bias) begin
@@ -106,7 +142,7 @@ module gw_detector_walk
         else word_q <= first_word_q;
       end
       if (state_q == Weights) begin
-        word_q  <= word_q + 1'b1;
+        word_q <= word_q + 1'b1;
         group_q <= sum_ends ? '0 : group_q + 1'b1;
       end
       if (sum_ends) repeat_q <= step_ends ? '0 : repeat_q + 1'b1;

@@ -1,25 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // An instruction-driven engine for int8 networks whose program, weights and frames lie in DRAM.
 // Port 0 fetches instructions and stores activations, port 1 loads them, and ports 2 and 3 bring weights.
 // irq_o rises when a program ends, for any reason. retired_o pulses as each CONV ends, at cycles_o.
 module gw_engine
   import gw_engine_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic        write_i,
-    input  logic [ 3:0] write_address_i,
-    input  logic [31:0] write_data_i,
-    input  logic [ 3:0] read_address_i,
-    output logic [31:0] read_data_o,
-    output logic        irq_o,
-    output logic        retired_o,
-    output logic [31:0] cycles_o,
+  input logic write_i,
+  input logic [3:0] write_address_i,
+  input logic [31:0] write_data_i,
+  input logic [3:0] read_address_i,
+  output logic [31:0] read_data_o,
+  output logic irq_o,
+  output logic retired_o,
+  output logic [31:0] cycles_o,
 
-    output read_request_t [3:0] read_requests_o,
-    input  read_reply_t   [3:0] read_replies_i,
-    output write_request_t      write_request_o,
-    input  write_reply_t        write_reply_i
+  output read_request_t [3:0] read_requests_o,
+  input read_reply_t [3:0] read_replies_i,
+  output write_request_t write_request_o,
+  input write_reply_t write_reply_i
 );
   if (LANES != 4 && LANES != 8 && LANES != 16) begin : g_bad_lanes
     $error("gw_engine: LANES must be 4, 8 or 16");
@@ -47,39 +48,117 @@ module gw_engine
   assign retired_o = dones[0];
 
   gw_engine_registers u_registers (
-      .clk, .rst_n, .write_i, .write_address_i, .write_data_i, .read_address_i, .read_data_o, .irq_o, .cycles_o,
-      .start_o(start), .halt_o(halt), .bases_o(bases), .done_i(done), .bad_i(bad), .error_i(|errors),
-      .index_i(index), .busy_i(busy), .stepping_i(stepping), .reading_i(reading),
-      .writing_i(write_request_o.wvalid && write_reply_i.wready)
+    .clk,
+    .rst_n,
+    .write_i,
+    .write_address_i,
+    .write_data_i,
+    .read_address_i,
+    .read_data_o,
+    .irq_o,
+    .cycles_o,
+    .start_o(start),
+    .halt_o(halt),
+    .bases_o(bases),
+    .done_i(done),
+    .bad_i(bad),
+    .error_i(|errors),
+    .index_i(index),
+    .busy_i(busy),
+    .stepping_i(stepping),
+    .reading_i(reading),
+    .writing_i(write_request_o.wvalid && write_reply_i.wready)
   );
   gw_engine_decoder u_decoder (
-      .clk, .rst_n, .start_i(start), .halt_i(halt), .bases_i(bases), .done_o(done), .bad_o(bad),
-      .error_o(errors[0]), .index_o(index), .start_o(starts), .busy_o(busy), .done_i(dones),
-      .conv_o(conv), .transfers_o(transfers), .request_o(read_requests_o[0]), .reply_i(read_replies_i[0])
+    .clk,
+    .rst_n,
+    .start_i(start),
+    .halt_i(halt),
+    .bases_i(bases),
+    .done_o(done),
+    .bad_o(bad),
+    .error_o(errors[0]),
+    .index_o(index),
+    .start_o(starts),
+    .busy_o(busy),
+    .done_i(dones),
+    .conv_o(conv),
+    .transfers_o(transfers),
+    .request_o(read_requests_o[0]),
+    .reply_i(read_replies_i[0])
   );
   gw_engine_conv u_conv (
-      .clk, .rst_n, .start_i(starts[0]), .conv_i(conv), .done_o(dones[0]), .stepping_o(stepping),
-      .read_o(read), .source_o(source), .word_i(word), .tile_o(tile_address), .tile_i(tile),
-      .write_o(write), .target_o(target), .slice_o(slice)
+    .clk,
+    .rst_n,
+    .start_i(starts[0]),
+    .conv_i(conv),
+    .done_o(dones[0]),
+    .stepping_o(stepping),
+    .read_o(read),
+    .source_o(source),
+    .word_i(word),
+    .tile_o(tile_address),
+    .tile_i(tile),
+    .write_o(write),
+    .target_o(target),
+    .slice_o(slice)
   );
   gw_engine_weights u_weights (
-      .clk, .rst_n, .start_i(starts[1]), .transfer_i(transfers[1]), .done_o(dones[1]), .error_o(errors[1]),
-      .tile_i(tile_address), .tile_o(tile), .request_o(read_requests_o[3:2]), .reply_i(read_replies_i[3:2])
+    .clk,
+    .rst_n,
+    .start_i(starts[1]),
+    .transfer_i(transfers[1]),
+    .done_o(dones[1]),
+    .error_o(errors[1]),
+    .tile_i(tile_address),
+    .tile_o(tile),
+    .request_o(read_requests_o[3:2]),
+    .reply_i(read_replies_i[3:2])
   );
   gw_engine_load u_load (
-      .clk, .rst_n, .start_i(starts[2]), .transfer_i(transfers[2]), .done_o(dones[2]), .error_o(errors[2]),
-      .valid_o(load_valid), .ready_i(load_ready), .place_o(load_place), .word_o(load_word),
-      .request_o(read_requests_o[1]), .reply_i(read_replies_i[1])
+    .clk,
+    .rst_n,
+    .start_i(starts[2]),
+    .transfer_i(transfers[2]),
+    .done_o(dones[2]),
+    .error_o(errors[2]),
+    .valid_o(load_valid),
+    .ready_i(load_ready),
+    .place_o(load_place),
+    .word_o(load_word),
+    .request_o(read_requests_o[1]),
+    .reply_i(read_replies_i[1])
   );
   gw_engine_store u_store (
-      .clk, .rst_n, .start_i(starts[3]), .transfer_i(transfers[3]), .done_o(dones[3]), .error_o(errors[3]),
-      .ready_i(store_ready), .place_o(store_place), .beat_o(store_beat), .data_i(store_data),
-      .request_o(write_request_o), .reply_i(write_reply_i)
+    .clk,
+    .rst_n,
+    .start_i(starts[3]),
+    .transfer_i(transfers[3]),
+    .done_o(dones[3]),
+    .error_o(errors[3]),
+    .ready_i(store_ready),
+    .place_o(store_place),
+    .beat_o(store_beat),
+    .data_i(store_data),
+    .request_o(write_request_o),
+    .reply_i(write_reply_i)
   );
   gw_engine_buffer u_buffer (
-      .clk, .read_i(read), .source_i(source), .pad_i(conv.pad), .word_o(word),
-      .write_i(write), .target_i(target), .slice_i(slice),
-      .load_valid_i(load_valid), .load_ready_o(load_ready), .load_place_i(load_place), .load_word_i(load_word),
-      .store_ready_o(store_ready), .store_place_i(store_place), .store_beat_i(store_beat), .store_data_o(store_data)
+    .clk,
+    .read_i(read),
+    .source_i(source),
+    .pad_i(conv.pad),
+    .word_o(word),
+    .write_i(write),
+    .target_i(target),
+    .slice_i(slice),
+    .load_valid_i(load_valid),
+    .load_ready_o(load_ready),
+    .load_place_i(load_place),
+    .load_word_i(load_word),
+    .store_ready_o(store_ready),
+    .store_place_i(store_place),
+    .store_beat_i(store_beat),
+    .store_data_o(store_data)
   );
 endmodule

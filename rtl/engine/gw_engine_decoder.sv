@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Fetches 64-byte instructions, checks them and queues each for its unit, so that transfers run ahead of the
 // array. An instruction is bad if its checksum or opcode is, or if it waits for one that does not precede it;
 // so no program can deadlock. Fetching ends at END, a bad instruction or halt_i, and done_o pulses once the
@@ -5,28 +6,35 @@
 module gw_engine_decoder
   import gw_engine_pkg::*;
 (
-    input  logic             clk,
-    input  logic             rst_n,
-    input  logic             start_i,
-    input  logic             halt_i,
-    input  logic [2:0][28:0] bases_i,
-    output logic             done_o,
-    output logic             bad_o,
-    output logic             error_o,
-    output logic [17:0]      index_o,
+  input logic clk,
+  input logic rst_n,
+  input logic start_i,
+  input logic halt_i,
+  input logic [2:0][28:0] bases_i,
+  output logic done_o,
+  output logic bad_o,
+  output logic error_o,
+  output logic [17:0] index_o,
 
-    output logic [UNITS-1:0] start_o,
-    output logic [UNITS-1:0] busy_o,
-    input  logic [UNITS-1:0] done_i,
-    output conv_t            conv_o,
-    output transfer_t [3:1]  transfers_o,
+  output logic [UNITS-1:0] start_o,
+  output logic [UNITS-1:0] busy_o,
+  input logic [UNITS-1:0] done_i,
+  output conv_t conv_o,
+  output transfer_t [3:1] transfers_o,
 
-    output read_request_t request_o,
-    input  read_reply_t   reply_i
+  output read_request_t request_o,
+  input read_reply_t reply_i
 );
   localparam int BODY = 4 + $bits(after_t);
 
-  typedef enum logic [2:0] {IDLE, ASK, RECEIVE, JUDGE, QUEUE, FINISH} state_t;
+  typedef enum logic [2:0] {
+    IDLE,
+    ASK,
+    RECEIVE,
+    JUDGE,
+    QUEUE,
+    FINISH
+  } state_t;
   state_t state_q;
 
   gather_t gather;
@@ -41,8 +49,17 @@ module gw_engine_decoder
 
   assign gather = '{last_beat: 15'd7, address: bases_i[0] + 29'({index_o, 3'b000}), default: '0};
   gw_engine_read u_read (
-      .clk, .rst_n, .start_i(state_q == ASK), .gather_i(gather),
-      .valid_o(valid), .ready_i(1'b1), .data_o(data), .last_o(last), .error_o, .request_o, .reply_i
+    .clk,
+    .rst_n,
+    .start_i(state_q == ASK),
+    .gather_i(gather),
+    .valid_o(valid),
+    .ready_i(1'b1),
+    .data_o(data),
+    .last_o(last),
+    .error_o,
+    .request_o,
+    .reply_i
   );
 
   assign {given, after, opcode} = instruction_q[BODY+$bits(transfer_t)-1:0];
@@ -62,7 +79,7 @@ module gw_engine_decoder
     if (valid) instruction_q <= {data, instruction_q[511:64]};
     check_q <= state_q == ASK ? '0 : valid ? check_q ^ data[63:32] ^ data[31:0] : check_q;
     for (int unit = 0; unit < UNITS; unit++) begin
-      issued_q[unit]   <= start_i ? '0 : issued_q[unit] + 16'(pushed[unit]);
+      issued_q[unit] <= start_i ? '0 : issued_q[unit] + 16'(pushed[unit]);
       finished_q[unit] <= start_i ? '0 : finished_q[unit] + 16'(done_i[unit]);
     end
     index_o <= start_i || !rst_n ? '0 : index_o + 18'(|pushed);
@@ -77,16 +94,36 @@ module gw_engine_decoder
     if (!rst_n) state_q <= IDLE;
   end
 
-  gw_engine_queue #(.WIDTH($bits(conv_t))) u_conv (
-      .clk, .rst_n, .valid_i(pushed[0]), .ready_o(ready[0]), .after_i(after),
-      .body_i(instruction_q[BODY+:$bits(conv_t)]), .finished_i(finished_q),
-      .start_o(start_o[0]), .busy_o(busy_o[0]), .body_o(conv_o), .done_i(done_i[0])
+  gw_engine_queue #(
+    .WIDTH($bits(conv_t))
+  ) u_conv (
+    .clk,
+    .rst_n,
+    .valid_i(pushed[0]),
+    .ready_o(ready[0]),
+    .after_i(after),
+    .body_i(instruction_q[BODY+:$bits(conv_t)]),
+    .finished_i(finished_q),
+    .start_o(start_o[0]),
+    .busy_o(busy_o[0]),
+    .body_o(conv_o),
+    .done_i(done_i[0])
   );
   for (genvar unit = 1; unit < UNITS; unit++) begin : g_transfer
-    gw_engine_queue #(.WIDTH($bits(transfer_t))) u_queue (
-        .clk, .rst_n, .valid_i(pushed[unit]), .ready_o(ready[unit]), .after_i(after),
-        .body_i(placed), .finished_i(finished_q),
-        .start_o(start_o[unit]), .busy_o(busy_o[unit]), .body_o(transfers_o[unit]), .done_i(done_i[unit])
+    gw_engine_queue #(
+      .WIDTH($bits(transfer_t))
+    ) u_queue (
+      .clk,
+      .rst_n,
+      .valid_i(pushed[unit]),
+      .ready_o(ready[unit]),
+      .after_i(after),
+      .body_i(placed),
+      .finished_i(finished_q),
+      .start_o(start_o[unit]),
+      .busy_o(busy_o[unit]),
+      .body_o(transfers_o[unit]),
+      .done_i(done_i[unit])
     );
   end
 endmodule

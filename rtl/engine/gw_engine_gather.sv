@@ -1,17 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
 // Expands a scatter-gather descriptor into its runs, one a cycle from the cycle after start_i.
 // gather_i must hold until the run with last_o is taken.
 module gw_engine_gather
   import gw_engine_pkg::*;
 (
-    input  logic        clk,
-    input  logic        rst_n,
-    input  logic        start_i,
-    input  gather_t     gather_i,
-    output logic        valid_o,
-    input  logic        ready_i,
-    output logic [31:0] address_o,
-    output logic [15:0] beats_o,
-    output logic        last_o
+  input logic clk,
+  input logic rst_n,
+  input logic start_i,
+  input gather_t gather_i,
+  output logic valid_o,
+  input logic ready_i,
+  output logic [31:0] address_o,
+  output logic [15:0] beats_o,
+  output logic last_o
 );
   logic [28:0] address_q, block_address_q, next_block;
   logic [11:0] run_q;

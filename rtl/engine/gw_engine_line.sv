@@ -1,18 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // Requantises one lane's sums by a line_t, with two DSPs. level_o follows x_i by LINE_CYCLES; x_i includes the
 // offset. Sums that come after a load_i use line_i, which must hold for LINE_CYCLES more.
 (* keep_hierarchy *)
 module gw_engine_line
   import gw_engine_pkg::*;
 #(
-    parameter int X_BITS = 32
+  parameter int X_BITS = 32
 ) (
-    input  logic              clk,
-    input  logic              load_i,
-    // verilator lint_off UNUSEDSIGNAL
-    input  line_t             line_i,
-    // verilator lint_on UNUSEDSIGNAL
-    input  logic [X_BITS-1:0] x_i,
-    output logic [       7:0] level_o
+  input logic clk,
+  input logic load_i,
+  // verilator lint_off UNUSEDSIGNAL
+  input line_t line_i,
+  // verilator lint_on UNUSEDSIGNAL
+  input logic [X_BITS-1:0] x_i,
+  output logic [7:0] level_o
 );
   logic [5:1] load_q;
   logic falling_q, ties_q, odd_q, negative, beyond;

@@ -1,23 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
 // Gathers activations from DRAM into consecutive words of the buffer: as they are, with up to four beats to a
 // word, or through gw_engine_pixels, whose tables it also fills. done_o pulses once the last word is in.
 // An instruction whose scan and descriptor disagree still ends.
 module gw_engine_load
   import gw_engine_pkg::*;
 (
-    input  logic          clk,
-    input  logic          rst_n,
-    input  logic          start_i,
-    // verilator lint_off UNUSEDSIGNAL
-    input  transfer_t     transfer_i,
-    // verilator lint_on UNUSEDSIGNAL
-    output logic          done_o,
-    output logic          error_o,
-    output logic          valid_o,
-    input  logic          ready_i,
-    output logic [12:0]   place_o,
-    output word_t         word_o,
-    output read_request_t request_o,
-    input  read_reply_t   reply_i
+  input logic clk,
+  input logic rst_n,
+  input logic start_i,
+  // verilator lint_off UNUSEDSIGNAL
+  input transfer_t transfer_i,
+  // verilator lint_on UNUSEDSIGNAL
+  output logic done_o,
+  output logic error_o,
+  output logic valid_o,
+  input logic ready_i,
+  output logic [12:0] place_o,
+  output word_t word_o,
+  output read_request_t request_o,
+  input read_reply_t reply_i
 );
   logic arrives, accepts, arrives_last, valid, last, taken, ended_q, unused_room;
   logic [63:0] arriving, data;
@@ -29,13 +30,30 @@ module gw_engine_load
   word_t patch;
 
   gw_engine_read u_read (
-      .clk, .rst_n, .start_i, .gather_i(transfer_i.dram),
-      .valid_o(arrives), .ready_i(accepts), .data_o(arriving), .last_o(arrives_last), .error_o,
-      .request_o, .reply_i
+    .clk,
+    .rst_n,
+    .start_i,
+    .gather_i(transfer_i.dram),
+    .valid_o(arrives),
+    .ready_i(accepts),
+    .data_o(arriving),
+    .last_o(arrives_last),
+    .error_o,
+    .request_o,
+    .reply_i
   );
-  gw_fifo #(.WIDTH(65), .DEPTH(32)) u_beats (
-      .clk, .rst_n, .s_valid_i(arrives), .s_ready_o(accepts), .s_data_i({arrives_last, arriving}),
-      .m_valid_o(valid), .m_ready_i(taken), .m_data_o({last, data})
+  gw_fifo #(
+    .WIDTH(65),
+    .DEPTH(32)
+  ) u_beats (
+    .clk,
+    .rst_n,
+    .s_valid_i(arrives),
+    .s_ready_o(accepts),
+    .s_data_i({arrives_last, arriving}),
+    .m_valid_o(valid),
+    .m_ready_i(taken),
+    .m_data_o({last, data})
   );
 
   assign is_pixels = transfer_i.mode == LOAD_PIXELS;
@@ -47,15 +65,34 @@ module gw_engine_load
   assign done_o = ended_q && !scanning && promised_q == '0;
 
   gw_engine_pixels u_pixels (
-      .clk, .rst_n, .start_i(start_i && is_pixels), .scan_i(transfer_i.scan),
-      .pixel_bytes_i(transfer_i.pixel_bytes), .busy_o(scanning),
-      .table_write_i(is_table && taken), .table_address_i(beat_q),
-      .valid_i(valid || ended_q), .ready_o(pixels_take), .data_i(data),
-      .room_i(room), .promise_o(pixels_promise), .valid_o(pixels_valid), .word_o(patch)
+    .clk,
+    .rst_n,
+    .start_i(start_i && is_pixels),
+    .scan_i(transfer_i.scan),
+    .pixel_bytes_i(transfer_i.pixel_bytes),
+    .busy_o(scanning),
+    .table_write_i(is_table && taken),
+    .table_address_i(beat_q),
+    .valid_i(valid || ended_q),
+    .ready_o(pixels_take),
+    .data_i(data),
+    .room_i(room),
+    .promise_o(pixels_promise),
+    .valid_o(pixels_valid),
+    .word_o(patch)
   );
-  gw_fifo #(.WIDTH($bits(word_t)), .DEPTH(16)) u_words (
-      .clk, .rst_n, .s_valid_i(filled_q || pixels_valid), .s_ready_o(unused_room),
-      .s_data_i(filled_q ? word_q : patch), .m_valid_o(valid_o), .m_ready_i(ready_i), .m_data_o(word_o)
+  gw_fifo #(
+    .WIDTH($bits(word_t)),
+    .DEPTH(16)
+  ) u_words (
+    .clk,
+    .rst_n,
+    .s_valid_i(filled_q || pixels_valid),
+    .s_ready_o(unused_room),
+    .s_data_i(filled_q ? word_q : patch),
+    .m_valid_o(valid_o),
+    .m_ready_i(ready_i),
+    .m_data_o(word_o)
   );
 
   always_ff @(posedge clk) begin

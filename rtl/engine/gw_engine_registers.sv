@@ -1,31 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
 // Control, status and performance counters, as 32-bit words of a gw_axil_bus; docs/engine.md lists them.
 // While a program runs, writes change nothing. A start clears the flags and the counters.
 module gw_engine_registers
   import gw_engine_pkg::*;
 (
-    input  logic             clk,
-    input  logic             rst_n,
-    input  logic             write_i,
-    input  logic [ 3:0]      write_address_i,
-    // verilator lint_off UNUSEDSIGNAL
-    input  logic [31:0]      write_data_i,
-    // verilator lint_on UNUSEDSIGNAL
-    input  logic [ 3:0]      read_address_i,
-    output logic [31:0]      read_data_o,
-    output logic             irq_o,
-    output logic             start_o,
-    output logic             halt_o,
-    output logic [2:0][28:0] bases_o,
-    output logic [31:0]      cycles_o,
+  input logic clk,
+  input logic rst_n,
+  input logic write_i,
+  input logic [3:0] write_address_i,
+  // verilator lint_off UNUSEDSIGNAL
+  input logic [31:0] write_data_i,
+  // verilator lint_on UNUSEDSIGNAL
+  input logic [3:0] read_address_i,
+  output logic [31:0] read_data_o,
+  output logic irq_o,
+  output logic start_o,
+  output logic halt_o,
+  output logic [2:0][28:0] bases_o,
+  output logic [31:0] cycles_o,
 
-    input logic             done_i,
-    input logic             bad_i,
-    input logic             error_i,
-    input logic [17:0]      index_i,
-    input logic [UNITS-1:0] busy_i,
-    input logic             stepping_i,
-    input logic [3:0]       reading_i,  // a beat on each port
-    input logic             writing_i
+  input logic done_i,
+  input logic bad_i,
+  input logic error_i,
+  input logic [17:0] index_i,
+  input logic [UNITS-1:0] busy_i,
+  input logic stepping_i,
+  input logic [3:0] reading_i,  // a beat on each port
+  input logic writing_i
 );
   logic running_q, bad_q, writes;
   logic [7:0][2:0] events_q;

@@ -1,18 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
 // Walks a band of a map, a place for each step_i, and says what a 3x3 window sees there.
 // restart_i returns to the first place. The outputs describe the present place.
 module gw_engine_scan
   import gw_engine_pkg::*;
 (
-    input  logic       clk,
-    // verilator lint_off UNUSEDSIGNAL
-    input  scan_t      scan_i,
-    // verilator lint_on UNUSEDSIGNAL
-    input  logic       restart_i,
-    input  logic       step_i,
-    output place_t     place_o,
-    output logic [9:0] column_o,
-    output logic       row_ends_o,
-    output logic       last_o
+  input logic clk,
+  // verilator lint_off UNUSEDSIGNAL
+  input scan_t scan_i,
+  // verilator lint_on UNUSEDSIGNAL
+  input logic restart_i,
+  input logic step_i,
+  output place_t place_o,
+  output logic [9:0] column_o,
+  output logic row_ends_o,
+  output logic last_o
 );
   logic [11:0] row_q, column_q;
   logic [1:0] row_wait_q, column_wait_q, above_q;

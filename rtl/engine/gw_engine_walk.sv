@@ -1,28 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
 // Runs the loops of a conv_t: a token, a buffer address and a tile address each cycle, all registered.
 // A group starts at least DEPTH cycles after the one before, so that its lines can wait for the pipeline, and
 // done_o comes DEPTH cycles after the last token. read_o is low for a tap outside the map.
 module gw_engine_walk
   import gw_engine_pkg::*;
 #(
-    parameter int DEPTH = 28
+  parameter int DEPTH = 28
 ) (
-    input  logic        clk,
-    input  logic        rst_n,
-    input  logic        start_i,
-    // verilator lint_off UNUSEDSIGNAL
-    input  conv_t       conv_i,
-    // verilator lint_on UNUSEDSIGNAL
-    output logic        done_o,
-    output token_t      token_o,
-    output logic        read_o,
-    output logic [12:0] source_o,
-    output logic [ 8:0] tile_o
+  input logic clk,
+  input logic rst_n,
+  input logic start_i,
+  // verilator lint_off UNUSEDSIGNAL
+  input conv_t conv_i,
+  // verilator lint_on UNUSEDSIGNAL
+  output logic done_o,
+  output token_t token_o,
+  output logic read_o,
+  output logic [12:0] source_o,
+  output logic [8:0] tile_o
 );
   if (DEPTH > 63) begin : g_bad_depth
     $error("gw_engine_walk: DEPTH must be at most 63");
   end
 
-  typedef enum logic [2:0] {IDLE, LINES, DEPTHWISE_LINES, PIXELS, QUARTERS, NEXT_GROUP, DRAIN} state_t;
+  typedef enum logic [2:0] {
+    IDLE,
+    LINES,
+    DEPTHWISE_LINES,
+    PIXELS,
+    QUARTERS,
+    NEXT_GROUP,
+    DRAIN
+  } state_t;
   state_t state_q;
 
   place_t place;
@@ -42,8 +51,14 @@ module gw_engine_walk
   token_t token_q;
 
   gw_engine_scan u_scan (
-      .clk, .scan_i(conv_i.scan), .restart_i(state_q == LINES), .step_i(place_ends),
-      .place_o(place), .column_o(column), .row_ends_o(row_ends), .last_o(last_place)
+    .clk,
+    .scan_i(conv_i.scan),
+    .restart_i(state_q == LINES),
+    .step_i(place_ends),
+    .place_o(place),
+    .column_o(column),
+    .row_ends_o(row_ends),
+    .last_o(last_place)
   );
 
   assign stepping = state_q == PIXELS && place.real_rows[2];

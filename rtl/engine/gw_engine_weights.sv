@@ -1,21 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
 // The weight prefetcher: a ring of 512 tiles that two DMA channels fill, half of the lanes each, while the
 // array reads other tiles. tile_o is the tile at tile_i two cycles later. done_o pulses once an instruction's
 // tiles are all in.
 module gw_engine_weights
   import gw_engine_pkg::*;
 (
-    input  logic                clk,
-    input  logic                rst_n,
-    input  logic                start_i,
-    // verilator lint_off UNUSEDSIGNAL
-    input  transfer_t           transfer_i,
-    // verilator lint_on UNUSEDSIGNAL
-    output logic                done_o,
-    output logic                error_o,
-    input  logic          [8:0] tile_i,
-    output tile_t               tile_o,
-    output read_request_t [1:0] request_o,
-    input  read_reply_t   [1:0] reply_i
+  input logic clk,
+  input logic rst_n,
+  input logic start_i,
+  // verilator lint_off UNUSEDSIGNAL
+  input transfer_t transfer_i,
+  // verilator lint_on UNUSEDSIGNAL
+  output logic done_o,
+  output logic error_o,
+  input logic [8:0] tile_i,
+  output tile_t tile_o,
+  output read_request_t [1:0] request_o,
+  input read_reply_t [1:0] reply_i
 );
   localparam int COLUMNS = LANES * 2;  // the beats of a tile that one channel brings
   localparam int COLUMN_BITS = $clog2(COLUMNS);
@@ -36,9 +37,17 @@ module gw_engine_weights
     end
 
     gw_engine_read u_read (
-        .clk, .rst_n, .start_i, .gather_i(gather),
-        .valid_o(valid), .ready_i(1'b1), .data_o(data), .last_o(last), .error_o(errors[half]),
-        .request_o(request_o[half]), .reply_i(reply_i[half])
+      .clk,
+      .rst_n,
+      .start_i,
+      .gather_i(gather),
+      .valid_o(valid),
+      .ready_i(1'b1),
+      .data_o(data),
+      .last_o(last),
+      .error_o(errors[half]),
+      .request_o(request_o[half]),
+      .reply_i(reply_i[half])
     );
 
     always_ff @(posedge clk) begin
@@ -49,14 +58,21 @@ module gw_engine_weights
     end
 
     for (genvar column = 0; column < COLUMNS; column++) begin : g_column
-      gw_engine_ram #(.WIDTH(64), .DEPTH(512)) u_ram (
-          .clk, .write_i(valid_q && column_q == column), .write_address_i(tile_q), .write_data_i(data_q),
-          .read_address_i(tile_i), .read_data_o(stored[half][column])
+      gw_engine_ram #(
+        .WIDTH(64),
+        .DEPTH(512)
+      ) u_ram (
+        .clk,
+        .write_i(valid_q && column_q == column),
+        .write_address_i(tile_q),
+        .write_data_i(data_q),
+        .read_address_i(tile_i),
+        .read_data_o(stored[half][column])
       );
     end
   end
 
-  assign done_o  = &ended_q;
+  assign done_o = &ended_q;
   assign error_o = |errors;
   always_ff @(posedge clk) tile_o <= stored;
 endmodule

@@ -1,25 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // Walks the chunks of one frame buffer after another, as transfers of 64-bit words within one region.
 // A writer goes plane by plane, as a sensor delivers. A reader (GATHER) goes chunk by chunk across the planes,
 // with the pattern as one more plane. It starts a frame when start_i allows, and offers a transfer a cycle.
 module gw_isp_addresses
   import gw_isp_pkg::*;
 #(
-    parameter bit GATHER = 1'b0
+  parameter bit GATHER = 1'b0
 ) (
-    input logic clk,
-    input logic rst_n,
-    input layout_t layout_i,
-    input logic rewind_i,  // back to the first buffer; only between frames
+  input logic clk,
+  input logic rst_n,
+  input layout_t layout_i,
+  input logic rewind_i,  // back to the first buffer; only between frames
 
-    input  logic         start_i,
-    output frame_count_t started_o,
+  input logic start_i,
+  output frame_count_t started_o,
 
-    output logic        valid_o,
-    input  logic        ready_i,
-    output logic [31:0] address_o,
-    output logic [ 7:0] words_o,
-    output logic [ 4:0] plane_o,
-    output logic        last_o
+  output logic valid_o,
+  input logic ready_i,
+  output logic [31:0] address_o,
+  output logic [7:0] words_o,
+  output logic [4:0] plane_o,
+  output logic last_o
 );
   logic [17:0] groups_left_q;
   logic [1:0] buffer_q;

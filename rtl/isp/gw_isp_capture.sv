@@ -1,41 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
 // Writes the sensor's phase frames to DRAM as they arrive: eight 12-bit samples a beat, packed into 128-bit
 // words whose halves go to two ports. Takes a beat a cycle while a buffer is free and the memory keeps up,
 // and pauses for up to 3 cycles to pad a phase frame to whole words.
 module gw_isp_capture
   import gw_isp_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input layout_t layout_i,
-    input logic [31:0] region_stride_i,
-    input logic enable_i,  // a frame that has begun is taken to its end regardless
-    input logic rewind_i,
+  input logic clk,
+  input logic rst_n,
+  input layout_t layout_i,
+  input logic [31:0] region_stride_i,
+  input logic enable_i,  // a frame that has begun is taken to its end regardless
+  input logic rewind_i,
 
-    input  logic        valid_i,
-    output logic        ready_o,
-    input  logic [95:0] data_i,
-    input  logic        last_i,   // the last beat of a phase frame
+  input logic valid_i,
+  output logic ready_o,
+  input logic [95:0] data_i,
+  input logic last_i,  // the last beat of a phase frame
 
-    output logic         begins_o,
-    output frame_count_t written_o,
-    input  frame_count_t fetched_i,
-    output logic         framing_error_o,
-    output logic         memory_error_o,
+  output logic begins_o,
+  output frame_count_t written_o,
+  input frame_count_t fetched_i,
+  output logic framing_error_o,
+  output logic memory_error_o,
 
-    output logic [1:0][31:0] m_axi_awaddr,
-    output logic [1:0][ 7:0] m_axi_awlen,
-    output logic [1:0][ 2:0] m_axi_awsize,
-    output logic [1:0][ 1:0] m_axi_awburst,
-    output logic [1:0]       m_axi_awvalid,
-    input  logic [1:0]       m_axi_awready,
-    output logic [1:0][63:0] m_axi_wdata,
-    output logic [1:0][ 7:0] m_axi_wstrb,
-    output logic [1:0]       m_axi_wlast,
-    output logic [1:0]       m_axi_wvalid,
-    input  logic [1:0]       m_axi_wready,
-    input  logic [1:0][ 1:0] m_axi_bresp,
-    input  logic [1:0]       m_axi_bvalid,
-    output logic [1:0]       m_axi_bready
+  output logic [1:0][31:0] m_axi_awaddr,
+  output logic [1:0][7:0] m_axi_awlen,
+  output logic [1:0][2:0] m_axi_awsize,
+  output logic [1:0][1:0] m_axi_awburst,
+  output logic [1:0] m_axi_awvalid,
+  input logic [1:0] m_axi_awready,
+  output logic [1:0][63:0] m_axi_wdata,
+  output logic [1:0][7:0] m_axi_wstrb,
+  output logic [1:0] m_axi_wlast,
+  output logic [1:0] m_axi_wvalid,
+  input logic [1:0] m_axi_wready,
+  input logic [1:0][1:0] m_axi_bresp,
+  input logic [1:0] m_axi_bvalid,
+  output logic [1:0] m_axi_bready
 );
   logic [19:0] beat_q, last_beat_q;
   logic [4:0] plane_q;
@@ -81,34 +82,72 @@ module gw_isp_capture
   logic [31:0] address;
   logic [7:0] words;
   logic [4:0] unused_plane;
-  gw_isp_addresses #(.GATHER(1'b0)) u_addresses (
-      .clk, .rst_n, .layout_i, .rewind_i,
-      .start_i(started != begun_q && started - fetched_i < frame_count_t'(layout_i.buffers)),
-      .started_o(started),
-      .valid_o(transfer_valid), .ready_i(&transfer_ready),
-      .address_o(address), .words_o(words), .plane_o(unused_plane), .last_o(last_transfer)
+  gw_isp_addresses #(
+    .GATHER(1'b0)
+  ) u_addresses (
+    .clk,
+    .rst_n,
+    .layout_i,
+    .rewind_i,
+    .start_i(started != begun_q && started - fetched_i < frame_count_t'(layout_i.buffers)),
+    .started_o(started),
+    .valid_o(transfer_valid),
+    .ready_i(&transfer_ready),
+    .address_o(address),
+    .words_o(words),
+    .plane_o(unused_plane),
+    .last_o(last_transfer)
   );
 
   for (genvar p = 0; p < 2; p++) begin : g_port
     logic valid, ready, done, frame_done;
     logic [63:0] half;
-    gw_fifo #(.WIDTH(64), .DEPTH(512), .BLOCK(1)) u_backlog (
-        .clk, .rst_n,
-        .s_valid_i(step && beat_q[1:0] != '0), .s_ready_o(room[p]), .s_data_i(word[64*p+:64]),
-        .m_valid_o(valid), .m_ready_i(ready), .m_data_o(half)
+    gw_fifo #(
+      .WIDTH(64),
+      .DEPTH(512),
+      .BLOCK(1)
+    ) u_backlog (
+      .clk,
+      .rst_n,
+      .s_valid_i(step && beat_q[1:0] != '0),
+      .s_ready_o(room[p]),
+      .s_data_i(word[64*p+:64]),
+      .m_valid_o(valid),
+      .m_ready_i(ready),
+      .m_data_o(half)
     );
-    gw_axi_writer #(.DATA_BITS(64), .LENGTH_BITS(8), .TAG_BITS(1)) u_writer (
-        .clk, .rst_n,
-        .cmd_valid_i(transfer_valid && &transfer_ready), .cmd_ready_o(transfer_ready[p]),
-        .cmd_address_i(p == 0 ? address : address + region_stride_i),
-        .cmd_words_i(words), .cmd_tag_i(last_transfer),
-        .valid_i(valid), .ready_o(ready), .data_i(half),
-        .done_o(done), .done_tag_o(frame_done), .error_o(refused[p]),
-        .m_axi_awaddr(m_axi_awaddr[p]), .m_axi_awlen(m_axi_awlen[p]), .m_axi_awsize(m_axi_awsize[p]),
-        .m_axi_awburst(m_axi_awburst[p]), .m_axi_awvalid(m_axi_awvalid[p]), .m_axi_awready(m_axi_awready[p]),
-        .m_axi_wdata(m_axi_wdata[p]), .m_axi_wstrb(m_axi_wstrb[p]), .m_axi_wlast(m_axi_wlast[p]),
-        .m_axi_wvalid(m_axi_wvalid[p]), .m_axi_wready(m_axi_wready[p]),
-        .m_axi_bresp(m_axi_bresp[p]), .m_axi_bvalid(m_axi_bvalid[p]), .m_axi_bready(m_axi_bready[p])
+    gw_axi_writer #(
+      .DATA_BITS(64),
+      .LENGTH_BITS(8),
+      .TAG_BITS(1)
+    ) u_writer (
+      .clk,
+      .rst_n,
+      .cmd_valid_i(transfer_valid && &transfer_ready),
+      .cmd_ready_o(transfer_ready[p]),
+      .cmd_address_i(p == 0 ? address : address + region_stride_i),
+      .cmd_words_i(words),
+      .cmd_tag_i(last_transfer),
+      .valid_i(valid),
+      .ready_o(ready),
+      .data_i(half),
+      .done_o(done),
+      .done_tag_o(frame_done),
+      .error_o(refused[p]),
+      .m_axi_awaddr(m_axi_awaddr[p]),
+      .m_axi_awlen(m_axi_awlen[p]),
+      .m_axi_awsize(m_axi_awsize[p]),
+      .m_axi_awburst(m_axi_awburst[p]),
+      .m_axi_awvalid(m_axi_awvalid[p]),
+      .m_axi_awready(m_axi_awready[p]),
+      .m_axi_wdata(m_axi_wdata[p]),
+      .m_axi_wstrb(m_axi_wstrb[p]),
+      .m_axi_wlast(m_axi_wlast[p]),
+      .m_axi_wvalid(m_axi_wvalid[p]),
+      .m_axi_wready(m_axi_wready[p]),
+      .m_axi_bresp(m_axi_bresp[p]),
+      .m_axi_bvalid(m_axi_bvalid[p]),
+      .m_axi_bready(m_axi_bready[p])
     );
     always_ff @(posedge clk) written_q[p] <= !rst_n ? '0 : written_q[p] + frame_count_t'(done && frame_done);
   end

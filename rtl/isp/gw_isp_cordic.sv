@@ -1,19 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
 // Phase and amplitude of a phasor by vectoring CORDIC:
 //   phase_o = atan2(q, i) in 2^-16 turns, amplitude_o = |phasor| * 1.6468 / 8.
 // Takes a phasor on every cycle with en_i and answers 17 such cycles later.
 module gw_isp_cordic
   import gw_isp_pkg::*;
 (
-    input  logic           clk,
-    input  logic           en_i,
-    input  phasor_t        phasor_i,
-    output logic    [15:0] phase_o,
-    output logic    [15:0] amplitude_o
+  input logic clk,
+  input logic en_i,
+  input phasor_t phasor_i,
+  output logic [15:0] phase_o,
+  output logic [15:0] amplitude_o
 );
   localparam int Steps = 16;
   // atan(2^-step) in 2^-20 turns.
   localparam int Angles[Steps] = '{
-      131072, 77376, 40884, 20753, 10417, 5213, 2607, 1304, 652, 326, 163, 81, 41, 20, 10, 5
+      131072,
+      77376,
+      40884,
+      20753,
+      10417,
+      5213,
+      2607,
+      1304,
+      652,
+      326,
+      163,
+      81,
+      41,
+      20,
+      10,
+      5
   };
 
   // One adder with a carry in, where a choice between a sum and a difference would make two.

@@ -1,12 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // data_o is data_i of DEPTH enabled cycles ago: the side band of a pipeline that stalls, which gw_delay cannot be.
 module gw_isp_delay #(
-    parameter int WIDTH = 1,
-    parameter int DEPTH = 2
+  parameter int WIDTH = 1,
+  parameter int DEPTH = 2
 ) (
-    input  logic             clk,
-    input  logic             en_i,
-    input  logic [WIDTH-1:0] data_i,
-    output logic [WIDTH-1:0] data_o
+  input logic clk,
+  input logic en_i,
+  input logic [WIDTH-1:0] data_i,
+  output logic [WIDTH-1:0] data_o
 );
   if (DEPTH < 1) begin : g_bad_depth
     $error("gw_isp_delay: DEPTH must be at least 1");

@@ -1,22 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
 // I and Q of every frequency from its samples a[k] = level + amplitude * cos(phase - 2 pi k / N):
 //   N = 4: I = (a0 - a2) / 2, Q = (a1 - a3) / 2;  N = 3: I = (2 a0 - a1 - a2) / 3, Q = (a1 - a2) / sqrt(3).
 // Samples that the sensor lacks must be zero. Takes a pixel on every cycle with en_i and answers 2 later.
 module gw_isp_demodulate
   import gw_isp_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input logic en_i,
-    input logic four_phases_i,
-    input logic [12:0] saturation_i,
+  input logic clk,
+  input logic rst_n,
+  input logic en_i,
+  input logic four_phases_i,
+  input logic [12:0] saturation_i,
 
-    input logic valid_i,
-    input sample_t [Lanes-1:0][3:0] samples_i,
-    input sample_t pattern_i,
+  input logic valid_i,
+  input sample_t [Lanes-1:0][3:0] samples_i,
+  input sample_t pattern_i,
 
-    output logic valid_o,
-    output phasor_t [Lanes-1:0] phasors_o,
-    output exposure_t exposure_o
+  output logic valid_o,
+  output phasor_t [Lanes-1:0] phasors_o,
+  output exposure_t exposure_o
 );
   // The divisors above, times 32 units a code, with 11 fraction bits.
   logic signed [16:0] gain_i, gain_q;

@@ -1,14 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
 // quotient_o = dividend_i / divisor_i by restoring division, for quotients known to fit QUOTIENT_BITS.
 // Takes a pair on every cycle with en_i and answers QUOTIENT_BITS such cycles later.
 module gw_isp_divide #(
-    parameter int DIVISOR_BITS  = 14,
-    parameter int QUOTIENT_BITS = 10
+  parameter int DIVISOR_BITS = 14,
+  parameter int QUOTIENT_BITS = 10
 ) (
-    input  logic                                  clk,
-    input  logic                                  en_i,
-    input  logic [DIVISOR_BITS+QUOTIENT_BITS-1:0] dividend_i,
-    input  logic [              DIVISOR_BITS-1:0] divisor_i,
-    output logic [             QUOTIENT_BITS-1:0] quotient_o
+  input logic clk,
+  input logic en_i,
+  input logic [DIVISOR_BITS+QUOTIENT_BITS-1:0] dividend_i,
+  input logic [DIVISOR_BITS-1:0] divisor_i,
+  output logic [QUOTIENT_BITS-1:0] quotient_o
 );
   if (DIVISOR_BITS < 1 || QUOTIENT_BITS < 2) begin : g_check
     $error("gw_isp_divide: DIVISOR_BITS must be at least 1 and QUOTIENT_BITS at least 2");

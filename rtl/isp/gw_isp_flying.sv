@@ -1,20 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // Flags a pixel as flying when both of its neighbours in a row, or both in a column, are usable and further
 // from it than jump + share * distance. A stream in and out, at the pace of gw_isp_window.
 module gw_isp_flying
   import gw_isp_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input size_t size_i,
-    input flying_t settings_i,
+  input logic clk,
+  input logic rst_n,
+  input size_t size_i,
+  input flying_t settings_i,
 
-    input  logic   valid_i,
-    output logic   ready_o,
-    input  pixel_t pixel_i,
+  input logic valid_i,
+  output logic ready_o,
+  input pixel_t pixel_i,
 
-    output logic   valid_o,
-    input  logic   ready_i,
-    output pixel_t pixel_o
+  output logic valid_o,
+  input logic ready_i,
+  output pixel_t pixel_o
 );
   logic en, valid, valid_q;
   pixel_t centre, centre_q;
@@ -22,8 +23,16 @@ module gw_isp_flying
   assign en = !valid_o || ready_i;
 
   gw_isp_window u_window (
-      .clk, .rst_n, .en_i(en), .size_i, .valid_i, .ready_o,
-      .pixel_i, .valid_o(valid), .pixel_o(centre), .around_o(around)
+    .clk,
+    .rst_n,
+    .en_i(en),
+    .size_i,
+    .valid_i,
+    .ready_o,
+    .pixel_i,
+    .valid_o(valid),
+    .pixel_o(centre),
+    .around_o(around)
   );
 
   neighbour_t [3:0] sides;

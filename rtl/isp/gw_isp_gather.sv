@@ -1,24 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
 // Turns chunks of planes into pixels. Every slot has a queue of packed words that holds more than two chunks,
 // and a pixel takes one sample from each slot in use; the others give zero.
 // Takes a word a cycle, and gives a pixel on every cycle with en_i on which those queues have data.
 module gw_isp_gather
   import gw_isp_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input logic en_i,
-    input logic [22:0] pixels_i,
-    input logic [2:0] frequencies_i,
-    input logic four_phases_i,
-    input logic use_pattern_i,
+  input logic clk,
+  input logic rst_n,
+  input logic en_i,
+  input logic [22:0] pixels_i,
+  input logic [2:0] frequencies_i,
+  input logic four_phases_i,
+  input logic use_pattern_i,
 
-    input  logic         valid_i,
-    output logic         ready_o,
-    input  logic [127:0] word_i,
-    input  logic [  4:0] slot_i,
+  input logic valid_i,
+  output logic ready_o,
+  input logic [127:0] word_i,
+  input logic [4:0] slot_i,
 
-    output logic valid_o,
-    output sample_t [Planes:0] samples_o
+  output logic valid_o,
+  output sample_t [Planes:0] samples_o
 );
   logic [Planes:0] in_use_q, room, has_word;
   logic [22:0] pixel_q;
@@ -34,10 +35,19 @@ module gw_isp_gather
     logic [7:0] carried_q;
     logic [135:0] nibbles;
     assign nibbles = {word, carried_q};
-    gw_fifo #(.WIDTH(128), .DEPTH(512), .BLOCK(1)) u_queue (
-        .clk, .rst_n,
-        .s_valid_i(valid_i && slot_i == 5'(s)), .s_ready_o(room[s]), .s_data_i(word_i),
-        .m_valid_o(has_word[s]), .m_ready_i(step && word_ends), .m_data_o(word)
+    gw_fifo #(
+      .WIDTH(128),
+      .DEPTH(512),
+      .BLOCK(1)
+    ) u_queue (
+      .clk,
+      .rst_n,
+      .s_valid_i(valid_i && slot_i == 5'(s)),
+      .s_ready_o(room[s]),
+      .s_data_i(word_i),
+      .m_valid_o(has_word[s]),
+      .m_ready_i(step && word_ends),
+      .m_data_o(word)
     );
     always_ff @(posedge clk) begin
       in_use_q[s] <= s == Planes ? use_pattern_i : 3'(s / 4) < frequencies_i && (s % 4 < 3 || four_phases_i);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Turns a fused phase into a distance, less the pixel's pattern, and judges it.
 //   confidence = min(1, intensity * gain) * (1 - 2 * worst residual)
 //   multipath  = disagreement > floor and disagreement * amplitude^2 > shot * level + read,
@@ -6,28 +7,31 @@
 module gw_isp_grade
   import gw_isp_pkg::*;
 (
-    input logic clk,
-    input logic en_i,
-    input grading_t grading_i,
+  input logic clk,
+  input logic en_i,
+  input grading_t grading_i,
 
-    input estimate_t estimate_i,
-    input exposure_t exposure_i,
-    input logic [18:0] amplitudes_i,  // summed over the frequencies
-    input logic dark_i,
+  input estimate_t estimate_i,
+  input exposure_t exposure_i,
+  input logic [18:0] amplitudes_i,  // summed over the frequencies
+  input logic dark_i,
 
-    output pixel_t pixel_o
+  output pixel_t pixel_o
 );
   logic saturated, dark, ambiguous, above_floor;
-  gw_isp_delay #(.WIDTH(4), .DEPTH(3)) u_flags (
-      .clk,
-      .en_i,
-      .data_i({
-        exposure_i.saturated,
-        dark_i,
-        estimate_i.worst > grading_i.ambiguity,
-        estimate_i.disagreement > 33'(grading_i.multipath_floor)
-      }),
-      .data_o({saturated, dark, ambiguous, above_floor})
+  gw_isp_delay #(
+    .WIDTH(4),
+    .DEPTH(3)
+  ) u_flags (
+    .clk,
+    .en_i,
+    .data_i({
+      exposure_i.saturated,
+      dark_i,
+      estimate_i.worst > grading_i.ambiguity,
+      estimate_i.disagreement > 33'(grading_i.multipath_floor)
+    }),
+    .data_o({saturated, dark, ambiguous, above_floor})
   );
 
   distance_t measured_q, distance_q;
@@ -60,8 +64,7 @@ module gw_isp_grade
       power_q <= 26'(intensity_q[0][15:3]) * 26'(intensity_q[0][15:3]);
       noise_q[1] <= noise_q[0] + 39'(grading_i.multipath_read);
 
-      distance_q <= 18'(corrected_q < 0 ? corrected_q + span
-          : corrected_q >= span ? corrected_q - span : corrected_q);
+      distance_q <= 18'(corrected_q < 0 ? corrected_q + span : corrected_q >= span ? corrected_q - span : corrected_q);
       intensity_q[2] <= intensity_q[1];
       confidence_q <= 8'((16'(strength_q > 20'd255 ? 8'd255 : strength_q[7:0]) * 16'(agreement_q[1])) >> 8);
       evidence_q <= 47'((59'(disagreement_q[1]) * 59'(power_q)) >> 12);

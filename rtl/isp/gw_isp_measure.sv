@@ -1,25 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // Everything that a pixel needs no neighbours for: CORDIC and calibration in a lane per frequency, the
 // cascade across the lanes, and grading. Lanes from `frequencies_i` up are ignored.
 // Takes a pixel on every cycle with en_i, whatever the number of frequencies, and answers 44 such cycles later.
 module gw_isp_measure
   import gw_isp_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input logic en_i,
-    input logic [2:0] frequencies_i,
-    input measuring_t settings_i,
+  input logic clk,
+  input logic rst_n,
+  input logic en_i,
+  input logic [2:0] frequencies_i,
+  input measuring_t settings_i,
 
-    input logic        table_write_i,
-    input logic [10:0] table_address_i,  // {lane, segment}
-    input logic [31:0] table_data_i,
+  input logic table_write_i,
+  input logic [10:0] table_address_i,  // {lane, segment}
+  input logic [31:0] table_data_i,
 
-    input logic valid_i,
-    input phasor_t [Lanes-1:0] phasors_i,
-    input exposure_t exposure_i,
+  input logic valid_i,
+  input phasor_t [Lanes-1:0] phasors_i,
+  input exposure_t exposure_i,
 
-    output logic   valid_o,
-    output pixel_t pixel_o
+  output logic valid_o,
+  output pixel_t pixel_o
 );
   localparam int CordicCycles = 17, CalibrateCycles = 3, MergeCycles = 4, GradeCycles = 4;
   localparam int FusedAt = CordicCycles + CalibrateCycles + (Lanes - 1) * MergeCycles;
@@ -31,17 +32,23 @@ module gw_isp_measure
     logic [15:0] measured, amplitude, calibrated;
     estimate_t estimate;
 
-    gw_isp_cordic u_cordic (.clk, .en_i, .phasor_i(phasors_i[l]), .phase_o(measured), .amplitude_o(amplitude));
+    gw_isp_cordic u_cordic (
+      .clk,
+      .en_i,
+      .phasor_i(phasors_i[l]),
+      .phase_o(measured),
+      .amplitude_o(amplitude)
+    );
     gw_isp_calibrate u_calibrate (
-        .clk,
-        .en_i,
-        .calibration_i(settings_i.calibration[l]),
-        .warming_i(settings_i.warming),
-        .table_write_i(table_write_i && table_address_i[10:8] == 3'(l)),
-        .table_address_i(table_address_i[7:0]),
-        .table_data_i,
-        .phase_i(measured),
-        .phase_o(calibrated)
+      .clk,
+      .en_i,
+      .calibration_i(settings_i.calibration[l]),
+      .warming_i(settings_i.warming),
+      .table_write_i(table_write_i && table_address_i[10:8] == 3'(l)),
+      .table_address_i(table_address_i[7:0]),
+      .table_data_i,
+      .phase_i(measured),
+      .phase_o(calibrated)
     );
 
     always_ff @(posedge clk) begin
@@ -58,17 +65,23 @@ module gw_isp_measure
       if (l == 1) begin : g_at_once
         assign phase = calibrated;
       end else begin : g_in_turn
-        gw_isp_delay #(.WIDTH(16), .DEPTH((l - 1) * MergeCycles)) u_wait (
-            .clk, .en_i, .data_i(calibrated), .data_o(phase)
+        gw_isp_delay #(
+          .WIDTH(16),
+          .DEPTH((l - 1) * MergeCycles)
+        ) u_wait (
+          .clk,
+          .en_i,
+          .data_i(calibrated),
+          .data_o(phase)
         );
       end
       gw_isp_merge u_merge (
-          .clk,
-          .en_i,
-          .merge_i(settings_i.merge[l]),
-          .estimate_i(g_lane[l-1].estimate),
-          .phase_i(phase),
-          .estimate_o(estimate)
+        .clk,
+        .en_i,
+        .merge_i(settings_i.merge[l]),
+        .estimate_i(g_lane[l-1].estimate),
+        .phase_i(phase),
+        .estimate_o(estimate)
       );
     end
   end
@@ -80,22 +93,34 @@ module gw_isp_measure
     total = '0;
     for (int l = 0; l < Lanes; l++) total += 19'(amplitude_q[l]);
   end
-  gw_isp_delay #(.WIDTH(20), .DEPTH(FusedAt - CordicCycles - 1)) u_amplitudes (
-      .clk, .en_i, .data_i({|dark_q, total}), .data_o({dark, amplitudes})
+  gw_isp_delay #(
+    .WIDTH(20),
+    .DEPTH(FusedAt - CordicCycles - 1)
+  ) u_amplitudes (
+    .clk,
+    .en_i,
+    .data_i({|dark_q, total}),
+    .data_o({dark, amplitudes})
   );
-  gw_isp_delay #(.WIDTH($bits(exposure_t)), .DEPTH(FusedAt)) u_exposure (
-      .clk, .en_i, .data_i(exposure_i), .data_o(exposure)
+  gw_isp_delay #(
+    .WIDTH($bits(exposure_t)),
+    .DEPTH(FusedAt)
+  ) u_exposure (
+    .clk,
+    .en_i,
+    .data_i(exposure_i),
+    .data_o(exposure)
   );
 
   gw_isp_grade u_grade (
-      .clk,
-      .en_i,
-      .grading_i(settings_i.grading),
-      .estimate_i(g_lane[Lanes-1].estimate),
-      .exposure_i(exposure),
-      .amplitudes_i(amplitudes),
-      .dark_i(dark),
-      .pixel_o
+    .clk,
+    .en_i,
+    .grading_i(settings_i.grading),
+    .estimate_i(g_lane[Lanes-1].estimate),
+    .exposure_i(exposure),
+    .amplitudes_i(amplitudes),
+    .dark_i(dark),
+    .pixel_o
   );
 
   logic [FusedAt+GradeCycles-2:0] valid_q;

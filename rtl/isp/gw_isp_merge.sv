@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // One step of the cascade: unwraps the estimate so far against one more frequency and takes their weighted
 // mean. With a and b the wraps of the two within their joint range, and everything modulo one turn,
 //   residual = b * held - a * new, between -1/2 and 1/2,
@@ -7,12 +8,12 @@
 module gw_isp_merge
   import gw_isp_pkg::*;
 (
-    input  logic             clk,
-    input  logic             en_i,
-    input  merge_t           merge_i,
-    input  estimate_t        estimate_i,
-    input  logic      [15:0] phase_i,
-    output estimate_t        estimate_o
+  input logic clk,
+  input logic en_i,
+  input merge_t merge_i,
+  input estimate_t estimate_i,
+  input logic [15:0] phase_i,
+  output estimate_t estimate_o
 );
   // Kept, or Yosys 0.69 moves the subtraction into the next DSP's wider pre-adder, where it does not wrap.
   (* keep *) logic signed [19:0] residual_q;
@@ -21,11 +22,23 @@ module gw_isp_merge
 
   logic [19:0] earlier_worst;
   logic [32:0] earlier_disagreement;
-  gw_isp_delay #(.WIDTH(20), .DEPTH(2)) u_worst (
-      .clk, .en_i, .data_i(estimate_i.worst), .data_o(earlier_worst)
+  gw_isp_delay #(
+    .WIDTH(20),
+    .DEPTH(2)
+  ) u_worst (
+    .clk,
+    .en_i,
+    .data_i(estimate_i.worst),
+    .data_o(earlier_worst)
   );
-  gw_isp_delay #(.WIDTH(33), .DEPTH(3)) u_disagreement (
-      .clk, .en_i, .data_i(estimate_i.disagreement), .data_o(earlier_disagreement)
+  gw_isp_delay #(
+    .WIDTH(33),
+    .DEPTH(3)
+  ) u_disagreement (
+    .clk,
+    .en_i,
+    .data_i(estimate_i.disagreement),
+    .data_o(earlier_disagreement)
   );
 
   always_ff @(posedge clk) begin

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Types of the time-of-flight ISP. Phases are fractions of a turn and distances are in quarters of a mm.
 package gw_isp_pkg;
   // verilator lint_off UNUSEDPARAM

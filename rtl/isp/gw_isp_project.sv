@@ -1,25 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // Turns a raster of distances into points: (x, y, z) = distance * the pixel's unit ray, rounded to mm.
 // A stream in and out, a pixel a cycle; ready_o is ready_i. last_o marks the last pixel of a frame.
 module gw_isp_project
   import gw_isp_pkg::*;
 (
-    input logic  clk,
-    input logic  rst_n,
-    input size_t size_i,
-    input grid_t grid_i,
+  input logic clk,
+  input logic rst_n,
+  input size_t size_i,
+  input grid_t grid_i,
 
-    input logic        table_write_i,
-    input logic [14:0] table_address_i,
-    input logic [17:0] table_data_i,
+  input logic table_write_i,
+  input logic [14:0] table_address_i,
+  input logic [17:0] table_data_i,
 
-    input  logic   valid_i,
-    output logic   ready_o,
-    input  pixel_t pixel_i,
+  input logic valid_i,
+  output logic ready_o,
+  input pixel_t pixel_i,
 
-    output logic   valid_o,
-    input  logic   ready_i,
-    output point_t point_o,
-    output logic   last_o
+  output logic valid_o,
+  input logic ready_i,
+  output point_t point_o,
+  output logic last_o
 );
   localparam int RayCycles = 5;
 
@@ -32,11 +33,24 @@ module gw_isp_project
   logic [2:0][17:0] ray;
   pixel_t pixel;
   gw_isp_rays u_rays (
-      .clk, .en_i(ready_i), .grid_i, .table_write_i,
-      .table_address_i, .table_data_i, .x_i(x_q), .y_i(y_q), .ray_o(ray)
+    .clk,
+    .en_i(ready_i),
+    .grid_i,
+    .table_write_i,
+    .table_address_i,
+    .table_data_i,
+    .x_i(x_q),
+    .y_i(y_q),
+    .ray_o(ray)
   );
-  gw_isp_delay #(.WIDTH($bits(pixel_t) + 1), .DEPTH(RayCycles)) u_pixel (
-      .clk, .en_i(ready_i), .data_i({frame_ends, pixel_i}), .data_o({last, pixel})
+  gw_isp_delay #(
+    .WIDTH($bits(pixel_t) + 1),
+    .DEPTH(RayCycles)
+  ) u_pixel (
+    .clk,
+    .en_i(ready_i),
+    .data_i({frame_ends, pixel_i}),
+    .data_o({last, pixel})
   );
 
   function automatic logic signed [17:0] millimetres(logic signed [17:0] component, distance_t distance);

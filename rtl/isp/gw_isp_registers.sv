@@ -1,38 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
 // The ISP's settings, tables and status behind a word-addressed bus; docs/isp.md has the map.
 // A write takes effect on the next cycle. Only the first three words can be read; others read as zero.
 module gw_isp_registers
   import gw_isp_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic        write_i,
-    input  logic [15:0] write_address_i,
-    input  logic [31:0] write_data_i,
-    input  logic [15:0] read_address_i,
-    output logic [31:0] read_data_o,
+  input logic write_i,
+  input logic [15:0] write_address_i,
+  input logic [31:0] write_data_i,
+  input logic [15:0] read_address_i,
+  output logic [31:0] read_data_o,
 
-    input  logic frame_begins_i,
-    input  logic frame_ends_i,
-    input  logic framing_error_i,
-    input  logic memory_error_i,
-    output logic busy_o,
+  input logic frame_begins_i,
+  input logic frame_ends_i,
+  input logic framing_error_i,
+  input logic memory_error_i,
+  output logic busy_o,
 
-    output logic enable_o,
-    output logic iq_input_o,
-    output size_t size_o,
-    output logic [2:0] frequencies_o,
-    output logic four_phases_o,
-    output logic [12:0] saturation_o,
-    output layout_t layout_o,
-    output logic [31:0] region_stride_o,
-    output logic [Planes-1:0][4:0] slots_o,
-    output measuring_t measuring_o,
-    output flying_t flying_o,
-    output logic [9:0] smoothing_o,
-    output grid_t grid_o,
-    output logic cyclic_write_o,
-    output logic ray_write_o
+  output logic enable_o,
+  output logic iq_input_o,
+  output size_t size_o,
+  output logic [2:0] frequencies_o,
+  output logic four_phases_o,
+  output logic [12:0] saturation_o,
+  output layout_t layout_o,
+  output logic [31:0] region_stride_o,
+  output logic [Planes-1:0][4:0] slots_o,
+  output measuring_t measuring_o,
+  output flying_t flying_o,
+  output logic [9:0] smoothing_o,
+  output grid_t grid_o,
+  output logic cyclic_write_o,
+  output logic ray_write_o
 );
   localparam int Control = 0, Status = 1, FramesDone = 2;
   localparam int Scalars = 'h20, Memory = 'h40, Slots = 'h60, LaneWords = 'h80, Cyclic = 'h800;

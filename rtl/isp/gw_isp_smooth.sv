@@ -1,21 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
 // A 3x3 bilateral filter on distance. A usable neighbour weighs max(0, reach - |difference|), times 1 at the
 // corners, 2 at the sides and 4 at the centre, so nothing is averaged across a step of `reach` or more.
 // Distance and confidence of an unusable pixel become zero. A stream in and out, at the pace of gw_isp_window.
 module gw_isp_smooth
   import gw_isp_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input size_t size_i,
-    input logic [9:0] reach_i,  // at least 1
+  input logic clk,
+  input logic rst_n,
+  input size_t size_i,
+  input logic [9:0] reach_i,  // at least 1
 
-    input  logic   valid_i,
-    output logic   ready_o,
-    input  pixel_t pixel_i,
+  input logic valid_i,
+  output logic ready_o,
+  input pixel_t pixel_i,
 
-    output logic   valid_o,
-    input  logic   ready_i,
-    output pixel_t pixel_o
+  output logic valid_o,
+  input logic ready_i,
+  output pixel_t pixel_o
 );
   localparam int SumCycles = 5, QuotientBits = 10;
   localparam int ShiftAt = SumCycles + 1 + QuotientBits;
@@ -26,8 +27,16 @@ module gw_isp_smooth
   assign en = !valid_o || ready_i;
 
   gw_isp_window u_window (
-      .clk, .rst_n, .en_i(en), .size_i, .valid_i, .ready_o,
-      .pixel_i, .valid_o(valid), .pixel_o(centre), .around_o(around)
+    .clk,
+    .rst_n,
+    .en_i(en),
+    .size_i,
+    .valid_i,
+    .ready_o,
+    .pixel_i,
+    .valid_o(valid),
+    .pixel_o(centre),
+    .around_o(around)
   );
 
   for (genvar r = 0; r < 3; r++) begin : g_row
@@ -70,14 +79,33 @@ module gw_isp_smooth
   logic [QuotientBits-1:0] shift;
   logic nearer;
   pixel_t pixel;
-  gw_isp_divide #(.DIVISOR_BITS(14), .QUOTIENT_BITS(QuotientBits)) u_divide (
-      .clk, .en_i(en), .dividend_i(dividend_q), .divisor_i(divisor_q), .quotient_o(shift)
+  gw_isp_divide #(
+    .DIVISOR_BITS(14),
+    .QUOTIENT_BITS(QuotientBits)
+  ) u_divide (
+    .clk,
+    .en_i(en),
+    .dividend_i(dividend_q),
+    .divisor_i(divisor_q),
+    .quotient_o(shift)
   );
-  gw_isp_delay #(.WIDTH(1), .DEPTH(ShiftAt - SumCycles)) u_sign (
-      .clk, .en_i(en), .data_i(total_pull_q < 0), .data_o(nearer)
+  gw_isp_delay #(
+    .WIDTH(1),
+    .DEPTH(ShiftAt - SumCycles)
+  ) u_sign (
+    .clk,
+    .en_i(en),
+    .data_i(total_pull_q < 0),
+    .data_o(nearer)
   );
-  gw_isp_delay #(.WIDTH($bits(pixel_t)), .DEPTH(ShiftAt)) u_pixel (
-      .clk, .en_i(en), .data_i(centre), .data_o(pixel)
+  gw_isp_delay #(
+    .WIDTH($bits(pixel_t)),
+    .DEPTH(ShiftAt)
+  ) u_pixel (
+    .clk,
+    .en_i(en),
+    .data_i(centre),
+    .data_o(pixel)
   );
 
   logic [ShiftAt-1:0] valid_q;

@@ -1,21 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
 // Each pixel of a raster with its 3x3 neighbourhood, around_o[row][column]; beyond the border nothing is usable.
 // It walks one column and one row past the frame, so that a frame takes (width + 1) * (height + 1) cycles
 // with en_i and comes out whole without waiting for the next. The outputs change only with en_i.
 module gw_isp_window
   import gw_isp_pkg::*;
 (
-    input logic  clk,
-    input logic  rst_n,
-    input logic  en_i,
-    input size_t size_i,
+  input logic clk,
+  input logic rst_n,
+  input logic en_i,
+  input size_t size_i,
 
-    input  logic   valid_i,
-    output logic   ready_o,
-    input  pixel_t pixel_i,
+  input logic valid_i,
+  output logic ready_o,
+  input pixel_t pixel_i,
 
-    output logic valid_o,
-    output pixel_t pixel_o,
-    output neighbour_t [2:0][2:0] around_o
+  output logic valid_o,
+  output pixel_t pixel_o,
+  output neighbour_t [2:0][2:0] around_o
 );
   localparam int ColumnBits = $clog2(MaxWidth);
 
@@ -34,11 +35,18 @@ module gw_isp_window
   assign middle = '{is_usable(middle_q.flags) && inside_q[1], middle_q.distance};
   assign bottom = '{is_usable(bottom_q.flags) && inside_q[2], bottom_q.distance};
 
-  gw_ram #(.WIDTH($bits(pixel_t) + $bits(neighbour_t)), .DEPTH(MaxWidth), .BLOCK(1)) u_lines (
-      .clk,
-      .write_i(en_i && stepped_q && inside_q[2]), .write_address_i(column_q), .write_data_i({bottom_q, middle}),
-      .read_i(en_i && step && !past_right),
-      .read_address_i(x_q[ColumnBits-1:0]), .read_data_o({middle_q, top_q})
+  gw_ram #(
+    .WIDTH($bits(pixel_t) + $bits(neighbour_t)),
+    .DEPTH(MaxWidth),
+    .BLOCK(1)
+  ) u_lines (
+    .clk,
+    .write_i(en_i && stepped_q && inside_q[2]),
+    .write_address_i(column_q),
+    .write_data_i({bottom_q, middle}),
+    .read_i(en_i && step && !past_right),
+    .read_address_i(x_q[ColumnBits-1:0]),
+    .read_data_o({middle_q, top_q})
   );
 
   always_ff @(posedge clk) begin

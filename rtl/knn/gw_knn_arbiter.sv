@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Deals the branches' bursts to the channels that own their lines, one a cycle, with the branches taking turns.
 // A grant enters the branch's queue here and the channel's queue in the same cycle. All queues thus share one
 // order, and the oldest burst is at the head of both of its own: moving data only between matching heads
@@ -5,30 +6,30 @@
 module gw_knn_arbiter
   import gw_knn_pkg::*;
 #(
-    parameter int BRANCHES = 2,
-    parameter int CHANNELS = 2,
-    parameter int TAG_BITS = 1,
-    localparam int BRANCH_BITS = BRANCHES > 1 ? $clog2(BRANCHES) : 1,
-    localparam int CHANNEL_BITS = CHANNELS > 1 ? $clog2(CHANNELS) : 1
+  parameter int BRANCHES = 2,
+  parameter int CHANNELS = 2,
+  parameter int TAG_BITS = 1,
+  localparam int BRANCH_BITS = BRANCHES > 1 ? $clog2(BRANCHES) : 1,
+  localparam int CHANNEL_BITS = CHANNELS > 1 ? $clog2(CHANNELS) : 1
 ) (
-    input logic clk,
-    input logic rst_n,
-    input logic [CHANNEL_BITS-1:0] channel_mask_i,
+  input logic clk,
+  input logic rst_n,
+  input logic [CHANNEL_BITS-1:0] channel_mask_i,
 
-    input  logic [BRANCHES-1:0] valid_i,
-    output logic [BRANCHES-1:0] ready_o,
-    input  burst_t              burst_i[BRANCHES],
-    input  logic [TAG_BITS-1:0] tag_i  [BRANCHES],
+  input logic [BRANCHES-1:0] valid_i,
+  output logic [BRANCHES-1:0] ready_o,
+  input burst_t burst_i[BRANCHES],
+  input logic [TAG_BITS-1:0] tag_i[BRANCHES],
 
-    output logic [   CHANNELS-1:0] valid_o,
-    input  logic [   CHANNELS-1:0] ready_i,
-    output burst_t                 burst_o,
-    output logic [BRANCH_BITS-1:0] branch_o,
+  output logic [CHANNELS-1:0] valid_o,
+  input logic [CHANNELS-1:0] ready_i,
+  output burst_t burst_o,
+  output logic [BRANCH_BITS-1:0] branch_o,
 
-    output logic [    BRANCHES-1:0] head_valid_o,
-    input  logic [    BRANCHES-1:0] head_done_i,
-    output logic [CHANNEL_BITS-1:0] head_channel_o[BRANCHES],
-    output logic [    TAG_BITS-1:0] head_tag_o    [BRANCHES]
+  output logic [BRANCHES-1:0] head_valid_o,
+  input logic [BRANCHES-1:0] head_done_i,
+  output logic [CHANNEL_BITS-1:0] head_channel_o[BRANCHES],
+  output logic [TAG_BITS-1:0] head_tag_o[BRANCHES]
 );
   // A branch needs a cycle to withdraw a granted request, so even a single one waits out a turn.
   localparam int Turns = BRANCHES > 1 ? BRANCHES : 2;
@@ -52,10 +53,18 @@ module gw_knn_arbiter
   end
 
   for (genvar b = 0; b < BRANCHES; b++) begin : g_branch
-    gw_knn_fifo #(.WIDTH(CHANNEL_BITS + TAG_BITS), .DEPTH(8)) u_order (
-        .clk, .rst_n,
-        .s_valid_i(ready_o[b]), .s_ready_o(room[b]), .s_data_i({channel_q, tag_q}),
-        .m_valid_o(head_valid_o[b]), .m_ready_i(head_done_i[b]), .m_data_o({head_channel_o[b], head_tag_o[b]})
+    gw_knn_fifo #(
+      .WIDTH(CHANNEL_BITS + TAG_BITS),
+      .DEPTH(8)
+    ) u_order (
+      .clk,
+      .rst_n,
+      .s_valid_i(ready_o[b]),
+      .s_ready_o(room[b]),
+      .s_data_i({channel_q, tag_q}),
+      .m_valid_o(head_valid_o[b]),
+      .m_ready_i(head_done_i[b]),
+      .m_data_o({head_channel_o[b], head_tag_o[b]})
     );
   end
 endmodule

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // One branch: a builder and a search pipeline, which take turns at one read port and one write port.
 //
 //   build:   stream -> builder -> outbox
@@ -8,49 +9,49 @@
 module gw_knn_branch
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    // verilator lint_off UNUSEDSIGNAL
-    input settings_t settings_i,
-    // verilator lint_on UNUSEDSIGNAL
-    input sweep_t sweep_i,
-    input inner_t root_i,
-    input logic build_start_i,
-    input logic sweep_start_i,
-    output logic busy_o,
+  input logic clk,
+  input logic rst_n,
+  // verilator lint_off UNUSEDSIGNAL
+  input settings_t settings_i,
+  // verilator lint_on UNUSEDSIGNAL
+  input sweep_t sweep_i,
+  input inner_t root_i,
+  input logic build_start_i,
+  input logic sweep_start_i,
+  output logic busy_o,
 
-    output logic       builder_idle_o,
-    input  logic       job_start_i,
-    input  job_t       job_i,
-    input  logic [3:0] job_level_i,
-    input  line_t      job_block_i,
-    output logic       report_valid_o,
-    input  logic       report_ready_i,
-    output logic       finished_o,
-    output line_t      child_source_o,
-    output count_t     child_count_o,
-    output logic [3:0] child_level_o,
-    input  address_t   child_node_i,
+  output logic builder_idle_o,
+  input logic job_start_i,
+  input job_t job_i,
+  input logic [3:0] job_level_i,
+  input line_t job_block_i,
+  output logic report_valid_o,
+  input logic report_ready_i,
+  output logic finished_o,
+  output line_t child_source_o,
+  output count_t child_count_o,
+  output logic [3:0] child_level_o,
+  input address_t child_node_i,
 
-    output logic   chunk_ready_o,
-    input  logic   chunk_start_i,
-    input  chunk_t chunk_i,
+  output logic chunk_ready_o,
+  input logic chunk_start_i,
+  input chunk_t chunk_i,
 
-    output logic       read_valid_o,
-    input  logic       read_ready_i,
-    output burst_t     read_o,
-    output logic [1:0] read_tag_o,
-    input  logic       fill_valid_i,
-    input  word_t      fill_i,
-    input  logic [1:0] fill_tag_i,
+  output logic read_valid_o,
+  input logic read_ready_i,
+  output burst_t read_o,
+  output logic [1:0] read_tag_o,
+  input logic fill_valid_i,
+  input word_t fill_i,
+  input logic [1:0] fill_tag_i,
 
-    output logic       write_valid_o,
-    input  logic       write_ready_i,
-    output burst_t     write_o,
-    output logic       write_data_valid_o,
-    input  logic       write_data_ready_i,
-    output word_t      write_data_o,
-    input  logic [5:0] acknowledged_i
+  output logic write_valid_o,
+  input logic write_ready_i,
+  output burst_t write_o,
+  output logic write_data_valid_o,
+  input logic write_data_ready_i,
+  output word_t write_data_o,
+  input logic [5:0] acknowledged_i
 );
   logic node_valid, node_ready, record_valid, record_ready, leaf_valid, cache_room, count_room, leaf_ready;
   logic points_valid, points_ready, stream_valid, builder_takes, scheduler_takes;
@@ -61,16 +62,35 @@ module gw_knn_branch
   assign leaf_ready = cache_room && count_room;
 
   gw_knn_fetcher u_fetcher (
-      .clk, .rst_n, .clear_i(build_start_i), .cached_i(settings_i.cached),
-      .node_valid_i(node_valid), .node_ready_o(node_ready), .node_i(node),
-      .record_valid_o(record_valid), .record_ready_i(record_ready), .record_o(record),
-      .leaf_valid_i(leaf_valid && count_room && leaf.count != '0), .leaf_ready_o(cache_room),
-      .leaf_i({leaf.line, 4'b0, 5'((leaf.count + 8'd3) >> 2)}),
-      .points_valid_o(points_valid), .points_ready_i(points_ready), .points_o(points),
-      .stream_start_i(job_start_i || chunk_start_i), .stream_line_i(job_start_i ? job_i.source : chunk_i.source),
-      .stream_count_i(job_start_i ? job_i.count : chunk_i.count),
-      .stream_valid_o(stream_valid), .stream_ready_i(builder_takes || scheduler_takes), .stream_o(stream),
-      .read_valid_o, .read_ready_i, .read_o, .read_tag_o, .fill_valid_i, .fill_i, .fill_tag_i
+    .clk,
+    .rst_n,
+    .clear_i(build_start_i),
+    .cached_i(settings_i.cached),
+    .node_valid_i(node_valid),
+    .node_ready_o(node_ready),
+    .node_i(node),
+    .record_valid_o(record_valid),
+    .record_ready_i(record_ready),
+    .record_o(record),
+    .leaf_valid_i(leaf_valid && count_room && leaf.count != '0),
+    .leaf_ready_o(cache_room),
+    .leaf_i({leaf.line, 4'b0, 5'((leaf.count + 8'd3) >> 2)}),
+    .points_valid_o(points_valid),
+    .points_ready_i(points_ready),
+    .points_o(points),
+    .stream_start_i(job_start_i || chunk_start_i),
+    .stream_line_i(job_start_i ? job_i.source : chunk_i.source),
+    .stream_count_i(job_start_i ? job_i.count : chunk_i.count),
+    .stream_valid_o(stream_valid),
+    .stream_ready_i(builder_takes || scheduler_takes),
+    .stream_o(stream),
+    .read_valid_o,
+    .read_ready_i,
+    .read_o,
+    .read_tag_o,
+    .fill_valid_i,
+    .fill_i,
+    .fill_tag_i
   );
 
   logic built_valid, built_burst_valid, found_valid, found_burst_valid, burst_ready, settled;
@@ -78,21 +98,49 @@ module gw_knn_branch
   burst_t built_burst, found_burst;
 
   gw_knn_builder u_builder (
-      .clk, .rst_n, .leaf_points_i(settings_i.leaf_points), .burst_words_i(settings_i.burst_words),
-      .idle_o(builder_idle_o), .start_i(job_start_i), .job_i, .level_i(job_level_i), .block_i(job_block_i),
-      .report_valid_o, .report_ready_i, .finished_o, .child_source_o, .child_count_o, .child_level_o, .child_node_i,
-      .valid_i(stream_valid), .ready_o(builder_takes), .data_i(stream),
-      .data_valid_o(built_valid), .data_o(built),
-      .burst_valid_o(built_burst_valid), .burst_ready_i(burst_ready), .burst_o(built_burst), .settled_i(settled)
+    .clk,
+    .rst_n,
+    .leaf_points_i(settings_i.leaf_points),
+    .burst_words_i(settings_i.burst_words),
+    .idle_o(builder_idle_o),
+    .start_i(job_start_i),
+    .job_i,
+    .level_i(job_level_i),
+    .block_i(job_block_i),
+    .report_valid_o,
+    .report_ready_i,
+    .finished_o,
+    .child_source_o,
+    .child_count_o,
+    .child_level_o,
+    .child_node_i,
+    .valid_i(stream_valid),
+    .ready_o(builder_takes),
+    .data_i(stream),
+    .data_valid_o(built_valid),
+    .data_o(built),
+    .burst_valid_o(built_burst_valid),
+    .burst_ready_i(burst_ready),
+    .burst_o(built_burst),
+    .settled_i(settled)
   );
 
   gw_knn_outbox u_outbox (
-      .clk, .rst_n,
-      .burst_valid_i(built_burst_valid || found_burst_valid), .burst_ready_o(burst_ready),
-      .burst_i(found_burst_valid ? found_burst : built_burst),
-      .data_valid_i(built_valid || found_valid), .data_i(found_valid ? found : built), .settled_o(settled),
-      .burst_valid_o(write_valid_o), .burst_ready_i(write_ready_i), .burst_o(write_o),
-      .data_valid_o(write_data_valid_o), .data_ready_i(write_data_ready_i), .data_o(write_data_o), .acknowledged_i
+    .clk,
+    .rst_n,
+    .burst_valid_i(built_burst_valid || found_burst_valid),
+    .burst_ready_o(burst_ready),
+    .burst_i(found_burst_valid ? found_burst : built_burst),
+    .data_valid_i(built_valid || found_valid),
+    .data_i(found_valid ? found : built),
+    .settled_o(settled),
+    .burst_valid_o(write_valid_o),
+    .burst_ready_i(write_ready_i),
+    .burst_o(write_o),
+    .data_valid_o(write_data_valid_o),
+    .data_ready_i(write_data_ready_i),
+    .data_o(write_data_o),
+    .acknowledged_i
   );
 
   logic scheduler_idle, scheduled_valid, scheduled_ready, grouped_valid, walker_ready, query_room;
@@ -107,21 +155,54 @@ module gw_knn_branch
   end
 
   gw_knn_scheduler u_scheduler (
-      .clk, .rst_n, .group_size_i(group_size_q), .span_i(settings_i.span),
-      .idle_o(scheduler_idle), .start_i(chunk_start_i), .count_i(chunk_i.count),
-      .valid_i(stream_valid), .ready_o(scheduler_takes), .data_i(stream),
-      .valid_o(scheduled_valid), .ready_i(scheduled_ready), .query_o(scheduled), .radius_o(scheduled_radius)
+    .clk,
+    .rst_n,
+    .group_size_i(group_size_q),
+    .span_i(settings_i.span),
+    .idle_o(scheduler_idle),
+    .start_i(chunk_start_i),
+    .count_i(chunk_i.count),
+    .valid_i(stream_valid),
+    .ready_o(scheduler_takes),
+    .data_i(stream),
+    .valid_o(scheduled_valid),
+    .ready_i(scheduled_ready),
+    .query_o(scheduled),
+    .radius_o(scheduled_radius)
   );
-  gw_knn_fifo #(.WIDTH($bits(query_t) + 15), .DEPTH(32)) u_grouped (
-      .clk, .rst_n, .s_valid_i(scheduled_valid), .s_ready_o(scheduled_ready), .s_data_i({scheduled, scheduled_radius}),
-      .m_valid_o(grouped_valid), .m_ready_i(walker_ready && query_room), .m_data_o({grouped, radius})
+  gw_knn_fifo #(
+    .WIDTH($bits(query_t) + 15),
+    .DEPTH(32)
+  ) u_grouped (
+    .clk,
+    .rst_n,
+    .s_valid_i(scheduled_valid),
+    .s_ready_o(scheduled_ready),
+    .s_data_i({scheduled, scheduled_radius}),
+    .m_valid_o(grouped_valid),
+    .m_ready_i(walker_ready && query_room),
+    .m_data_o({grouped, radius})
   );
   gw_knn_walker u_walker (
-      .clk, .rst_n, .within_i(sweep_i == Within), .k_i(settings_i.k), .reach_i(settings_i.reach), .root_i,
-      .valid_i(grouped_valid && query_room), .ready_o(walker_ready), .query_i(grouped), .radius_i(radius),
-      .node_valid_o(node_valid), .node_ready_i(node_ready), .node_o(node),
-      .record_valid_i(record_valid), .record_ready_o(record_ready), .record_i(record),
-      .leaf_valid_o(leaf_valid), .leaf_ready_i(leaf_ready), .leaf_o(leaf)
+    .clk,
+    .rst_n,
+    .within_i(sweep_i == Within),
+    .k_i(settings_i.k),
+    .reach_i(settings_i.reach),
+    .root_i,
+    .valid_i(grouped_valid && query_room),
+    .ready_o(walker_ready),
+    .query_i(grouped),
+    .radius_i(radius),
+    .node_valid_o(node_valid),
+    .node_ready_i(node_ready),
+    .node_o(node),
+    .record_valid_i(record_valid),
+    .record_ready_o(record_ready),
+    .record_i(record),
+    .leaf_valid_o(leaf_valid),
+    .leaf_ready_i(leaf_ready),
+    .leaf_o(leaf)
   );
 
   logic query_valid, query_ready, count_valid, count_ready, key_valid, key_ready, ends_chunk;
@@ -131,31 +212,81 @@ module gw_knn_branch
   key_t key;
   line_t target;
 
-  gw_knn_fifo #(.WIDTH($bits(query_t)), .DEPTH(64)) u_walked (
-      .clk, .rst_n, .s_valid_i(grouped_valid && walker_ready), .s_ready_o(query_room), .s_data_i(grouped),
-      .m_valid_o(query_valid), .m_ready_i(query_ready), .m_data_o(query)
+  gw_knn_fifo #(
+    .WIDTH($bits(query_t)),
+    .DEPTH(64)
+  ) u_walked (
+    .clk,
+    .rst_n,
+    .s_valid_i(grouped_valid && walker_ready),
+    .s_ready_o(query_room),
+    .s_data_i(grouped),
+    .m_valid_o(query_valid),
+    .m_ready_i(query_ready),
+    .m_data_o(query)
   );
-  gw_knn_fifo #(.WIDTH(7), .DEPTH(64)) u_counts (
-      .clk, .rst_n, .s_valid_i(leaf_valid && cache_room), .s_ready_o(count_room), .s_data_i(leaf.count[6:0]),
-      .m_valid_o(count_valid), .m_ready_i(count_ready), .m_data_o(count)
+  gw_knn_fifo #(
+    .WIDTH(7),
+    .DEPTH(64)
+  ) u_counts (
+    .clk,
+    .rst_n,
+    .s_valid_i(leaf_valid && cache_room),
+    .s_ready_o(count_room),
+    .s_data_i(leaf.count[6:0]),
+    .m_valid_o(count_valid),
+    .m_ready_i(count_ready),
+    .m_data_o(count)
   );
   gw_knn_engine u_engine (
-      .clk, .rst_n, .start_i(sweep_start_i), .last_only_i(sweep_i == Measure), .k_i(settings_i.k),
-      .query_valid_i(query_valid), .query_ready_o(query_ready), .query_i(query),
-      .leaf_valid_i(count_valid), .leaf_ready_o(count_ready), .leaf_count_i(count),
-      .valid_i(points_valid), .ready_o(points_ready), .data_i(points),
-      .valid_o(key_valid), .ready_i(key_ready), .key_o(key), .ends_chunk_o(ends_chunk)
+    .clk,
+    .rst_n,
+    .start_i(sweep_start_i),
+    .last_only_i(sweep_i == Measure),
+    .k_i(settings_i.k),
+    .query_valid_i(query_valid),
+    .query_ready_o(query_ready),
+    .query_i(query),
+    .leaf_valid_i(count_valid),
+    .leaf_ready_o(count_ready),
+    .leaf_count_i(count),
+    .valid_i(points_valid),
+    .ready_o(points_ready),
+    .data_i(points),
+    .valid_o(key_valid),
+    .ready_i(key_ready),
+    .key_o(key),
+    .ends_chunk_o(ends_chunk)
   );
 
-  gw_knn_fifo #(.WIDTH($bits(line_t)), .DEPTH(4)) u_targets (
-      .clk, .rst_n, .s_valid_i(chunk_start_i), .s_ready_o(target_room), .s_data_i(chunk_i.target),
-      .m_valid_o(chunk_open), .m_ready_i(chunk_done), .m_data_o(target)
+  gw_knn_fifo #(
+    .WIDTH($bits(line_t)),
+    .DEPTH(4)
+  ) u_targets (
+    .clk,
+    .rst_n,
+    .s_valid_i(chunk_start_i),
+    .s_ready_o(target_room),
+    .s_data_i(chunk_i.target),
+    .m_valid_o(chunk_open),
+    .m_ready_i(chunk_done),
+    .m_data_o(target)
   );
   gw_knn_results u_results (
-      .clk, .rst_n, .radii_i(sweep_i == Measure), .target_i(target), .done_o(chunk_done),
-      .valid_i(key_valid), .ready_o(key_ready), .key_i(key), .ends_chunk_i(ends_chunk),
-      .data_valid_o(found_valid), .data_o(found),
-      .burst_valid_o(found_burst_valid), .burst_ready_i(burst_ready), .burst_o(found_burst)
+    .clk,
+    .rst_n,
+    .radii_i(sweep_i == Measure),
+    .target_i(target),
+    .done_o(chunk_done),
+    .valid_i(key_valid),
+    .ready_o(key_ready),
+    .key_i(key),
+    .ends_chunk_i(ends_chunk),
+    .data_valid_o(found_valid),
+    .data_o(found),
+    .burst_valid_o(found_burst_valid),
+    .burst_ready_i(burst_ready),
+    .burst_o(found_burst)
   );
 
   assign chunk_ready_o = scheduler_idle && target_room;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Splits one node of the octree at a time: streams its points into its children's queues, waits until memory
 // holds them, reports each child that must be split in turn, writes the node's record, and reports that it has
 // finished. A leaf at level 0 holds identical points, of which only the first leaf_points_i can ever be among
@@ -5,37 +6,45 @@
 module gw_knn_builder
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input logic [6:0] leaf_points_i,
-    input logic [4:0] burst_words_i,
+  input logic clk,
+  input logic rst_n,
+  input logic [6:0] leaf_points_i,
+  input logic [4:0] burst_words_i,
 
-    output logic       idle_o,
-    input  logic       start_i,
-    input  job_t       job_i,
-    input  logic [3:0] level_i,
-    input  line_t      block_i,  // 8 * stride_of(job_i.count) free lines
+  output logic idle_o,
+  input logic start_i,
+  input job_t job_i,
+  input logic [3:0] level_i,
+  input line_t block_i,  // 8 * stride_of(job_i.count) free lines
 
-    output logic       report_valid_o,
-    input  logic       report_ready_i,
-    output logic       finished_o,
-    output line_t      child_source_o,
-    output count_t     child_count_o,
-    output logic [3:0] child_level_o,
-    input  address_t   child_node_i,
+  output logic report_valid_o,
+  input logic report_ready_i,
+  output logic finished_o,
+  output line_t child_source_o,
+  output count_t child_count_o,
+  output logic [3:0] child_level_o,
+  input address_t child_node_i,
 
-    input  logic  valid_i,
-    output logic  ready_o,
-    input  word_t data_i,
+  input logic valid_i,
+  output logic ready_o,
+  input word_t data_i,
 
-    output logic   data_valid_o,
-    output word_t  data_o,
-    output logic   burst_valid_o,
-    input  logic   burst_ready_i,
-    output burst_t burst_o,
-    input  logic   settled_i       // memory has confirmed every burst taken before this cycle
+  output logic data_valid_o,
+  output word_t data_o,
+  output logic burst_valid_o,
+  input logic burst_ready_i,
+  output burst_t burst_o,
+  input logic settled_i  // memory has confirmed every burst taken before this cycle
 );
-  enum logic [2:0] {Idle, Scatter, Look, Judge, Enter, Record, Finish} state_q;
+  enum logic [2:0] {
+    Idle,
+    Scatter,
+    Look,
+    Judge,
+    Enter,
+    Record,
+    Finish
+  } state_q;
   address_t node_q;
   logic [13:0] stride_q;
   logic [3:0] level_q, take, crowding_q;
@@ -49,16 +58,40 @@ module gw_knn_builder
   logic [31:0] entry;
 
   gw_knn_sorter u_sorter (
-      .clk, .rst_n, .start_i, .count_i(job_i.count), .level_i(level_q), .hold_i(hold), .idle_o(sorted),
-      .valid_i, .ready_o, .data_i, .take_o(take), .code_o(code), .slots_o(slots)
+    .clk,
+    .rst_n,
+    .start_i,
+    .count_i(job_i.count),
+    .level_i(level_q),
+    .hold_i(hold),
+    .idle_o(sorted),
+    .valid_i,
+    .ready_o,
+    .data_i,
+    .take_o(take),
+    .code_o(code),
+    .slots_o(slots)
   );
   // The queues stay cleared while the builder is idle.
   gw_knn_queues u_queues (
-      .clk, .rst_n, .start_i(idle_o), .block_i(child_source_o), .stride_i(stride_q), .burst_words_i,
-      .finishing_i(finishing_q), .drained_o(drained), .counts_o(counts),
-      .take_i(take), .code_i(code), .slots_i(slots), .hold_o(hold),
-      .data_valid_o(queued_valid), .data_o(queued),
-      .burst_valid_o(queued_burst_valid), .burst_ready_i, .burst_o(queued_burst)
+    .clk,
+    .rst_n,
+    .start_i(idle_o),
+    .block_i(child_source_o),
+    .stride_i(stride_q),
+    .burst_words_i,
+    .finishing_i(finishing_q),
+    .drained_o(drained),
+    .counts_o(counts),
+    .take_i(take),
+    .code_i(code),
+    .slots_i(slots),
+    .hold_o(hold),
+    .data_valid_o(queued_valid),
+    .data_o(queued),
+    .burst_valid_o(queued_burst_valid),
+    .burst_ready_i,
+    .burst_o(queued_burst)
   );
 
   assign idle_o = state_q == Idle;
@@ -99,7 +132,7 @@ module gw_knn_builder
         child_q <= child_q + 1'b1;
         state_q <= &child_q ? Record : Look;
       end
-      Record:  if (burst_ready_i) state_q <= Finish;
+      Record: if (burst_ready_i) state_q <= Finish;
       default: if (report_ready_i) state_q <= Idle;
     endcase
     if (!rst_n) begin

@@ -1,31 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
 // Cuts the queries into chunks of chunk_lines_i lines and gives each, in order, to a branch that is ready.
 // A chunk's target takes per_query_i slots for each query. idle_o falls on the cycle after start_i.
 module gw_knn_chunks
   import gw_knn_pkg::*;
 #(
-    parameter int BRANCHES = 2
+  parameter int BRANCHES = 2
 ) (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic       start_i,
-    input  count_t     queries_i,
-    input  line_t      source_i,
-    input  line_t      target_i,
-    input  logic [7:0] chunk_lines_i,
-    input  logic [4:0] per_query_i,
-    output logic       idle_o,
+  input logic start_i,
+  input count_t queries_i,
+  input line_t source_i,
+  input line_t target_i,
+  input logic [7:0] chunk_lines_i,
+  input logic [4:0] per_query_i,
+  output logic idle_o,
 
-    input  logic [BRANCHES-1:0] ready_i,
-    output logic [BRANCHES-1:0] start_o,
-    output chunk_t              chunk_o
+  input logic [BRANCHES-1:0] ready_i,
+  output logic [BRANCHES-1:0] start_o,
+  output chunk_t chunk_o
 );
-  enum logic [1:0] {Idle, Size, Offer, Start} state_q;
+  enum logic [1:0] {
+    Idle,
+    Size,
+    Offer,
+    Start
+  } state_q;
   count_t left_q, whole;
   logic [11:0] step_q;
   logic [4:0] per_query_q;
 
-  assign whole  = 20'({chunk_lines_i, 6'b0});
+  assign whole = 20'({chunk_lines_i, 6'b0});
   assign idle_o = state_q == Idle;
 
   always_ff @(posedge clk) begin

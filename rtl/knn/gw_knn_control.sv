@@ -1,34 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
 // The registers (docs/knn.md lists them) and the order of a command's phases: build, then one sweep or the two
 // of exact mode. A command with a setting out of range, or a search without a tree, is refused. Writes are
 // ignored while a command runs. A phase has ended when quiet_i has held for eight cycles.
 module gw_knn_control
   import gw_knn_pkg::*;
 #(
-    parameter int BRANCHES = 2,
-    parameter int CHANNELS = 2
+  parameter int BRANCHES = 2,
+  parameter int CHANNELS = 2
 ) (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic        write_i,
-    input  logic [ 5:0] write_address_i,
-    input  logic [31:0] write_data_i,
-    input  logic [ 5:0] read_address_i,
-    output logic [31:0] read_data_o,
-    output logic        irq_o,
+  input logic write_i,
+  input logic [5:0] write_address_i,
+  input logic [31:0] write_data_i,
+  input logic [5:0] read_address_i,
+  output logic [31:0] read_data_o,
+  output logic irq_o,
 
-    output settings_t settings_o,
-    output sweep_t    sweep_o,
-    output inner_t    root_o,
-    output logic      build_start_o,
-    output logic      sweep_start_o,
-    input  logic      quiet_i,
-    input  logic      heap_full_i,
-    input  logic      memory_error_i
+  output settings_t settings_o,
+  output sweep_t sweep_o,
+  output inner_t root_o,
+  output logic build_start_o,
+  output logic sweep_start_o,
+  input logic quiet_i,
+  input logic heap_full_i,
+  input logic memory_error_i
 );
   typedef enum int {
-    Command, Status, BuildCycles, SearchCycles, Points, Queries, PointsAt, QueriesAt, ResultsAt, NodesAt, HeapAt,
-    HeapEnd, K, LeafPoints, Reach, GroupSize, Span, ChunkLines, BurstWords, Cached, Branches, Channels, Registers
+    Command,
+    Status,
+    BuildCycles,
+    SearchCycles,
+    Points,
+    Queries,
+    PointsAt,
+    QueriesAt,
+    ResultsAt,
+    NodesAt,
+    HeapAt,
+    HeapEnd,
+    K,
+    LeafPoints,
+    Reach,
+    GroupSize,
+    Span,
+    ChunkLines,
+    BurstWords,
+    Cached,
+    Branches,
+    Channels,
+    Registers
   } register_t;
 
   function automatic logic allowed(int register, logic [31:0] value);
@@ -49,7 +71,12 @@ module gw_knn_control
     endcase
   endfunction
 
-  enum logic [1:0] {Idle, Check, Build, Search} state_q;
+  enum logic [1:0] {
+    Idle,
+    Check,
+    Build,
+    Search
+  } state_q;
   logic [Registers-1:Points] valid_q;
   logic [31:0] build_cycles_q, search_cycles_q;
   logic [3:0] calm_q;

@@ -1,12 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // The squared distance from a query to a point, five cycles after the point's x, in a chain of three
 // multipliers. The point's y comes one cycle after its x, and z two.
 module gw_knn_distance
   import gw_knn_pkg::*;
 (
-    input  logic        clk,
-    input  position_t   query_i,
-    input  position_t   point_i,
-    output logic [31:0] distance_o
+  input logic clk,
+  input position_t query_i,
+  input position_t point_i,
+  output logic [31:0] distance_o
 );
   for (genvar a = 0; a < 3; a++) begin : g_axis
     // Kept, or Yosys would move the subtraction into the DSP's pre-adder, which feeds only one of the factors.

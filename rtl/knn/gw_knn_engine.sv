@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The search engine of a branch: Lanes queries against one point a cycle (see gw_knn_feeder). All lanes share
 // that one point, so no two ever contend for a bank of memory. Each lane has a buffer for two groups' results,
 // which leave one a cycle, by query and nearest first; with last_only_i, only each query's k-th.
@@ -5,28 +6,28 @@
 module gw_knn_engine
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input logic start_i,
-    input logic last_only_i,
-    input logic [4:0] k_i,
+  input logic clk,
+  input logic rst_n,
+  input logic start_i,
+  input logic last_only_i,
+  input logic [4:0] k_i,
 
-    input  logic   query_valid_i,
-    output logic   query_ready_o,
-    input  query_t query_i,
+  input logic query_valid_i,
+  output logic query_ready_o,
+  input query_t query_i,
 
-    input  logic       leaf_valid_i,
-    output logic       leaf_ready_o,
-    input  logic [6:0] leaf_count_i,
+  input logic leaf_valid_i,
+  output logic leaf_ready_o,
+  input logic [6:0] leaf_count_i,
 
-    input  logic  valid_i,
-    output logic  ready_o,
-    input  word_t data_i,
+  input logic valid_i,
+  output logic ready_o,
+  input word_t data_i,
 
-    output logic valid_o,
-    input  logic ready_i,
-    output key_t key_o,
-    output logic ends_chunk_o
+  output logic valid_o,
+  input logic ready_i,
+  output key_t key_o,
+  output logic ends_chunk_o
 );
   position_t queries[Lanes], point;
   index_t index;
@@ -39,25 +40,59 @@ module gw_knn_engine
   logic claim_half_q, store_half_q, read_half_q, read_q, read_ends_chunk_q, ends_query, ends_group;
 
   gw_knn_feeder u_feeder (
-      .clk, .rst_n, .start_i, .k_i, .joined_i(joined_q), .query_valid_i, .query_ready_o, .query_i,
-      .leaf_valid_i, .leaf_ready_o, .leaf_count_i, .valid_i, .ready_o, .data_i,
-      .queries_o(queries), .point_o(point), .blank_o(blank), .zero_o(zero), .index_o(index), .shift_o(shift),
-      .room_i(!claimed_q[claim_half_q]), .claim_o(claim), .last_query_o(last_query), .ends_chunk_o(ends_chunk),
-      .store_o(store), .rank_o(stored_rank)
+    .clk,
+    .rst_n,
+    .start_i,
+    .k_i,
+    .joined_i(joined_q),
+    .query_valid_i,
+    .query_ready_o,
+    .query_i,
+    .leaf_valid_i,
+    .leaf_ready_o,
+    .leaf_count_i,
+    .valid_i,
+    .ready_o,
+    .data_i,
+    .queries_o(queries),
+    .point_o(point),
+    .blank_o(blank),
+    .zero_o(zero),
+    .index_o(index),
+    .shift_o(shift),
+    .room_i(!claimed_q[claim_half_q]),
+    .claim_o(claim),
+    .last_query_o(last_query),
+    .ends_chunk_o(ends_chunk),
+    .store_o(store),
+    .rank_o(stored_rank)
   );
 
   for (genvar lane = 0; lane < Lanes; lane += 2) begin : g_pair
     gw_knn_lane_pair u_lanes (
-        .clk, .joined_i(joined_q), .queries_i({queries[lane+1], queries[lane]}), .point_i(point),
-        .blank_i(blank), .zero_i(zero), .index_i(index), .shift_i(shift), .last_o({last[lane+1], last[lane]})
+      .clk,
+      .joined_i(joined_q),
+      .queries_i({queries[lane+1], queries[lane]}),
+      .point_i(point),
+      .blank_i(blank),
+      .zero_i(zero),
+      .index_i(index),
+      .shift_i(shift),
+      .last_o({last[lane+1], last[lane]})
     );
   end
   for (genvar lane = 0; lane < Lanes; lane++) begin : g_buffer
-    gw_ram #(.WIDTH($bits(key_t)), .DEPTH(32)) u_buffer (
-        .clk,
-        .write_i(store), .write_address_i({store_half_q, stored_rank}), .write_data_i(last[lane]),
-        .read_i(ready_i && filled_q[read_half_q]), .read_address_i({read_half_q, last_only_i ? last_rank_q : rank_q}),
-        .read_data_o(buffered[lane])
+    gw_ram #(
+      .WIDTH($bits(key_t)),
+      .DEPTH(32)
+    ) u_buffer (
+      .clk,
+      .write_i(store),
+      .write_address_i({store_half_q, stored_rank}),
+      .write_data_i(last[lane]),
+      .read_i(ready_i && filled_q[read_half_q]),
+      .read_address_i({read_half_q, last_only_i ? last_rank_q : rank_q}),
+      .read_data_o(buffered[lane])
     );
   end
 

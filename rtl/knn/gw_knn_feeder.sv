@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Runs the lanes of a branch: loads the next group's queries behind the current ones, broadcasts the points of
 // the group's leaves, one a cycle, and at a leaf of no points shifts the lists out, which takes 8 cycles (16 for
 // k over 8). The same shift refills them: k keys of no distance, behind keys of zero that nothing displaces.
@@ -5,41 +6,45 @@
 module gw_knn_feeder
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input logic start_i,
-    input logic [4:0] k_i,
-    input logic joined_i,
+  input logic clk,
+  input logic rst_n,
+  input logic start_i,
+  input logic [4:0] k_i,
+  input logic joined_i,
 
-    input  logic   query_valid_i,
-    output logic   query_ready_o,
-    input  query_t query_i,
+  input logic query_valid_i,
+  output logic query_ready_o,
+  input query_t query_i,
 
-    input  logic       leaf_valid_i,
-    output logic       leaf_ready_o,
-    input  logic [6:0] leaf_count_i,
+  input logic leaf_valid_i,
+  output logic leaf_ready_o,
+  input logic [6:0] leaf_count_i,
 
-    input  logic  valid_i,
-    output logic  ready_o,
-    input  word_t data_i,
+  input logic valid_i,
+  output logic ready_o,
+  input word_t data_i,
 
-    // To the lanes, each at the time that gw_knn_lane_pair wants it.
-    output position_t queries_o[Lanes],
-    output position_t point_o,
-    output logic      blank_o,
-    output logic      zero_o,
-    output index_t    index_o,
-    output logic      shift_o,
+  // To the lanes, each at the time that gw_knn_lane_pair wants it.
+  output position_t queries_o[Lanes],
+  output position_t point_o,
+  output logic blank_o,
+  output logic zero_o,
+  output index_t index_o,
+  output logic shift_o,
 
-    // The lanes' last keys are their neighbours of rank rank_o. The group ends with rank 0.
-    input  logic       room_i,
-    output logic       claim_o,      // a group's results will follow
-    output logic [3:0] last_query_o,
-    output logic       ends_chunk_o,
-    output logic       store_o,
-    output logic [3:0] rank_o
+  // The lanes' last keys are their neighbours of rank rank_o. The group ends with rank 0.
+  input logic room_i,
+  output logic claim_o,  // a group's results will follow
+  output logic [3:0] last_query_o,
+  output logic ends_chunk_o,
+  output logic store_o,
+  output logic [3:0] rank_o
 );
-  enum logic [1:0] {Swap, Run, Shift} state_q;
+  enum logic [1:0] {
+    Swap,
+    Run,
+    Shift
+  } state_q;
   logic [3:0] query_q, staged_last_q, step_q;
   logic [4:0] rank_q;  // negative once k keys are out
   logic [5:0] point_q;
@@ -94,15 +99,54 @@ module gw_knn_feeder
   index_t index;
   assign shifts = state_q == Shift;
   assign point_o[0] = slot_q.axis[0].value;
-  gw_delay #(.WIDTH(15), .CYCLES(1)) u_y (.clk, .rst_n, .data_i(slot_q.axis[1].value), .data_o(point_o[1]));
-  // The reset keeps z in flip-flops: a shift register's output comes too late for the subtraction.
-  gw_delay #(.WIDTH(15), .CYCLES(2), .RESET(1)) u_z (.clk, .rst_n, .data_i(slot_q.axis[2].value), .data_o(point_o[2]));
-  gw_delay #(.WIDTH(19), .CYCLES(5)) u_index (.clk, .rst_n, .data_i(index_of(slot_q)), .data_o(index));
-  gw_delay #(.WIDTH(2), .CYCLES(6), .RESET(1)) u_blank (
-      .clk, .rst_n, .data_i({!moves, shifts && rank_q[4]}), .data_o({blank_o, zero_o})
+  gw_delay #(
+    .WIDTH(15),
+    .CYCLES(1)
+  ) u_y (
+    .clk,
+    .rst_n,
+    .data_i(slot_q.axis[1].value),
+    .data_o(point_o[1])
   );
-  gw_delay #(.WIDTH(6), .CYCLES(7), .RESET(1)) u_shift (
-      .clk, .rst_n, .data_i({shifts, shifts && keeps_q && !rank_q[4], rank_q[3:0]}), .data_o({shift_o, store_o, rank_o})
+  // The reset keeps z in flip-flops: a shift register's output comes too late for the subtraction.
+  gw_delay #(
+    .WIDTH(15),
+    .CYCLES(2),
+    .RESET(1)
+  ) u_z (
+    .clk,
+    .rst_n,
+    .data_i(slot_q.axis[2].value),
+    .data_o(point_o[2])
+  );
+  gw_delay #(
+    .WIDTH(19),
+    .CYCLES(5)
+  ) u_index (
+    .clk,
+    .rst_n,
+    .data_i(index_of(slot_q)),
+    .data_o(index)
+  );
+  gw_delay #(
+    .WIDTH(2),
+    .CYCLES(6),
+    .RESET(1)
+  ) u_blank (
+    .clk,
+    .rst_n,
+    .data_i({!moves, shifts && rank_q[4]}),
+    .data_o({blank_o, zero_o})
+  );
+  gw_delay #(
+    .WIDTH(6),
+    .CYCLES(7),
+    .RESET(1)
+  ) u_shift (
+    .clk,
+    .rst_n,
+    .data_i({shifts, shifts && keeps_q && !rank_q[4], rank_q[3:0]}),
+    .data_o({shift_o, store_o, rank_o})
   );
   always_ff @(posedge clk) index_o <= blank_o ? '0 : index;
 endmodule

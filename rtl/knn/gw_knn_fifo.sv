@@ -1,20 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // A first-in first-out queue of DEPTH words in all, for consumers that decide late in the cycle. Unlike in
 // gw_fifo, m_ready_i passes through no adder; in return a place becomes free two cycles after its word leaves.
 // A word leaves two cycles after it enters at the earliest. m_data_o comes straight from the RAM.
 // With ASSURED, the producer has made sure of room and ignores s_ready_o.
 module gw_knn_fifo #(
-    parameter int WIDTH   = 8,
-    parameter int DEPTH   = 8,
-    parameter bit ASSURED = 0
+  parameter int WIDTH = 8,
+  parameter int DEPTH = 8,
+  parameter bit ASSURED = 0
 ) (
-    input  logic             clk,
-    input  logic             rst_n,
-    input  logic [WIDTH-1:0] s_data_i,
-    input  logic             s_valid_i,
-    output logic             s_ready_o,
-    output logic [WIDTH-1:0] m_data_o,
-    output logic             m_valid_o,
-    input  logic             m_ready_i
+  input logic clk,
+  input logic rst_n,
+  input logic [WIDTH-1:0] s_data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  output logic [WIDTH-1:0] m_data_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   localparam int Bits = $clog2(DEPTH);
   if (DEPTH < 4 || DEPTH != 1 << Bits) begin : g_bad_depth
@@ -29,10 +30,18 @@ module gw_knn_fifo #(
   assign push = s_valid_i && (ASSURED || s_ready_o);
   assign pop = stored_q && (!m_valid_o || m_ready_i);
 
-  gw_ram #(.WIDTH(WIDTH), .DEPTH(DEPTH), .BLOCK(DEPTH > 64)) u_ram (
-      .clk,
-      .write_i(push), .write_address_i(tail_q), .write_data_i(s_data_i),
-      .read_i(pop), .read_address_i(head_q), .read_data_o(m_data_o)
+  gw_ram #(
+    .WIDTH(WIDTH),
+    .DEPTH(DEPTH),
+    .BLOCK(DEPTH > 64)
+  ) u_ram (
+    .clk,
+    .write_i(push),
+    .write_address_i(tail_q),
+    .write_data_i(s_data_i),
+    .read_i(pop),
+    .read_address_i(head_q),
+    .read_data_o(m_data_o)
   );
 
   always_ff @(posedge clk) begin

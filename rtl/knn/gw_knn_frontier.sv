@@ -1,24 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
 // The nodes that a depth-first traversal has yet to expand: a stack for each level, of which the deepest is
 // popped first. A popped node is active until retire_i, which must not come before the push of its last child.
 // At most eight are active and each has at most eight children, so no stack can pass 64 entries.
 // A node leaves three cycles after its push at the earliest. data_o comes straight from block RAM.
 module gw_knn_frontier #(
-    parameter int WIDTH = 8
+  parameter int WIDTH = 8
 ) (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input logic             push_i,
-    input logic [      3:0] level_i,
-    input logic [WIDTH-1:0] data_i,
+  input logic push_i,
+  input logic [3:0] level_i,
+  input logic [WIDTH-1:0] data_i,
 
-    output logic             valid_o,
-    input  logic             ready_i,
-    output logic [      3:0] level_o,
-    output logic [WIDTH-1:0] data_o,
+  output logic valid_o,
+  input logic ready_i,
+  output logic [3:0] level_o,
+  output logic [WIDTH-1:0] data_o,
 
-    input  logic retire_i,
-    output logic idle_o     // nothing stacked and nothing active; falls on the cycle after a push
+  input logic retire_i,
+  output logic idle_o  // nothing stacked and nothing active; falls on the cycle after a push
 );
   localparam int Levels = 15, MostActive = 8;
 
@@ -33,10 +34,18 @@ module gw_knn_frontier #(
   assign height = height_q[level];
   assign idle_o = stacked_q == '0 && active_q == '0;
 
-  gw_ram #(.WIDTH(WIDTH), .DEPTH(1024), .BLOCK(1)) u_stacks (
-      .clk,
-      .write_i(push_i), .write_address_i({level, height[5:0]}), .write_data_i(data_i),
-      .read_i(pop), .read_address_i({level, height[5:0] - 6'd1}), .read_data_o(data_o)
+  gw_ram #(
+    .WIDTH(WIDTH),
+    .DEPTH(1024),
+    .BLOCK(1)
+  ) u_stacks (
+    .clk,
+    .write_i(push_i),
+    .write_address_i({level, height[5:0]}),
+    .write_data_i(data_i),
+    .read_i(pop),
+    .read_address_i({level, height[5:0] - 6'd1}),
+    .read_data_o(data_o)
   );
 
   always_ff @(posedge clk) begin
@@ -45,11 +54,11 @@ module gw_knn_frontier #(
     if (push_i || pop)
       for (int i = 0; i < Levels; i++)
       if (level == 4'(i)) begin
-        height_q[i]  <= height + (push_i ? 7'd1 : -7'd1);
+        height_q[i] <= height + (push_i ? 7'd1 : -7'd1);
         stacked_q[i] <= push_i || height != 7'd1;
       end
     if (pop) level_o <= deepest_q;
-    valid_o  <= pop || valid_o && !ready_i;
+    valid_o <= pop || valid_o && !ready_i;
     active_q <= active_q + 4'(pop) - 4'(retire_i);
     if (!rst_n) {height_q, stacked_q, active_q, chosen_q, valid_o} <= '0;
   end

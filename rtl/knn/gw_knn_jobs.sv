@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Parallel depth-first construction: holds the nodes that wait to be split, and gives the deepest to any idle
 // builder, with fresh lines of the heap for its children. Records are laid out in the order of their reports,
 // so addresses depend on timing but the tree does not. A node that would pass the heap's end is not built, and
@@ -5,37 +6,45 @@
 module gw_knn_jobs
   import gw_knn_pkg::*;
 #(
-    parameter int BRANCHES = 2
+  parameter int BRANCHES = 2
 ) (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic   start_i,
-    input  count_t points_i,
-    input  line_t  points_at_i,
-    input  line_t  nodes_at_i,
-    input  line_t  heap_at_i,
-    input  line_t  heap_end_i,
-    output logic   idle_o,
-    output logic   full_o,
+  input logic start_i,
+  input count_t points_i,
+  input line_t points_at_i,
+  input line_t nodes_at_i,
+  input line_t heap_at_i,
+  input line_t heap_end_i,
+  output logic idle_o,
+  output logic full_o,
 
-    input  logic [BRANCHES-1:0] builder_idle_i,
-    output logic [BRANCHES-1:0] start_o,
-    output job_t                job_o,
-    output logic [         3:0] level_o,
-    output line_t               block_o,
+  input logic [BRANCHES-1:0] builder_idle_i,
+  output logic [BRANCHES-1:0] start_o,
+  output job_t job_o,
+  output logic [3:0] level_o,
+  output line_t block_o,
 
-    input  logic [BRANCHES-1:0] report_valid_i,
-    output logic [BRANCHES-1:0] report_ready_o,
-    input  logic [BRANCHES-1:0] finished_i,
-    input  line_t               child_source_i[BRANCHES],
-    input  count_t              child_count_i [BRANCHES],
-    input  logic [         3:0] child_level_i [BRANCHES],
-    output address_t            child_node_o
+  input logic [BRANCHES-1:0] report_valid_i,
+  output logic [BRANCHES-1:0] report_ready_o,
+  input logic [BRANCHES-1:0] finished_i,
+  input line_t child_source_i[BRANCHES],
+  input count_t child_count_i[BRANCHES],
+  input logic [3:0] child_level_i[BRANCHES],
+  output address_t child_node_o
 );
   localparam int BranchBits = BRANCHES > 1 ? $clog2(BRANCHES) : 1;
 
-  enum logic [2:0] {Take, Size, Reserve, Check, Offer, Start, Drop} state_q;
+  enum logic [2:0] {
+    Take,
+    Size,
+    Reserve,
+    Check,
+    Offer,
+    Start,
+    Drop
+  } state_q;
   logic [BranchBits-1:0] turn_q;
   logic push_q, retire_q, waiting, reports, drops;
   logic [3:0] pushed_level_q, level;
@@ -43,9 +52,20 @@ module gw_knn_jobs
   logic [13:0] stride_q;
   logic [23:0] end_q;
 
-  gw_knn_frontier #(.WIDTH($bits(job_t))) u_frontier (
-      .clk, .rst_n, .push_i(push_q), .level_i(pushed_level_q), .data_i(pushed_q),
-      .valid_o(waiting), .ready_i(state_q == Take), .level_o(level), .data_o(job), .retire_i(retire_q), .idle_o
+  gw_knn_frontier #(
+    .WIDTH($bits(job_t))
+  ) u_frontier (
+    .clk,
+    .rst_n,
+    .push_i(push_q),
+    .level_i(pushed_level_q),
+    .data_i(pushed_q),
+    .valid_o(waiting),
+    .ready_i(state_q == Take),
+    .level_o(level),
+    .data_o(job),
+    .retire_i(retire_q),
+    .idle_o
   );
 
   assign report_ready_o = BRANCHES'(1) << turn_q;
@@ -68,10 +88,10 @@ module gw_knn_jobs
       end
       Size: begin
         stride_q <= stride_of(job_o.count);
-        state_q  <= Reserve;
+        state_q <= Reserve;
       end
       Reserve: begin
-        end_q   <= 24'(block_o) + 24'({stride_q, 3'b0});
+        end_q <= 24'(block_o) + 24'({stride_q, 3'b0});
         state_q <= Check;
       end
       Check: state_q <= end_q > 24'(heap_end_i) ? Drop : Offer;

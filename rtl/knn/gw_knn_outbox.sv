@@ -1,26 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
 // What a branch has yet to write. The requests that fit here and in the switch cover fewer words than the
 // buffer holds, so only requests are ever refused. settled_o says that memory has confirmed every request taken
 // before this cycle.
 module gw_knn_outbox
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic   burst_valid_i,
-    output logic   burst_ready_o,
-    input  burst_t burst_i,
-    input  logic   data_valid_i,
-    input  word_t  data_i,
-    output logic   settled_o,
+  input logic burst_valid_i,
+  output logic burst_ready_o,
+  input burst_t burst_i,
+  input logic data_valid_i,
+  input word_t data_i,
+  output logic settled_o,
 
-    output logic       burst_valid_o,
-    input  logic       burst_ready_i,
-    output burst_t     burst_o,
-    output logic       data_valid_o,
-    input  logic       data_ready_i,
-    output word_t      data_o,
-    input  logic [5:0] acknowledged_i
+  output logic burst_valid_o,
+  input logic burst_ready_i,
+  output burst_t burst_o,
+  output logic data_valid_o,
+  input logic data_ready_i,
+  output word_t data_o,
+  input logic [5:0] acknowledged_i
 );
   logic [7:0] unconfirmed_q;
   logic stored, moves, unused_room;
@@ -29,13 +30,32 @@ module gw_knn_outbox
   assign settled_o = unconfirmed_q == '0;
   assign moves = !data_valid_o || data_ready_i;
 
-  gw_knn_fifo #(.WIDTH($bits(burst_t)), .DEPTH(16)) u_bursts (
-      .clk, .rst_n, .s_valid_i(burst_valid_i), .s_ready_o(burst_ready_o), .s_data_i(burst_i),
-      .m_valid_o(burst_valid_o), .m_ready_i(burst_ready_i), .m_data_o(burst_o)
+  gw_knn_fifo #(
+    .WIDTH($bits(burst_t)),
+    .DEPTH(16)
+  ) u_bursts (
+    .clk,
+    .rst_n,
+    .s_valid_i(burst_valid_i),
+    .s_ready_o(burst_ready_o),
+    .s_data_i(burst_i),
+    .m_valid_o(burst_valid_o),
+    .m_ready_i(burst_ready_i),
+    .m_data_o(burst_o)
   );
-  gw_knn_fifo #(.WIDTH(256), .DEPTH(512), .ASSURED(1)) u_words (
-      .clk, .rst_n, .s_valid_i(data_valid_i), .s_ready_o(unused_room), .s_data_i(data_i),
-      .m_valid_o(stored), .m_ready_i(moves), .m_data_o(word)
+  gw_knn_fifo #(
+    .WIDTH(256),
+    .DEPTH(512),
+    .ASSURED(1)
+  ) u_words (
+    .clk,
+    .rst_n,
+    .s_valid_i(data_valid_i),
+    .s_ready_o(unused_room),
+    .s_data_i(data_i),
+    .m_valid_o(stored),
+    .m_ready_i(moves),
+    .m_data_o(word)
   );
 
   always_ff @(posedge clk) begin

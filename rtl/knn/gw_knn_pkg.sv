@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Types of the nearest-neighbour search. Memory is counted in words of four 64-bit slots and in lines of 16 words.
 package gw_knn_pkg;
   // verilator lint_off UNUSEDPARAM
@@ -24,7 +25,7 @@ package gw_knn_pkg;
     coordinate_t value;
   } field_t;
   typedef struct packed {
-    logic [15:0]  spare;
+    logic [15:0] spare;
     field_t [2:0] axis;
   } slot_t;
 
@@ -72,7 +73,11 @@ package gw_knn_pkg;
 
   // Nearby returns the best of the leaves near each query. Exact mode is two sweeps: Measure does the same but
   // keeps only the distance to the last neighbour, and Within visits every leaf within that distance.
-  typedef enum logic [1:0] {Nearby, Measure, Within} sweep_t;
+  typedef enum logic [1:0] {
+    Nearby,
+    Measure,
+    Within
+  } sweep_t;
 
   typedef struct packed {
     count_t points, queries;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Eight queues, one for each trace code, that turn a node's scattered points into bursts. The points of code c
 // go, in their order, to the lines from block_i + c * stride_i on. A queue is sent whenever it holds
 // burst_words_i words (a power of two), and to its end once finishing_i is set. A burst's words leave no later
@@ -5,27 +6,27 @@
 module gw_knn_queues
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic          start_i,
-    input  line_t         block_i,
-    input  logic   [13:0] stride_i,
-    input  logic   [ 4:0] burst_words_i,
-    input  logic          finishing_i,
-    output logic          drained_o,
-    output count_t [ 7:0] counts_o,
+  input logic start_i,
+  input line_t block_i,
+  input logic [13:0] stride_i,
+  input logic [4:0] burst_words_i,
+  input logic finishing_i,
+  output logic drained_o,
+  output count_t [7:0] counts_o,
 
-    input  logic  [3:0] take_i,
-    input  logic  [2:0] code_i,
-    input  slot_t [3:0] slots_i,
-    output logic        hold_o,
+  input logic [3:0] take_i,
+  input logic [2:0] code_i,
+  input slot_t [3:0] slots_i,
+  output logic hold_o,
 
-    output logic   data_valid_o,
-    output word_t  data_o,         // straight from block RAM
-    output logic   burst_valid_o,
-    input  logic   burst_ready_i,
-    output burst_t burst_o
+  output logic data_valid_o,
+  output word_t data_o,  // straight from block RAM
+  output logic burst_valid_o,
+  input logic burst_ready_i,
+  output burst_t burst_o
 );
   slot_t [3:0] slots_q;
   logic [3:0] take_q;
@@ -42,7 +43,12 @@ module gw_knn_queues
     if (start_i) counts_o <= '0;
   end
 
-  enum logic [1:0] {Pick, Size, Copy, Request} state_q;
+  enum logic [1:0] {
+    Pick,
+    Size,
+    Copy,
+    Request
+  } state_q;
   logic [17:0] sent_q[8], head_q, first_q;  // in words
   logic [6:0] waiting_q[8];
   logic [7:0] ripe, crowded;
@@ -63,10 +69,18 @@ module gw_knn_queues
         before_it += 3'(take_q[i]);
       end
     end
-    gw_ram #(.WIDTH(64), .DEPTH(512), .BLOCK(1)) u_ram (
-        .clk,
-        .write_i(writes), .write_address_i({code_q, 6'((tail_q + 8'(3 - bank)) >> 2)}), .write_data_i(slots_q[source]),
-        .read_i(state_q == Copy), .read_address_i({sending_q, head_q[5:0]}), .read_data_o(data_o[64*bank+:64])
+    gw_ram #(
+      .WIDTH(64),
+      .DEPTH(512),
+      .BLOCK(1)
+    ) u_ram (
+      .clk,
+      .write_i(writes),
+      .write_address_i({code_q, 6'((tail_q + 8'(3 - bank)) >> 2)}),
+      .write_data_i(slots_q[source]),
+      .read_i(state_q == Copy),
+      .read_address_i({sending_q, head_q[5:0]}),
+      .read_data_o(data_o[64*bank+:64])
     );
   end
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Packs a chunk's neighbours into lines from target_i on: {index, squared distance}, 32 bits each, or all ones
 // where the cloud has too few points. With radii_i it packs instead, into each slot's `spare`, a radius that is
 // at least the root of the distance, rounded down. The whole pipeline, the engine's end of it too, moves on
@@ -5,23 +6,23 @@
 module gw_knn_results
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
-    input logic radii_i,
+  input logic clk,
+  input logic rst_n,
+  input logic radii_i,
 
-    input  line_t target_i,
-    output logic  done_o,    // with the chunk's last request; the next target_i must follow within a cycle
+  input line_t target_i,
+  output logic done_o,  // with the chunk's last request; the next target_i must follow within a cycle
 
-    input  logic valid_i,
-    output logic ready_o,
-    input  key_t key_i,
-    input  logic ends_chunk_i,
+  input logic valid_i,
+  output logic ready_o,
+  input key_t key_i,
+  input logic ends_chunk_i,
 
-    output logic   data_valid_o,
-    output word_t  data_o,
-    output logic   burst_valid_o,
-    input  logic   burst_ready_i,
-    output burst_t burst_o
+  output logic data_valid_o,
+  output word_t data_o,
+  output logic burst_valid_o,
+  input logic burst_ready_i,
+  output burst_t burst_o
 );
   // 4 * sqrt(m + 1), rounded up, for the six leading bits m of a distance.
   function automatic logic [63:0][5:0] roots();

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Decides which children of a node each query of a group enters. A query is a box: a point, or in a Within
 // sweep the cube of its radius. It enters the children on its side of each of the node's three planes, and on
 // both sides of a plane that is within margin_i. With spill_i, a query that enters no child of k points or more
@@ -6,23 +7,23 @@
 module gw_knn_router
   import gw_knn_pkg::*;
 (
-    input logic clk,
+  input logic clk,
 
-    input logic       load_i,
-    input logic [3:0] lane_i,
-    input position_t  low_i,
-    input position_t  high_i,
+  input logic load_i,
+  input logic [3:0] lane_i,
+  input position_t low_i,
+  input position_t high_i,
 
-    input  logic [Lanes-1:0] lanes_i,     // the queries that entered the node
-    input  position_t        centre_i,
-    input  coordinate_t      margin_i,
-    input  logic [      7:0] occupied_i,
-    input  logic [      7:0] enough_i,
-    input  logic             spill_i,
-    output logic [      7:0] wanted_o,
+  input logic [Lanes-1:0] lanes_i,  // the queries that entered the node
+  input position_t centre_i,
+  input coordinate_t margin_i,
+  input logic [7:0] occupied_i,
+  input logic [7:0] enough_i,
+  input logic spill_i,
+  output logic [7:0] wanted_o,
 
-    input  logic [      2:0] child_i,
-    output logic [Lanes-1:0] lanes_o
+  input logic [2:0] child_i,
+  output logic [Lanes-1:0] lanes_o
 );
   localparam logic [2:0][7:0] UpperHalf = {8'hF0, 8'hCC, 8'hAA};
 

@@ -1,25 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // Gives each point of a node its trace code: the octant that bit level_i of its coordinates names. A word
 // leaves once for each code in it, with take_o marking that code's points, so points in scan order mostly pass
 // four a cycle. At the root it also numbers the points. After hold_i rises, one more word may leave.
 module gw_knn_sorter
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input  logic       start_i,
-    input  count_t     count_i,
-    input  logic [3:0] level_i,  // stays until idle_o
-    input  logic       hold_i,
-    output logic       idle_o,
+  input logic start_i,
+  input count_t count_i,
+  input logic [3:0] level_i,  // stays until idle_o
+  input logic hold_i,
+  output logic idle_o,
 
-    input  logic  valid_i,
-    output logic  ready_o,
-    input  word_t data_i,
+  input logic valid_i,
+  output logic ready_o,
+  input word_t data_i,
 
-    output logic  [3:0] take_o,
-    output logic  [2:0] code_o,
-    output slot_t [3:0] slots_o
+  output logic [3:0] take_o,
+  output logic [2:0] code_o,
+  output slot_t [3:0] slots_o
 );
   count_t left_q;  // points, less one
   logic [16:0] word_q;
@@ -39,8 +40,9 @@ module gw_knn_sorter
     for (int i = 0; i < 4; i++) begin
       numbered[i] = fetched_q[i];
       if (level_i == RootLevel)
-        {numbered[i].spare, numbered[i].axis[2].extra, numbered[i].axis[1].extra, numbered[i].axis[0].extra} =
-            {word_q, 2'(i)};
+        {numbered[i].spare, numbered[i].axis[2].extra, numbered[i].axis[1].extra, numbered[i].axis[0].extra} = {
+          word_q, 2'(i)
+        };
       for (int a = 0; a < 3; a++) codes[i][a] = fetched_q[i].axis[a].value[level_i];
       leaders[i] = present_q[i];
       for (int j = 0; j < i; j++) if (codes[j] == codes[i]) leaders[i] = 1'b0;
@@ -49,7 +51,7 @@ module gw_knn_sorter
   always_ff @(posedge clk) begin
     for (int i = 0; i < 4; i++)
     take_o[i] <= !hold_i && leaders_q != '0 && coded_present_q[i] && codes_q[i] == codes_q[leader];
-    code_o  <= codes_q[leader];
+    code_o <= codes_q[leader];
     slots_o <= coded_q;
     if (!hold_i) leaders_q <= later_leaders;
     if (advances) begin

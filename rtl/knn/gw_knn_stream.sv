@@ -1,25 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // Reads count_i slots from line_i on, a line a request, into a stream of words. It asks only for what its
 // buffer can hold. start_i may come once every word of the run before has been taken.
 // data_o comes straight from block RAM.
 module gw_knn_stream
   import gw_knn_pkg::*;
 (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input logic   start_i,
-    input line_t  line_i,
-    input count_t count_i,
+  input logic start_i,
+  input line_t line_i,
+  input count_t count_i,
 
-    output logic  valid_o,
-    input  logic  ready_i,
-    output word_t data_o,
+  output logic valid_o,
+  input logic ready_i,
+  output word_t data_o,
 
-    output logic   fetch_valid_o,
-    input  logic   fetch_ready_i,
-    output burst_t fetch_o,
-    input  logic   fill_valid_i,
-    input  word_t  fill_i
+  output logic fetch_valid_o,
+  input logic fetch_ready_i,
+  output burst_t fetch_o,
+  input logic fill_valid_i,
+  input word_t fill_i
 );
   line_t line_q;
   count_t left_q;  // slots, less one
@@ -43,8 +44,18 @@ module gw_knn_stream
     if (!rst_n) {asking_q, fetch_valid_o, promised_q, taken_q} <= '0;
   end
 
-  gw_knn_fifo #(.WIDTH(256), .DEPTH(512), .ASSURED(1)) u_words (
-      .clk, .rst_n, .s_valid_i(fill_valid_i), .s_ready_o(unused_room), .s_data_i(fill_i),
-      .m_valid_o(valid_o), .m_ready_i(ready_i), .m_data_o(data_o)
+  gw_knn_fifo #(
+    .WIDTH(256),
+    .DEPTH(512),
+    .ASSURED(1)
+  ) u_words (
+    .clk,
+    .rst_n,
+    .s_valid_i(fill_valid_i),
+    .s_ready_o(unused_room),
+    .s_data_i(fill_i),
+    .m_valid_o(valid_o),
+    .m_ready_i(ready_i),
+    .m_data_o(data_o)
   );
 endmodule

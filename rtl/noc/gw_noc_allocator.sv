@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Lends a router's virtual channels to its inputs. Channel c is at home with input c % PORTS, and the first
 // PORTS * RESERVE never leave home. Any other changes hands only at an edge after which it is empty.
 //
@@ -5,19 +6,19 @@
 // an empty channel takes one: another's second empty one, one that a quieter input has borrowed, or one of
 // its own that it has lent. The outputs are registers.
 module gw_noc_allocator #(
-    parameter  int PORTS    = 6,
-    parameter  int CHANNELS = 2,
-    parameter  int RESERVE  = 1,
-    localparam int ALL      = PORTS * CHANNELS,
-    localparam int BITS     = $clog2(PORTS)
+  parameter int PORTS = 6,
+  parameter int CHANNELS = 2,
+  parameter int RESERVE = 1,
+  localparam int ALL = PORTS * CHANNELS,
+  localparam int BITS = $clog2(PORTS)
 ) (
-    input  logic             clk,
-    input  logic             rst_n,
-    input  logic [PORTS-1:0] arrival_i,
-    input  logic [  ALL-1:0] busy_i,
-    input  logic [  ALL-1:0] busy_next_i,
-    output logic [  ALL-1:0] owned_o    [PORTS],
-    output logic [ BITS-1:0] owner_o    [  ALL]
+  input logic clk,
+  input logic rst_n,
+  input logic [PORTS-1:0] arrival_i,
+  input logic [ALL-1:0] busy_i,
+  input logic [ALL-1:0] busy_next_i,
+  output logic [ALL-1:0] owned_o[PORTS],
+  output logic [BITS-1:0] owner_o[ALL]
 );
   localparam int WINDOW_BITS = 4;
   localparam logic [ALL-1:0] POOLED = {ALL{1'b1}} << PORTS * RESERVE;

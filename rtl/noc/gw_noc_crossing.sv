@@ -1,20 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // A link between two unrelated clocks: a queue of eight packets whose Gray-coded positions cross through
 // two registers each. Both resets must overlap for three cycles of the slower clock.
 // idle_o compares the two domains, so it holds only once it has been steady for a cycle of each.
 module gw_noc_crossing #(
-    parameter int WIDTH = 8
+  parameter int WIDTH = 8
 ) (
-    input  logic             s_clk,
-    input  logic             s_rst_n,
-    input  logic [WIDTH-1:0] s_packet_i,
-    input  logic             s_valid_i,
-    output logic             s_ready_o,
-    input  logic             m_clk,
-    input  logic             m_rst_n,
-    output logic [WIDTH-1:0] m_packet_o,
-    output logic             m_valid_o,
-    input  logic             m_ready_i,
-    output logic             idle_o
+  input logic s_clk,
+  input logic s_rst_n,
+  input logic [WIDTH-1:0] s_packet_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input logic m_clk,
+  input logic m_rst_n,
+  output logic [WIDTH-1:0] m_packet_o,
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output logic idle_o
 );
   localparam int BITS = 3;
   typedef logic [BITS:0] position_t;

@@ -1,17 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
 // One output of a router: takes the head of the asking channels in turn, into a register.
 // grant_o follows ask_i and m_ready_i within the cycle, and the packet is offered in the next.
 module gw_noc_output #(
-    parameter int WIDTH    = 8,
-    parameter int CHANNELS = 12
+  parameter int WIDTH = 8,
+  parameter int CHANNELS = 12
 ) (
-    input  logic                clk,
-    input  logic                rst_n,
-    input  logic [CHANNELS-1:0] ask_i,
-    input  logic [   WIDTH-1:0] heads_i   [CHANNELS],
-    output logic [CHANNELS-1:0] grant_o,
-    output logic [   WIDTH-1:0] m_packet_o,
-    output logic                m_valid_o,
-    input  logic                m_ready_i
+  input logic clk,
+  input logic rst_n,
+  input logic [CHANNELS-1:0] ask_i,
+  input logic [WIDTH-1:0] heads_i[CHANNELS],
+  output logic [CHANNELS-1:0] grant_o,
+  output logic [WIDTH-1:0] m_packet_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   localparam int BITS = $clog2(CHANNELS);
 
@@ -41,7 +42,7 @@ module gw_noc_output #(
     end
     if (!rst_n) begin
       m_valid_o <= 1'b0;
-      later_q   <= '0;
+      later_q <= '0;
     end
   end
 endmodule

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The packet and the port numbers of the network on chip.
 //
 // A packet is one word: {targets, kind, payload}. `targets` has a bit for each endpoint: bit c is core c,
@@ -7,10 +8,10 @@ package gw_noc_pkg;
   // verilator lint_off UNUSEDPARAM
   localparam int KIND_BITS = 2;
   typedef enum logic [KIND_BITS-1:0] {
-    KIND_SPIKE       = 0,
-    KIND_WEIGHT      = 1,
+    KIND_SPIKE = 0,
+    KIND_WEIGHT = 1,
     KIND_INSTRUCTION = 2,
-    KIND_REPLY       = 3
+    KIND_REPLY = 3
   } kind_e;
 
   // A mesh router has the four directions and then LOCAL: two links to its tree router, or one to its

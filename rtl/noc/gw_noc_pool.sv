@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // A switch whose inputs share a pool of PORTS * CHANNELS virtual channels, each a queue of DEPTH packets.
 //
 // A packet leaves once by each output in its route, two cycles after it enters at the earliest, and packets
@@ -10,23 +11,23 @@
 // Signals of type set_t have a bit for each channel.
 (* keep_hierarchy *)
 module gw_noc_pool #(
-    parameter int WIDTH    = 8,
-    parameter int PORTS    = 6,
-    parameter int CHANNELS = 2,
-    parameter int RESERVE  = 1,
-    parameter int DEPTH    = 4
+  parameter int WIDTH = 8,
+  parameter int PORTS = 6,
+  parameter int CHANNELS = 2,
+  parameter int RESERVE = 1,
+  parameter int DEPTH = 4
 ) (
-    // Public inputs let the simulator compile one copy of the pool for all routers.
-    input  logic             clk,
-    input  logic             rst_n  /*verilator public_flat_rd*/,
-    input  logic [WIDTH-1:0] s_packet_i[PORTS]  /*verilator public_flat_rd*/,
-    input  logic [PORTS-1:0] s_route_i [PORTS]  /*verilator public_flat_rd*/,
-    input  logic [PORTS-1:0] s_valid_i  /*verilator public_flat_rd*/,
-    output logic [PORTS-1:0] s_ready_o,
-    output logic [WIDTH-1:0] m_packet_o[PORTS],
-    output logic [PORTS-1:0] m_valid_o,
-    input  logic [PORTS-1:0] m_ready_i  /*verilator public_flat_rd*/,
-    output logic             idle_o
+  // Public inputs let the simulator compile one copy of the pool for all routers.
+  input logic clk,
+  input logic rst_n  /*verilator public_flat_rd*/,
+  input logic [WIDTH-1:0] s_packet_i[PORTS]  /*verilator public_flat_rd*/,
+  input logic [PORTS-1:0] s_route_i[PORTS]  /*verilator public_flat_rd*/,
+  input logic [PORTS-1:0] s_valid_i  /*verilator public_flat_rd*/,
+  output logic [PORTS-1:0] s_ready_o,
+  output logic [WIDTH-1:0] m_packet_o[PORTS],
+  output logic [PORTS-1:0] m_valid_o,
+  input logic [PORTS-1:0] m_ready_i  /*verilator public_flat_rd*/,
+  output logic idle_o
 );
   /*verilator no_inline_module*/
   if (PORTS < 2) begin : g_bad_ports
@@ -53,14 +54,18 @@ module gw_noc_pool #(
 
   assign idle_o = busy_q == 0 && m_valid_o == 0;
 
-  gw_noc_allocator #(.PORTS(PORTS), .CHANNELS(CHANNELS), .RESERVE(RESERVE)) u_allocator (
-      .clk,
-      .rst_n,
-      .arrival_i(s_valid_i & s_ready_o),
-      .busy_i(busy_q),
-      .busy_next_i(busy_d),
-      .owned_o(owned),
-      .owner_o(owner)
+  gw_noc_allocator #(
+    .PORTS(PORTS),
+    .CHANNELS(CHANNELS),
+    .RESERVE(RESERVE)
+  ) u_allocator (
+    .clk,
+    .rst_n,
+    .arrival_i(s_valid_i & s_ready_o),
+    .busy_i(busy_q),
+    .busy_next_i(busy_d),
+    .owned_o(owned),
+    .owner_o(owner)
   );
 
   for (genvar p = 0; p < PORTS; p++) begin : g_ready
@@ -69,7 +74,7 @@ module gw_noc_pool #(
 
   always_comb begin : choose_channels
     set_t empty;
-    alike   = open_q & ~full;
+    alike = open_q & ~full;
     overlap = '0;
     for (int o = 0; o < PORTS; o++) begin
       asked[o] = '0;
@@ -110,7 +115,7 @@ module gw_noc_pool #(
     end
   end
 
-  assign start  = write & ~busy_q;
+  assign start = write & ~busy_q;
   assign busy_d = write | busy_q & ~(pop & single);
 
   always_ff @(posedge clk) begin
@@ -120,15 +125,18 @@ module gw_noc_pool #(
   end
 
   for (genvar o = 0; o < PORTS; o++) begin : g_output
-    gw_noc_output #(.WIDTH(WIDTH), .CHANNELS(ALL)) u_output (
-        .clk,
-        .rst_n,
-        .ask_i(pending_q[o] & ~waits[o]),
-        .heads_i(heads),
-        .grant_o(grant[o]),
-        .m_packet_o(m_packet_o[o]),
-        .m_valid_o(m_valid_o[o]),
-        .m_ready_i(m_ready_i[o])
+    gw_noc_output #(
+      .WIDTH(WIDTH),
+      .CHANNELS(ALL)
+    ) u_output (
+      .clk,
+      .rst_n,
+      .ask_i(pending_q[o] & ~waits[o]),
+      .heads_i(heads),
+      .grant_o(grant[o]),
+      .m_packet_o(m_packet_o[o]),
+      .m_valid_o(m_valid_o[o]),
+      .m_ready_i(m_ready_i[o])
     );
 
     always_ff @(posedge clk) begin
@@ -138,17 +146,21 @@ module gw_noc_pool #(
   end
 
   for (genvar c = 0; c < ALL; c++) begin : g_channel
-    gw_noc_channel #(.WIDTH(WIDTH), .PORTS(PORTS), .DEPTH(DEPTH)) u_channel (
-        .clk,
-        .rst_n,
-        .write_i(write[c]),
-        .packet_i(s_packet_i[owner[c]]),
-        .route_i(s_route_i[owner[c]]),
-        .pop_i(pop[c]),
-        .head_o(heads[c]),
-        .second_route_o(second_routes[c]),
-        .single_o(single[c]),
-        .full_o(full[c])
+    gw_noc_channel #(
+      .WIDTH(WIDTH),
+      .PORTS(PORTS),
+      .DEPTH(DEPTH)
+    ) u_channel (
+      .clk,
+      .rst_n,
+      .write_i(write[c]),
+      .packet_i(s_packet_i[owner[c]]),
+      .route_i(s_route_i[owner[c]]),
+      .pop_i(pop[c]),
+      .head_o(heads[c]),
+      .second_route_o(second_routes[c]),
+      .single_o(single[c]),
+      .full_o(full[c])
     );
 
     always_ff @(posedge clk) older_q[c] <= busy_q & (busy_q[c] ? older_q[c] : owned[owner[c]] & {ALL{start[c]}});

@@ -1,25 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // What is proved of gw_noc_pool, by induction, for every sequence of inputs. Not for synthesis.
 //
 // The solver picks an input and an output during reset, and later marks any two packets of that input,
 // one after the other. The pool never looks inside a packet, so what holds for these holds for all.
 // promises_o speaks of the pool's ports alone. lemmas_o describes its inside, to make the promises inductive.
 module gw_noc_pool_proof #(
-    parameter  int PORTS    = 3,
-    parameter  int CHANNELS = 2,
-    parameter  int RESERVE  = 1,
-    parameter  int DEPTH    = 2,
-    localparam int BITS     = $clog2(PORTS)
+  parameter int PORTS = 3,
+  parameter int CHANNELS = 2,
+  parameter int RESERVE = 1,
+  parameter int DEPTH = 2,
+  localparam int BITS = $clog2(PORTS)
 ) (
-    input  logic                        clk,
-    input  logic                        rst_n,
-    input  logic [            BITS-1:0] input_i,
-    input  logic [            BITS-1:0] output_i,
-    input  logic                        mark_i,
-    input  logic [PORTS-1:0][PORTS-1:0] route_i,
-    input  logic [           PORTS-1:0] valid_i,
-    input  logic [           PORTS-1:0] ready_i,
-    output logic [                 3:0] promises_o,
-    output logic [                 4:0] lemmas_o
+  input logic clk,
+  input logic rst_n,
+  input logic [BITS-1:0] input_i,
+  input logic [BITS-1:0] output_i,
+  input logic mark_i,
+  input logic [PORTS-1:0][PORTS-1:0] route_i,
+  input logic [PORTS-1:0] valid_i,
+  input logic [PORTS-1:0] ready_i,
+  output logic [3:0] promises_o,
+  output logic [4:0] lemmas_o
 );
   localparam int ALL = PORTS * CHANNELS, SLOT_BITS = $clog2(DEPTH);
   typedef logic [ALL-1:0] set_t;
@@ -28,17 +29,23 @@ module gw_noc_pool_proof #(
   logic [PORTS-1:0] s_route[PORTS], s_ready, m_valid;
   logic idle;
 
-  gw_noc_pool #(.WIDTH(2), .PORTS(PORTS), .CHANNELS(CHANNELS), .RESERVE(RESERVE), .DEPTH(DEPTH)) u_pool (
-      .clk,
-      .rst_n,
-      .s_packet_i(s_packet),
-      .s_route_i (s_route),
-      .s_valid_i (valid_i),
-      .s_ready_o (s_ready),
-      .m_packet_o(m_packet),
-      .m_valid_o (m_valid),
-      .m_ready_i (ready_i),
-      .idle_o    (idle)
+  gw_noc_pool #(
+    .WIDTH(2),
+    .PORTS(PORTS),
+    .CHANNELS(CHANNELS),
+    .RESERVE(RESERVE),
+    .DEPTH(DEPTH)
+  ) u_pool (
+    .clk,
+    .rst_n,
+    .s_packet_i(s_packet),
+    .s_route_i(s_route),
+    .s_valid_i(valid_i),
+    .s_ready_o(s_ready),
+    .m_packet_o(m_packet),
+    .m_valid_o(m_valid),
+    .m_ready_i(ready_i),
+    .idle_o(idle)
   );
 
   logic [BITS-1:0] in_q, out_q;
@@ -49,12 +56,12 @@ module gw_noc_pool_proof #(
   assign offered = m_valid[out_q] ? m_packet[out_q] : '0;
   for (genvar p = 0; p < PORTS; p++) begin : g_input
     assign s_packet[p] = in_q == p ? marking : '0;
-    assign s_route[p]  = route_i[p];
+    assign s_route[p] = route_i[p];
   end
 
   always_ff @(posedge clk) begin
-    sent_q   <= sent_q | marking;
-    owed_q   <= owed_q & ~(ready_i[out_q] ? offered : '0) | (route_i[in_q][out_q] ? marking : '0);
+    sent_q <= sent_q | marking;
+    owed_q <= owed_q & ~(ready_i[out_q] ? offered : '0) | (route_i[in_q][out_q] ? marking : '0);
     silent_q <= !idle && m_valid == 0;
     if (!rst_n) begin
       in_q <= int'(input_i) < PORTS ? input_i : '0;
@@ -79,7 +86,7 @@ module gw_noc_pool_proof #(
     logic [SLOT_BITS:0] count;
     logic [PORTS-1:0] pending, route, owners;
 
-    assign head  = u_pool.g_channel[c].u_channel.head_q;
+    assign head = u_pool.g_channel[c].u_channel.head_q;
     assign count = u_pool.g_channel[c].u_channel.count_q;
     for (genvar p = 0; p < PORTS; p++) begin : g_port
       assign holds[c][p] = u_pool.holds_q[p][c];
@@ -93,7 +100,7 @@ module gw_noc_pool_proof #(
       sound[c] &= owners != 0 && owners == PORTS'(1) << u_pool.owner[c];
       sound[c] &= busy[c] || holds[c] == 0 && !u_pool.open_q[c] && !u_pool.youngest_q[c];
       for (int place = 0; place < DEPTH; place++) begin
-        slot  = head + SLOT_BITS'(place);
+        slot = head + SLOT_BITS'(place);
         route = place == 0 ? pending : u_pool.g_channel[c].u_channel.routes[slot];
         sound[c] &= place >= count || route != 0 && (route & ~holds[c]) == 0;
         for (int mark = 0; mark < 2; mark++) begin
@@ -104,7 +111,7 @@ module gw_noc_pool_proof #(
 
     // The busy channels of an input are in a total order, which `youngest` and `open` respect.
     always_comb begin
-      ordered[c]  = 1'b1;
+      ordered[c] = 1'b1;
       in_order[c] = queued[1][c] == 0 || queued[0][c] < queued[1][c] && u_pool.owner[c] == in_q;
       in_order[c] &= queued[0][c] == 0 || u_pool.owner[c] == in_q;
       for (int d = 0; d < ALL; d++) begin

@@ -1,33 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0
 // A mesh router or a tree router: dimension-order multicast routing around a gw_noc_pool, and a counter
 // of the packets that have left by each port. Ports are numbered as in gw_noc_pkg; those outside CONNECTED
 // have no buffers, and are never ready or valid. Timing is the pool's.
 module gw_noc_router
   import gw_noc_pkg::*;
 #(
-    parameter  int               COLUMNS      = 2,
-    parameter  int               ROWS         = 2,
-    parameter  bit               TREES        = 1,
-    parameter  int               ROUTER       = 0,   // the mesh's come first, then the trees'
-    parameter  logic [PORTS-1:0] CONNECTED    = '1,
-    parameter  int               PAYLOAD_BITS = 32,
-    parameter  int               CHANNELS     = 2,
-    parameter  int               RESERVE      = 1,
-    parameter  int               DEPTH        = 4,
-    localparam int               CORES        = COLUMNS * ROWS * (TREES ? LEAVES : 1),
-    localparam int               WIDTH        = packet_bits(CORES, PAYLOAD_BITS)
+  parameter int COLUMNS = 2,
+  parameter int ROWS = 2,
+  parameter bit TREES = 1,
+  parameter int ROUTER = 0,  // the mesh's come first, then the trees'
+  parameter logic [PORTS-1:0] CONNECTED = '1,
+  parameter int PAYLOAD_BITS = 32,
+  parameter int CHANNELS = 2,
+  parameter int RESERVE = 1,
+  parameter int DEPTH = 4,
+  localparam int CORES = COLUMNS * ROWS * (TREES ? LEAVES : 1),
+  localparam int WIDTH = packet_bits(CORES, PAYLOAD_BITS)
 ) (
-    input  logic                    clk,
-    input  logic                    rst_n,
-    // verilator lint_off UNUSEDSIGNAL
-    input  logic [       WIDTH-1:0] s_packet_i[PORTS],
-    input  logic                    s_valid_i [PORTS],
-    input  logic                    m_ready_i [PORTS],
-    // verilator lint_on UNUSEDSIGNAL
-    output logic                    s_ready_o [PORTS],
-    output logic [       WIDTH-1:0] m_packet_o[PORTS],
-    output logic                    m_valid_o [PORTS],
-    output logic [COUNTER_BITS-1:0] sent_o    [PORTS],
-    output logic                    idle_o
+  input logic clk,
+  input logic rst_n,
+  // verilator lint_off UNUSEDSIGNAL
+  input logic [WIDTH-1:0] s_packet_i[PORTS],
+  input logic s_valid_i[PORTS],
+  input logic m_ready_i[PORTS],
+  // verilator lint_on UNUSEDSIGNAL
+  output logic s_ready_o[PORTS],
+  output logic [WIDTH-1:0] m_packet_o[PORTS],
+  output logic m_valid_o[PORTS],
+  output logic [COUNTER_BITS-1:0] sent_o[PORTS],
+  output logic idle_o
 );
   localparam int TILES = COLUMNS * ROWS, TILE = ROUTER % TILES, PER_TILE = CORES / TILES;
   localparam bit IS_TREE = ROUTER >= TILES;
@@ -61,17 +62,23 @@ module gw_noc_router
   logic [WIDTH-1:0] s_packet[USED], m_packet[USED];
   logic [USED-1:0] s_route[USED], s_valid, s_ready, m_valid, m_ready;
 
-  gw_noc_pool #(.WIDTH(WIDTH), .PORTS(USED), .CHANNELS(CHANNELS), .RESERVE(RESERVE), .DEPTH(DEPTH)) u_pool (
-      .clk,
-      .rst_n,
-      .s_packet_i(s_packet),
-      .s_route_i (s_route),
-      .s_valid_i (s_valid),
-      .s_ready_o (s_ready),
-      .m_packet_o(m_packet),
-      .m_valid_o (m_valid),
-      .m_ready_i (m_ready),
-      .idle_o
+  gw_noc_pool #(
+    .WIDTH(WIDTH),
+    .PORTS(USED),
+    .CHANNELS(CHANNELS),
+    .RESERVE(RESERVE),
+    .DEPTH(DEPTH)
+  ) u_pool (
+    .clk,
+    .rst_n,
+    .s_packet_i(s_packet),
+    .s_route_i(s_route),
+    .s_valid_i(s_valid),
+    .s_ready_o(s_ready),
+    .m_packet_o(m_packet),
+    .m_valid_o(m_valid),
+    .m_ready_i(m_ready),
+    .idle_o
   );
 
   for (genvar p = 0; p < PORTS; p++) begin : g_port
@@ -80,11 +87,11 @@ module gw_noc_router
       localparam logic [CORES:0] BEYOND = beyond(p);
 
       assign s_packet[SLOT] = s_packet_i[p];
-      assign s_valid[SLOT]  = s_valid_i[p];
-      assign m_ready[SLOT]  = m_ready_i[p];
-      assign s_ready_o[p]   = s_ready[SLOT];
-      assign m_packet_o[p]  = m_packet[SLOT];
-      assign m_valid_o[p]   = m_valid[SLOT];
+      assign s_valid[SLOT] = s_valid_i[p];
+      assign m_ready[SLOT] = m_ready_i[p];
+      assign s_ready_o[p] = s_ready[SLOT];
+      assign m_packet_o[p] = m_packet[SLOT];
+      assign m_valid_o[p] = m_valid[SLOT];
 
       for (genvar in = 0; in < PORTS; in++) begin : g_input
         if (CONNECTED[in]) begin : g_route
@@ -96,10 +103,10 @@ module gw_noc_router
 
       always_ff @(posedge clk) sent_o[p] <= rst_n ? sent_o[p] + COUNTER_BITS'(m_valid_o[p] && m_ready_i[p]) : '0;
     end else begin : g_open
-      assign s_ready_o[p]  = 1'b0;
+      assign s_ready_o[p] = 1'b0;
       assign m_packet_o[p] = '0;
-      assign m_valid_o[p]  = 1'b0;
-      assign sent_o[p]     = '0;
+      assign m_valid_o[p] = 1'b0;
+      assign sent_o[p] = '0;
     end
   end
 endmodule

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Neurons whose update is a program: a RISC-V with its own code and data memories, between two streams.
 // Each input gives one result, in order, and one is under way at a time. Every output is a register.
 //
@@ -6,29 +7,29 @@
 // s_fresh_i puts the neuron at rest before its update. fault_o rises when the program traps, and stays
 // until the next load. firmware/unit.c is the program's side of the registers below.
 module gw_riscv_neuron #(
-    parameter int CODE_WORDS = 1024,
-    parameter int DATA_WORDS = 2048
+  parameter int CODE_WORDS = 1024,
+  parameter int DATA_WORDS = 2048
 ) (
-    input logic clk,
-    input logic rst_n,
+  input logic clk,
+  input logic rst_n,
 
-    input logic        load_i,
-    input logic [15:0] load_address_i,
-    input logic [31:0] load_data_i,
+  input logic load_i,
+  input logic [15:0] load_address_i,
+  input logic [31:0] load_data_i,
 
-    input  logic        s_valid_i,
-    output logic        s_ready_o,
-    input  logic [15:0] s_neuron_i,
-    input  logic [31:0] s_input_i,
-    input  logic        s_fresh_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input logic [15:0] s_neuron_i,
+  input logic [31:0] s_input_i,
+  input logic s_fresh_i,
 
-    output logic        m_valid_o,
-    input  logic        m_ready_i,
-    output logic [15:0] m_neuron_o,
-    output logic        m_spike_o,
-    output logic [31:0] m_potential_o,
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output logic [15:0] m_neuron_o,
+  output logic m_spike_o,
+  output logic [31:0] m_potential_o,
 
-    output logic fault_o
+  output logic fault_o
 );
   localparam int CodeBits = $clog2(CODE_WORDS), DataBits = $clog2(DATA_WORDS);
   if (CODE_WORDS != 1 << CodeBits || CodeBits < 8 || CodeBits > 14) begin : g_bad_code_words
@@ -68,37 +69,41 @@ module gw_riscv_neuron #(
 
   // A read of Request is answered only once an input has been taken, so the program never polls.
   gw_riscv_cpu u_cpu (
-      .clk,
-      .running_i(running_q),
-      .fetch_o(fetch),
-      .fetch_address_o(fetch_address),
-      .fetched_i(fetched_q),
-      .instruction_i(instruction),
-      .fetch_error_i(fetch_error_q),
-      .access_o(access),
-      .address_o(address),
-      .write_o(write),
-      .bytes_o(bytes),
-      .write_data_o(write_data),
-      .answer_i(accessed_q && !reads_request || taken_q),
-      .read_data_i(is_data_q ? stored : register),
-      .access_error_i(!is_data_q && !is_register_q)
+    .clk,
+    .running_i(running_q),
+    .fetch_o(fetch),
+    .fetch_address_o(fetch_address),
+    .fetched_i(fetched_q),
+    .instruction_i(instruction),
+    .fetch_error_i(fetch_error_q),
+    .access_o(access),
+    .address_o(address),
+    .write_o(write),
+    .bytes_o(bytes),
+    .write_data_o(write_data),
+    .answer_i(accessed_q && !reads_request || taken_q),
+    .read_data_i(is_data_q ? stored : register),
+    .access_error_i(!is_data_q && !is_register_q)
   );
 
-  gw_riscv_memory #(.WORDS(CODE_WORDS)) u_code (
-      .clk,
-      .address_i(load_i ? load_address_i[CodeBits-1:0] : fetch_address[2+:CodeBits]),
-      .write_i({4{load_i && in_code(30'(load_address_i))}}),
-      .write_data_i(load_data_i),
-      .read_data_o(instruction)
+  gw_riscv_memory #(
+    .WORDS(CODE_WORDS)
+  ) u_code (
+    .clk,
+    .address_i(load_i ? load_address_i[CodeBits-1:0] : fetch_address[2+:CodeBits]),
+    .write_i({4{load_i && in_code(30'(load_address_i))}}),
+    .write_data_i(load_data_i),
+    .read_data_o(instruction)
   );
 
-  gw_riscv_memory #(.WORDS(DATA_WORDS)) u_data (
-      .clk,
-      .address_i(load_i ? load_address_i[DataBits-1:0] : address[2+:DataBits]),
-      .write_i(load_i ? {4{in_data(30'(load_address_i))}} : bytes & {4{stores}}),
-      .write_data_i(load_i ? load_data_i : write_data),
-      .read_data_o(stored)
+  gw_riscv_memory #(
+    .WORDS(DATA_WORDS)
+  ) u_data (
+    .clk,
+    .address_i(load_i ? load_address_i[DataBits-1:0] : address[2+:DataBits]),
+    .write_i(load_i ? {4{in_data(30'(load_address_i))}} : bytes & {4{stores}}),
+    .write_data_i(load_i ? load_data_i : write_data),
+    .read_data_o(stored)
   );
 
   always_ff @(posedge clk) begin

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // What the spiking chip's packets and instructions hold. blocks/snn/isa.py is the compiler's copy.
 // verilator lint_off UNUSEDPARAM
 package gw_snn_pkg;
@@ -13,7 +14,7 @@ package gw_snn_pkg;
   // The payload of a spike: its neuron's number on the chip, and 1 or an activation.
   typedef struct packed {
     logic [ID_BITS-1:0] id;
-    sum_t               value;
+    sum_t value;
   } event_t;
 
   // Any other payload is {target, word}. A word goes to the core's write address, which then steps on.
@@ -29,34 +30,34 @@ package gw_snn_pkg;
     TO_PROGRAM,
     TO_REGISTERS,
     TO_RISCV,
-    DO_RUN,   // start the program afresh if the word is 1, else stop it
+    DO_RUN,  // start the program afresh if the word is 1, else stop it
     DO_READ,  // send the 32 bits of weights at the write address to the host
     DO_MARK,  // for the manager: answer once the chip is quiet
-    DO_TICK   // and then also begin a time step
+    DO_TICK  // and then also begin a time step
   } target_e;
 
   typedef struct packed {
-    logic        valid;
-    target_e     target;
+    logic valid;
+    target_e target;
     logic [23:0] address;
     logic [31:0] word;
   } write_t;
 
   typedef enum logic [3:0] {
     OP_HALT,
-    OP_MODE,    // the operand is a mode_t
-    OP_WAIT,    // for `count` ticks, taking in events meanwhile
+    OP_MODE,  // the operand is a mode_t
+    OP_WAIT,  // for `count` ticks, taking in events meanwhile
     OP_UPDATE,  // one step of `count` neurons, from rest if `fresh`, sending nothing if `mute`
-    OP_LEARN,   // STDP on `count` axons, without earlier traces if `fresh`
-    OP_LOOP     // go back to `target`, `count` times, or always if that is 0
+    OP_LEARN,  // STDP on `count` axons, without earlier traces if `fresh`
+    OP_LOOP  // go back to `target`, `count` times, or always if that is 0
   } opcode_e;
 
   typedef struct packed {
-    opcode_e     opcode;
-    logic [1:0]  spare;
-    logic        mute;
-    logic        fresh;
-    logic [7:0]  target;
+    opcode_e opcode;
+    logic [1:0] spare;
+    logic mute;
+    logic fresh;
+    logic [7:0] target;
     logic [15:0] count;
   } instruction_t;
 
@@ -71,29 +72,29 @@ package gw_snn_pkg;
   } model_e;
 
   typedef struct packed {
-    logic [4:0] shift;     // the input is divided by 2**shift, or Izhikevich's step lasts 2**-shift ms
-    logic       filtered;  // the input passes a leaky synaptic current
-    logic       subtract;  // a spike subtracts the threshold
-    model_e     model;
+    logic [4:0] shift;  // the input is divided by 2**shift, or Izhikevich's step lasts 2**-shift ms
+    logic filtered;  // the input passes a leaky synaptic current
+    logic subtract;  // a spike subtracts the threshold
+    model_e model;
   } mode_t;
 
   // Izhikevich's a (times the step, in 2**-16) and b (2**-15), and d and the first u (2**-15 mV).
   typedef struct packed {
-    logic [15:0]        a;
+    logic [15:0] a;
     logic signed [15:0] b;
-    sum_t               d;
-    sum_t               rest;
+    sum_t d;
+    sum_t rest;
   } recovery_t;
 
   typedef struct packed {
-    logic [2:0]                    decay;
+    logic [2:0] decay;
     logic signed [WEIGHT_BITS-1:0] lowest;
-    logic [TRACE_BITS-1:0]         depression;
-    logic [TRACE_BITS-1:0]         potentiation;
+    logic [TRACE_BITS-1:0] depression;
+    logic [TRACE_BITS-1:0] potentiation;
   } stdp_t;
 
   typedef struct packed {
-    logic                  spiked;
+    logic spiked;
     logic [TRACE_BITS-1:0] level;
   } trace_t;
 
@@ -103,8 +104,8 @@ package gw_snn_pkg;
   endfunction
 
   // A trace loses 2**-decay of itself, rounded up so that it reaches zero, and a spike adds `rise`.
-  function automatic trace_t next_trace(logic [TRACE_BITS-1:0] level, logic spiked,
-                                        logic [TRACE_BITS-1:0] rise, logic [2:0] decay);
+  function automatic trace_t next_trace(logic [TRACE_BITS-1:0] level, logic spiked, logic [TRACE_BITS-1:0] rise,
+                                        logic [2:0] decay);
     logic signed [TRACE_BITS:0] loss = -$signed({1'b0, level}) >>> decay;
     logic [TRACE_BITS:0] sum = {1'b0, level} + loss + (spiked ? {1'b0, rise} : '0);
     return '{spiked: spiked, level: sum[TRACE_BITS] ? '1 : sum[TRACE_BITS-1:0]};

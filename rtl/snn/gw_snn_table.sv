@@ -1,21 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
 // A memory that packets fill 32 bits at a time and that is read whole, a cycle after read_i.
 // An entry takes the next power of two of write addresses, low word first.
 module gw_snn_table
   import gw_snn_pkg::*;
 #(
-    parameter  target_e TARGET       = TO_NEURONS,
-    parameter  int      WIDTH        = 40,
-    parameter  int      DEPTH        = 32,
-    parameter  bit      BLOCK        = 0,
-    localparam int      ADDRESS_BITS = $clog2(DEPTH)
+  parameter target_e TARGET = TO_NEURONS,
+  parameter int WIDTH = 40,
+  parameter int DEPTH = 32,
+  parameter bit BLOCK = 0,
+  localparam int ADDRESS_BITS = $clog2(DEPTH)
 ) (
-    input  logic                    clk,
-    // verilator lint_off UNUSEDSIGNAL
-    input  write_t                  write_i,
-    // verilator lint_on UNUSEDSIGNAL
-    input  logic                    read_i,
-    input  logic [ADDRESS_BITS-1:0] address_i,
-    output logic [       WIDTH-1:0] data_o
+  input logic clk,
+  // verilator lint_off UNUSEDSIGNAL
+  input write_t write_i,
+  // verilator lint_on UNUSEDSIGNAL
+  input logic read_i,
+  input logic [ADDRESS_BITS-1:0] address_i,
+  output logic [WIDTH-1:0] data_o
 );
   if (DEPTH < 2) begin : g_bad_depth
     $error("gw_snn_table: DEPTH must be at least 2");
@@ -26,14 +27,18 @@ module gw_snn_table
   for (genvar word = 0; word < WORDS; word++) begin : g_word
     localparam int BITS = WIDTH - 32 * word < 32 ? WIDTH - 32 * word : 32;
 
-    gw_ram #(.WIDTH(BITS), .DEPTH(DEPTH), .BLOCK(BLOCK)) u_ram (
-        .clk,
-        .write_i(write_i.valid && write_i.target == TARGET && write_i.address % 2 ** WORD_BITS == word),
-        .write_address_i(write_i.address[WORD_BITS+:ADDRESS_BITS]),
-        .write_data_i(write_i.word[BITS-1:0]),
-        .read_i,
-        .read_address_i(address_i),
-        .read_data_o(data_o[32*word+:BITS])
+    gw_ram #(
+      .WIDTH(BITS),
+      .DEPTH(DEPTH),
+      .BLOCK(BLOCK)
+    ) u_ram (
+      .clk,
+      .write_i(write_i.valid && write_i.target == TARGET && write_i.address % 2 ** WORD_BITS == word),
+      .write_address_i(write_i.address[WORD_BITS+:ADDRESS_BITS]),
+      .write_data_i(write_i.word[BITS-1:0]),
+      .read_i,
+      .read_address_i(address_i),
+      .read_data_o(data_o[32*word+:BITS])
     );
   end
 endmodule

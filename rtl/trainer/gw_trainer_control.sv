@@ -1,38 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
 // The training loop. Each epoch starts with a sweep over all samples with the weights frozen, for the stopping test.
 // Batches of BATCH samples (0: all) then enter the pipeline a sample a cycle, and DRAIN cycles after a batch's last
 // sample update_o is set. Where one batch holds all samples, the test's sweep also gathers the gradient.
 // With EXTERNAL, each sweep waits for a load of the weights, and each update for their store.
 // stop_i ends training at the next epoch's test, where the weights and velocities alone hold its state.
 module gw_trainer_control #(
-    parameter  int MAX_SAMPLES = 128,
-    parameter  int BATCH       = 4,
-    parameter  int DRAIN       = 22,
-    parameter  bit EXTERNAL    = 0,
-    localparam int INDEX_BITS  = $clog2(MAX_SAMPLES)
+  parameter int MAX_SAMPLES = 128,
+  parameter int BATCH = 4,
+  parameter int DRAIN = 22,
+  parameter bit EXTERNAL = 0,
+  localparam int INDEX_BITS = $clog2(MAX_SAMPLES)
 ) (
-    input  logic                  clk,
-    input  logic                  rst_n,
-    input  logic                  start_i,
-    input  logic                  stop_i,
-    input  logic [INDEX_BITS-1:0] last_sample_i,
-    input  logic                  at_limit_i,
-    input  logic                  converged_i,
-    output logic                  busy_o,
-    output logic                  finish_o,       // pulses as training ends, with converged_i still valid
-    output logic                  epoch_o,        // pulses as an epoch ends; at_limit_i follows a cycle later
-    output logic                  clear_o,
-    output logic                  issue_o,
-    output logic [INDEX_BITS-1:0] index_o,
-    output logic                  learn_o,        // steady until the sweep has drained
-    output logic                  update_o,
-    output logic                  load_o,
-    output logic                  store_o,
-    input  logic                  moved_i
+  input logic clk,
+  input logic rst_n,
+  input logic start_i,
+  input logic stop_i,
+  input logic [INDEX_BITS-1:0] last_sample_i,
+  input logic at_limit_i,
+  input logic converged_i,
+  output logic busy_o,
+  output logic finish_o,  // pulses as training ends, with converged_i still valid
+  output logic epoch_o,  // pulses as an epoch ends; at_limit_i follows a cycle later
+  output logic clear_o,
+  output logic issue_o,
+  output logic [INDEX_BITS-1:0] index_o,
+  output logic learn_o,  // steady until the sweep has drained
+  output logic update_o,
+  output logic load_o,
+  output logic store_o,
+  input logic moved_i
 );
   if (MAX_SAMPLES < 2 || BATCH < 0 || BATCH > MAX_SAMPLES) begin : g_bad_size
     $error("gw_trainer_control: MAX_SAMPLES must be at least 2, and BATCH from 0 to MAX_SAMPLES");
   end
-  typedef enum logic [2:0] {Idle, Begin, Load, Issue, Drain, Store} state_e;
+  typedef enum logic [2:0] {
+    Idle,
+    Begin,
+    Load,
+    Issue,
+    Drain,
+    Store
+  } state_e;
   localparam state_e SWEEP = EXTERNAL ? Load : Issue;
 
   state_e state_q;

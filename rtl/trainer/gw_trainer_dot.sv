@@ -1,21 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
 // y_o = saturate(round(sum(a_i[t] * b_i[t]) / 2**SHIFT) + bias_i), with halves rounded upwards.
 // Stage k works when step_i[k] is high and holds otherwise. bias_i is read in stage 1.
 module gw_trainer_dot
   import gw_trainer_pkg::*;
 #(
-    parameter  int TERMS    = 5,
-    parameter  int A_BITS   = 18,
-    parameter  int B_BITS   = 16,
-    parameter  int SHIFT    = 14,
-    parameter  int OUT_BITS = 18,
-    localparam int LATENCY  = dot_latency(TERMS)
+  parameter int TERMS = 5,
+  parameter int A_BITS = 18,
+  parameter int B_BITS = 16,
+  parameter int SHIFT = 14,
+  parameter int OUT_BITS = 18,
+  localparam int LATENCY = dot_latency(TERMS)
 ) (
-    input  logic                       clk,
-    input  logic        [ LATENCY-1:0] step_i,
-    input  logic signed [  A_BITS-1:0] a_i   [TERMS],
-    input  logic signed [  B_BITS-1:0] b_i   [TERMS],
-    input  logic signed [  A_BITS-1:0] bias_i,
-    output logic signed [OUT_BITS-1:0] y_o
+  input logic clk,
+  input logic [LATENCY-1:0] step_i,
+  input logic signed [A_BITS-1:0] a_i[TERMS],
+  input logic signed [B_BITS-1:0] b_i[TERMS],
+  input logic signed [A_BITS-1:0] bias_i,
+  output logic signed [OUT_BITS-1:0] y_o
 );
   if (SHIFT >= B_BITS) begin : g_bad_shift
     $error("gw_trainer_dot: SHIFT must be less than B_BITS");
@@ -49,8 +50,12 @@ module gw_trainer_dot
   end
 
   logic signed [OUT_BITS-1:0] y_d;
-  gw_trainer_saturate #(.IN_BITS(SUM_BITS - SHIFT), .OUT_BITS(OUT_BITS)) u_saturate (
-      .x_i((SUM_BITS - SHIFT)'(g_level[LEVELS].g_node[0].value >>> SHIFT)), .y_o(y_d)
+  gw_trainer_saturate #(
+    .IN_BITS(SUM_BITS - SHIFT),
+    .OUT_BITS(OUT_BITS)
+  ) u_saturate (
+    .x_i((SUM_BITS - SHIFT)'(g_level[LEVELS].g_node[0].value >>> SHIFT)),
+    .y_o(y_d)
   );
   always_ff @(posedge clk) if (step_i[LATENCY-1]) y_o <= y_d;
 endmodule

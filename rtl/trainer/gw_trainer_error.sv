@@ -1,25 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
 // e_o = t_i - y_i a cycle later, and the stopping test on the errors since clear_i: their summed squares and each
 // output's largest magnitude. converged_o covers a sample dot_latency(OUTPUTS) + 2 cycles after its valid_o.
 module gw_trainer_error
   import gw_trainer_pkg::*;
 #(
-    parameter int OUTPUTS     = 2,
-    parameter int FRACTION    = 14,
-    parameter int MAX_SAMPLES = 128
+  parameter int OUTPUTS = 2,
+  parameter int FRACTION = 14,
+  parameter int MAX_SAMPLES = 128
 ) (
-    input  logic                       clk,
-    input  logic                       rst_n,
-    input  logic                       valid_i,
-    input  logic signed [FRACTION+1:0] y_i            [OUTPUTS],
-    input  logic signed [FRACTION+1:0] t_i            [OUTPUTS],
-    output logic                       valid_o,
-    output logic signed [FRACTION+2:0] e_o            [OUTPUTS],
-    input  logic                       clear_i,
-    input  logic        [        63:0] squared_limit_i,
-    input  logic        [        31:0] largest_limit_i,
-    output logic        [        63:0] squared_o,
-    output logic        [FRACTION+2:0] largest_o      [OUTPUTS],
-    output logic                       converged_o
+  input logic clk,
+  input logic rst_n,
+  input logic valid_i,
+  input logic signed [FRACTION+1:0] y_i[OUTPUTS],
+  input logic signed [FRACTION+1:0] t_i[OUTPUTS],
+  output logic valid_o,
+  output logic signed [FRACTION+2:0] e_o[OUTPUTS],
+  input logic clear_i,
+  input logic [63:0] squared_limit_i,
+  input logic [31:0] largest_limit_i,
+  output logic [63:0] squared_o,
+  output logic [FRACTION+2:0] largest_o[OUTPUTS],
+  output logic converged_o
 );
   localparam int ERROR_BITS = FRACTION + 3, SQUARES_BITS = 2 * ERROR_BITS - 1 + $clog2(OUTPUTS);
   localparam int SUM_BITS = SQUARES_BITS + $clog2(MAX_SAMPLES), SQUARED = 1 + dot_latency(OUTPUTS);
@@ -32,7 +33,14 @@ module gw_trainer_error
   logic [SUM_BITS-1:0] squared_q;
   logic [OUTPUTS-1:0] close;
 
-  gw_trainer_steps #(.STAGES(SQUARED)) u_steps (.clk, .rst_n, .valid_i, .step_o(step));
+  gw_trainer_steps #(
+    .STAGES(SQUARED)
+  ) u_steps (
+    .clk,
+    .rst_n,
+    .valid_i,
+    .step_o(step)
+  );
   assign valid_o = step[1];
 
   for (genvar k = 0; k < OUTPUTS; k++) begin : g_output
@@ -48,9 +56,18 @@ module gw_trainer_error
   end
 
   gw_trainer_dot #(
-      .TERMS(OUTPUTS), .A_BITS(ERROR_BITS), .B_BITS(ERROR_BITS), .SHIFT(0), .OUT_BITS(SQUARES_BITS)
+    .TERMS(OUTPUTS),
+    .A_BITS(ERROR_BITS),
+    .B_BITS(ERROR_BITS),
+    .SHIFT(0),
+    .OUT_BITS(SQUARES_BITS)
   ) u_squares (
-      .clk, .step_i(step[SQUARED-1:1]), .a_i(e_o), .b_i(e_o), .bias_i('0), .y_o(squares)
+    .clk,
+    .step_i(step[SQUARED-1:1]),
+    .a_i(e_o),
+    .b_i(e_o),
+    .bias_i('0),
+    .y_o(squares)
   );
 
   assign squared_o = 64'(squared_q);

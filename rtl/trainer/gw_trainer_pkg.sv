@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Sizes and latencies that the trainer's modules share.
 // A word has FRACTION fraction bits. Inputs, targets and activations take FRACTION + 2 bits, errors one more.
 package gw_trainer_pkg;

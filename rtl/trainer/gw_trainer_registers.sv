@@ -1,56 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
 // The host's registers, which docs/trainer.md lists, and the sample memory that it fills through them.
 // While busy_i, only a request to stop is heeded. sample_o follows read_i and index_i two cycles later, and holds.
 module gw_trainer_registers #(
-    parameter  int COLUMNS     = 3,
-    parameter  int OUTPUTS     = 1,
-    parameter  int FRACTION    = 14,
-    parameter  int STATE_BITS  = 30,
-    parameter  int MAX_SAMPLES = 128,
-    localparam int SIGNAL      = FRACTION + 2,
-    localparam int INDEX_BITS  = $clog2(MAX_SAMPLES)
+  parameter int COLUMNS = 3,
+  parameter int OUTPUTS = 1,
+  parameter int FRACTION = 14,
+  parameter int STATE_BITS = 30,
+  parameter int MAX_SAMPLES = 128,
+  localparam int SIGNAL = FRACTION + 2,
+  localparam int INDEX_BITS = $clog2(MAX_SAMPLES)
 ) (
-    input  logic        clk,
-    input  logic        rst_n,
-    input  logic        write_i,
-    input  logic [ 5:0] write_address_i,
-    input  logic [31:0] write_data_i,
-    input  logic [ 5:0] read_address_i,
-    output logic [31:0] read_data_o,
-    output logic        irq_o,
+  input logic clk,
+  input logic rst_n,
+  input logic write_i,
+  input logic [5:0] write_address_i,
+  input logic [31:0] write_data_i,
+  input logic [5:0] read_address_i,
+  output logic [31:0] read_data_o,
+  output logic irq_o,
 
-    output logic                  start_o,
-    output logic                  stop_o,
-    output logic [INDEX_BITS-1:0] last_sample_o,
-    output logic                  at_limit_o,
-    input  logic                  busy_i,
-    input  logic                  finish_i,
-    input  logic                  epoch_i,
-    output logic [          31:0] base_o,
-    input  logic                  bus_error_i,
+  output logic start_o,
+  output logic stop_o,
+  output logic [INDEX_BITS-1:0] last_sample_o,
+  output logic at_limit_o,
+  input logic busy_i,
+  input logic finish_i,
+  input logic epoch_i,
+  output logic [31:0] base_o,
+  input logic bus_error_i,
 
-    output logic [        63:0] squared_limit_o,
-    output logic [        31:0] largest_limit_o,
-    input  logic [        63:0] squared_i,
-    input  logic [FRACTION+2:0] largest_i      [OUTPUTS],
-    input  logic                converged_i,
+  output logic [63:0] squared_limit_o,
+  output logic [31:0] largest_limit_o,
+  input logic [63:0] squared_i,
+  input logic [FRACTION+2:0] largest_i[OUTPUTS],
+  input logic converged_i,
 
-    output logic                         shift_weight_o,
-    output logic                         shift_velocity_o,
-    output logic signed [STATE_BITS-1:0] weight_o,
-    output logic signed [STATE_BITS-1:0] velocity_o,
-    input  logic signed [STATE_BITS-1:0] head_weight_i,
-    input  logic signed [STATE_BITS-1:0] head_velocity_i,
+  output logic shift_weight_o,
+  output logic shift_velocity_o,
+  output logic signed [STATE_BITS-1:0] weight_o,
+  output logic signed [STATE_BITS-1:0] velocity_o,
+  input logic signed [STATE_BITS-1:0] head_weight_i,
+  input logic signed [STATE_BITS-1:0] head_velocity_i,
 
-    input  logic                           read_i,
-    input  logic [         INDEX_BITS-1:0] index_i,
-    output logic [COLUMNS-1:0][SIGNAL-1:0] sample_o
+  input logic read_i,
+  input logic [INDEX_BITS-1:0] index_i,
+  output logic [COLUMNS-1:0][SIGNAL-1:0] sample_o
 );
   if (OUTPUTS > 32) begin : g_bad_outputs
     $error("gw_trainer_registers: OUTPUTS must be at most 32");
   end
   typedef enum logic [5:0] {
-    Control, Sample, Weight, Velocity, Rotate, Epoch, EpochLimit, SquaredLimitLow, SquaredLimitHigh, LargestLimit,
-    Base, SquaredLow, SquaredHigh
+    Control,
+    Sample,
+    Weight,
+    Velocity,
+    Rotate,
+    Epoch,
+    EpochLimit,
+    SquaredLimitLow,
+    SquaredLimitHigh,
+    LargestLimit,
+    Base,
+    SquaredLow,
+    SquaredHigh
   } address_e;
   localparam int START = 0, STOP = 1, FORGET = 2, LARGEST = 32;
 
@@ -66,11 +78,32 @@ module gw_trainer_registers #(
   assign full = count_q == (INDEX_BITS + 1)'(MAX_SAMPLES);
   assign at_limit_o = epoch_q >= epoch_limit_q;
 
-  gw_trainer_saturate #(.IN_BITS(32), .OUT_BITS(SIGNAL)) u_value (.x_i(write_data_i), .y_o(value));
-  gw_trainer_saturate #(.IN_BITS(32), .OUT_BITS(STATE_BITS)) u_state (.x_i(write_data_i), .y_o(state));
-  gw_ram #(.WIDTH(COLUMNS * SIGNAL), .DEPTH(MAX_SAMPLES), .BLOCK(1)) u_samples (
-      .clk, .write_i(row_full_q && !full), .write_address_i(INDEX_BITS'(count_q)), .write_data_i(row_q),
-      .read_i, .read_address_i(index_i), .read_data_o(stored)
+  gw_trainer_saturate #(
+    .IN_BITS(32),
+    .OUT_BITS(SIGNAL)
+  ) u_value (
+    .x_i(write_data_i),
+    .y_o(value)
+  );
+  gw_trainer_saturate #(
+    .IN_BITS(32),
+    .OUT_BITS(STATE_BITS)
+  ) u_state (
+    .x_i(write_data_i),
+    .y_o(state)
+  );
+  gw_ram #(
+    .WIDTH(COLUMNS * SIGNAL),
+    .DEPTH(MAX_SAMPLES),
+    .BLOCK(1)
+  ) u_samples (
+    .clk,
+    .write_i(row_full_q && !full),
+    .write_address_i(INDEX_BITS'(count_q)),
+    .write_data_i(row_q),
+    .read_i,
+    .read_address_i(index_i),
+    .read_data_o(stored)
   );
 
   always_ff @(posedge clk) begin

@@ -1,11 +1,12 @@
+// SPDX-License-Identifier: Apache-2.0
 // step_o[k] is valid_i of k cycles ago: the enable of stage k of a pipeline, and step_o[STAGES] marks its result.
 module gw_trainer_steps #(
-    parameter int STAGES = 3
+  parameter int STAGES = 3
 ) (
-    input  logic            clk,
-    input  logic            rst_n,
-    input  logic            valid_i,
-    output logic [STAGES:0] step_o
+  input logic clk,
+  input logic rst_n,
+  input logic valid_i,
+  output logic [STAGES:0] step_o
 );
   logic [STAGES-1:0] later_q;
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // y_o = tanh(x_i) by odd symmetry: equal segments cover magnitudes below 4, and TAIL the rest.
 // With SLOPED, a word of the image TABLE holds a segment's slope (10 fraction bits) above its first value (two
 // more fraction bits than y_o, with the rounding half added). Otherwise it holds the segment's one value.
@@ -6,18 +7,18 @@
 module gw_trainer_tanh
   import gw_trainer_pkg::*;
 #(
-    parameter  int WORD         = 18,
-    parameter  int FRACTION     = 14,
-    parameter  bit SLOPED       = 1,
-    parameter  int SEGMENT_BITS = 6,
-    parameter  int TAIL         = 16379,
-    parameter      TABLE        = "tanh.hex",
-    localparam int LATENCY      = tanh_latency(SLOPED)
+  parameter int WORD = 18,
+  parameter int FRACTION = 14,
+  parameter bit SLOPED = 1,
+  parameter int SEGMENT_BITS = 6,
+  parameter int TAIL = 16379,
+  parameter TABLE = "tanh.hex",
+  localparam int LATENCY = tanh_latency(SLOPED)
 ) (
-    input  logic                       clk,
-    input  logic        [ LATENCY-1:0] step_i,
-    input  logic signed [    WORD-1:0] x_i,
-    output logic signed [FRACTION+1:0] y_o
+  input logic clk,
+  input logic [LATENCY-1:0] step_i,
+  input logic signed [WORD-1:0] x_i,
+  output logic signed [FRACTION+1:0] y_o
 );
   if (WORD < FRACTION + 4 || SEGMENT_BITS + int'(SLOPED) > FRACTION + 2) begin : g_bad_format
     $error("gw_trainer_tanh: WORD must be at least FRACTION + 4, and FRACTION + 2 must hold SEGMENT_BITS");

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // One weight and its velocity, in registers. All sums saturate.
 //   add_i:    velocity += change_i
 //   update_i: step = velocity, saturated to STEP_BITS; weight += step; velocity = step * (1 - 2**-MOMENTUM_SHIFT)
@@ -6,21 +7,21 @@
 // Without momentum the velocity is zero between batches, and does not shift.
 (* keep_hierarchy *)
 module gw_trainer_weight #(
-    parameter int BITS           = 30,
-    parameter int STEP_BITS      = 19,
-    parameter int MOMENTUM_SHIFT = 9
+  parameter int BITS = 30,
+  parameter int STEP_BITS = 19,
+  parameter int MOMENTUM_SHIFT = 9
 ) (
-    input  logic                   clk,
-    input  logic                   rst_n,
-    input  logic                   add_i,
-    input  logic signed [BITS-1:0] change_i,
-    input  logic                   update_i,
-    input  logic                   shift_weight_i,
-    input  logic                   shift_velocity_i,
-    input  logic signed [BITS-1:0] weight_i,
-    input  logic signed [BITS-1:0] velocity_i,
-    output logic signed [BITS-1:0] weight_o,
-    output logic signed [BITS-1:0] velocity_o
+  input logic clk,
+  input logic rst_n,
+  input logic add_i,
+  input logic signed [BITS-1:0] change_i,
+  input logic update_i,
+  input logic shift_weight_i,
+  input logic shift_velocity_i,
+  input logic signed [BITS-1:0] weight_i,
+  input logic signed [BITS-1:0] velocity_i,
+  output logic signed [BITS-1:0] weight_o,
+  output logic signed [BITS-1:0] velocity_o
 );
   if (STEP_BITS < 2 || STEP_BITS > BITS) begin : g_bad_step_bits
     $error("gw_trainer_weight: STEP_BITS must be from 2 to BITS");
@@ -36,7 +37,13 @@ module gw_trainer_weight #(
 
   if (STEP_BITS < BITS) begin : g_limited
     logic signed [STEP_BITS-1:0] limited;
-    gw_trainer_saturate #(.IN_BITS(BITS), .OUT_BITS(STEP_BITS)) u_limit (.x_i(velocity_o), .y_o(limited));
+    gw_trainer_saturate #(
+      .IN_BITS(BITS),
+      .OUT_BITS(STEP_BITS)
+    ) u_limit (
+      .x_i(velocity_o),
+      .y_o(limited)
+    );
     always_ff @(posedge clk) step <= limited;
   end else begin : g_free
     assign step = velocity_o;

@@ -1,20 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
 // Averages an RGB raster down by CELL in each direction:
 //   out[y][x] = round(mean of in[CELL*y +: CELL][CELL*x +: CELL]), halves rounding up, per 8-bit channel.
 // A beat carries LANES pixels, leftmost lowest, and may straddle two cells. One beat is taken per cycle
 // unless the output is stalled, and a mean leaves four cycles after the beat that completes its cell.
 module gw_cell_mean #(
-    parameter int WIDTH = 1920,
-    parameter int CELL  = 6,
-    parameter int LANES = 4
+  parameter int WIDTH = 1920,
+  parameter int CELL = 6,
+  parameter int LANES = 4
 ) (
-    input  logic                clk,
-    input  logic                rst_n,
-    input  logic [LANES*24-1:0] s_data_i,
-    input  logic                s_valid_i,
-    output logic                s_ready_o,
-    output logic [        23:0] m_data_o,
-    output logic                m_valid_o,
-    input  logic                m_ready_i
+  input logic clk,
+  input logic rst_n,
+  input logic [LANES*24-1:0] s_data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  output logic [23:0] m_data_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   if (LANES < 1 || LANES > CELL || CELL > 64) begin : g_bad_cell
     $error("gw_cell_mean: 1 <= LANES <= CELL <= 64 must hold");
@@ -48,22 +49,39 @@ module gw_cell_mean #(
   assign strip_done = advance && split_valid_q && split_closes_q;
 
   // verilator lint_off PINCONNECTEMPTY
-  gw_counter #(.COUNT(COLUMNS)) u_column (
-      .clk, .rst_n, .step_i(strip_done), .value_o(column), .next_o(), .last_o(last_column)
+  gw_counter #(
+    .COUNT(COLUMNS)
+  ) u_column (
+    .clk,
+    .rst_n,
+    .step_i(strip_done),
+    .value_o(column),
+    .next_o(),
+    .last_o(last_column)
   );
-  gw_counter #(.COUNT(CELL)) u_row (
-      .clk, .rst_n, .step_i(strip_done && last_column), .value_o(row), .next_o(), .last_o(last_row)
+  gw_counter #(
+    .COUNT(CELL)
+  ) u_row (
+    .clk,
+    .rst_n,
+    .step_i(strip_done && last_column),
+    .value_o(row),
+    .next_o(),
+    .last_o(last_row)
   );
   // verilator lint_on PINCONNECTEMPTY
 
-  gw_ram #(.WIDTH(3 * SUM_BITS), .DEPTH(COLUMNS)) u_sums (
-      .clk,
-      .write_i(sum_valid_q),
-      .write_address_i(sum_column_q),
-      .write_data_i(sum_q),
-      .read_i(strip_done),
-      .read_address_i(column),
-      .read_data_o(above)
+  gw_ram #(
+    .WIDTH(3 * SUM_BITS),
+    .DEPTH(COLUMNS)
+  ) u_sums (
+    .clk,
+    .write_i(sum_valid_q),
+    .write_address_i(sum_column_q),
+    .write_data_i(sum_q),
+    .read_i(strip_done),
+    .read_address_i(column),
+    .read_data_o(above)
   );
 
   always_ff @(posedge clk) begin

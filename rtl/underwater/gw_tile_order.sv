@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Reorders a raster that is COLUMNS tiles wide so that each tile leaves whole, left to right.
 // One pixel per cycle passes on each side. The input never stalls if the output is taken evenly at the
 // input's mean rate, or faster. s_ready_o does not depend on m_ready_i.
@@ -8,20 +9,20 @@
 // The first tile of a band can leave as it arrives, and each row that leaves frees room for any other.
 // So tile rows share a pool of little more than COLUMNS-1 tiles, where two swapped bands need 2*COLUMNS.
 module gw_tile_order #(
-    parameter int TILE_WIDTH  = 80,
-    parameter int TILE_HEIGHT = 45,
-    parameter int COLUMNS     = 4,
-    parameter int PIXEL_BITS  = 24,
-    parameter bit SLOW_RAM    = 0
+  parameter int TILE_WIDTH = 80,
+  parameter int TILE_HEIGHT = 45,
+  parameter int COLUMNS = 4,
+  parameter int PIXEL_BITS = 24,
+  parameter bit SLOW_RAM = 0
 ) (
-    input  logic                  clk,
-    input  logic                  rst_n,
-    input  logic [PIXEL_BITS-1:0] s_data_i,
-    input  logic                  s_valid_i,
-    output logic                  s_ready_o,
-    output logic [PIXEL_BITS-1:0] m_data_o,
-    output logic                  m_valid_o,
-    input  logic                  m_ready_i
+  input logic clk,
+  input logic rst_n,
+  input logic [PIXEL_BITS-1:0] s_data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  output logic [PIXEL_BITS-1:0] m_data_o,
+  output logic m_valid_o,
+  input logic m_ready_i
 );
   if (TILE_WIDTH < 2 || TILE_HEIGHT < 2 || COLUMNS < 2) begin : g_bad_size
     $error("gw_tile_order: TILE_WIDTH, TILE_HEIGHT and COLUMNS must be at least 2");
@@ -52,46 +53,87 @@ module gw_tile_order #(
   always_ff @(posedge clk) {written_q, emptied_q} <= rst_n ? {write && write_last, read && read_last} : '0;
 
   // verilator lint_off PINCONNECTEMPTY
-  gw_counter #(.COUNT(TILE_WIDTH)) u_write_x (
-      .clk, .rst_n, .step_i(write), .value_o(write_x), .next_o(), .last_o(write_last)
+  gw_counter #(
+    .COUNT(TILE_WIDTH)
+  ) u_write_x (
+    .clk,
+    .rst_n,
+    .step_i(write),
+    .value_o(write_x),
+    .next_o(),
+    .last_o(write_last)
   );
-  gw_counter #(.COUNT(COLUMNS)) u_write_column (
-      .clk, .rst_n, .step_i(written), .value_o(write_column), .next_o(), .last_o()
+  gw_counter #(
+    .COUNT(COLUMNS)
+  ) u_write_column (
+    .clk,
+    .rst_n,
+    .step_i(written),
+    .value_o(write_column),
+    .next_o(),
+    .last_o()
   );
-  gw_counter #(.COUNT(TILE_WIDTH)) u_read_x (
-      .clk, .rst_n, .step_i(read), .value_o(read_x), .next_o(), .last_o(read_last)
+  gw_counter #(
+    .COUNT(TILE_WIDTH)
+  ) u_read_x (
+    .clk,
+    .rst_n,
+    .step_i(read),
+    .value_o(read_x),
+    .next_o(),
+    .last_o(read_last)
   );
-  gw_counter #(.COUNT(TILE_HEIGHT)) u_read_row (
-      .clk, .rst_n, .step_i(emptied), .value_o(), .next_o(), .last_o(read_last_row)
+  gw_counter #(
+    .COUNT(TILE_HEIGHT)
+  ) u_read_row (
+    .clk,
+    .rst_n,
+    .step_i(emptied),
+    .value_o(),
+    .next_o(),
+    .last_o(read_last_row)
   );
-  gw_counter #(.COUNT(COLUMNS)) u_read_column (
-      .clk, .rst_n, .step_i(emptied && read_last_row), .value_o(read_column), .next_o(), .last_o()
+  gw_counter #(
+    .COUNT(COLUMNS)
+  ) u_read_column (
+    .clk,
+    .rst_n,
+    .step_i(emptied && read_last_row),
+    .value_o(read_column),
+    .next_o(),
+    .last_o()
   );
 
   // It has room for every slot, so it is always ready.
-  gw_fifo #(.WIDTH($bits(address_t)), .DEPTH(SLOTS)) u_freed (
-      .clk,
-      .rst_n,
-      .s_data_i (read_slot),
-      .s_valid_i(emptied),
-      .s_ready_o(),
-      .m_data_o (freed_slot),
-      .m_valid_o(freed_valid),
-      .m_ready_i(written && !fresh_q)
+  gw_fifo #(
+    .WIDTH($bits(address_t)),
+    .DEPTH(SLOTS)
+  ) u_freed (
+    .clk,
+    .rst_n,
+    .s_data_i(read_slot),
+    .s_valid_i(emptied),
+    .s_ready_o(),
+    .m_data_o(freed_slot),
+    .m_valid_o(freed_valid),
+    .m_ready_i(written && !fresh_q)
   );
   // verilator lint_on PINCONNECTEMPTY
 
   for (genvar c = 0; c < COLUMNS; c++) begin : g_column
     // A row of column c waits while COLUMNS-1+c tiles leave, and that many over COLUMNS arrive behind it.
-    gw_fifo #(.WIDTH($bits(address_t)), .DEPTH((COLUMNS - 1 + c) * TILE_HEIGHT / COLUMNS + 8)) u_queue (
-        .clk,
-        .rst_n,
-        .s_data_i (write_slot),
-        .s_valid_i(written && int'(write_column) == c),
-        .s_ready_o(queue_ready[c]),
-        .m_data_o (queue_slot[c]),
-        .m_valid_o(queue_valid[c]),
-        .m_ready_i(emptied && int'(read_column) == c)
+    gw_fifo #(
+      .WIDTH($bits(address_t)),
+      .DEPTH((COLUMNS - 1 + c) * TILE_HEIGHT / COLUMNS + 8)
+    ) u_queue (
+      .clk,
+      .rst_n,
+      .s_data_i(write_slot),
+      .s_valid_i(written && int'(write_column) == c),
+      .s_ready_o(queue_ready[c]),
+      .m_data_o(queue_slot[c]),
+      .m_valid_o(queue_valid[c]),
+      .m_ready_i(emptied && int'(read_column) == c)
     );
   end
 
@@ -116,14 +158,18 @@ module gw_tile_order #(
   for (genvar low = 0; low < PIXEL_BITS; low += SLICE) begin : g_slice
     localparam int BITS = PIXEL_BITS - low < SLICE ? PIXEL_BITS - low : SLICE;
 
-    gw_ram #(.WIDTH(BITS), .DEPTH(WORDS), .BLOCK(1)) u_pixels (
-        .clk,
-        .write_i(store),
-        .write_address_i(write_address),
-        .write_data_i(pixel[low+:BITS]),
-        .read_i(read),
-        .read_address_i(read_address),
-        .read_data_o(m_data_o[low+:BITS])
+    gw_ram #(
+      .WIDTH(BITS),
+      .DEPTH(WORDS),
+      .BLOCK(1)
+    ) u_pixels (
+      .clk,
+      .write_i(store),
+      .write_address_i(write_address),
+      .write_data_i(pixel[low+:BITS]),
+      .read_i(read),
+      .read_address_i(read_address),
+      .read_data_o(m_data_o[low+:BITS])
     );
   end
 

@@ -2,11 +2,13 @@
 
 import copy
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
+import pydantic
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
@@ -20,6 +22,8 @@ SCALES = ("quick", "paper")
 SCHEMAS = ROOT / "workflow" / "schemas"
 
 Settings = dict[str, Any]
+_UNION_MEMBER = re.compile(r"int|str|float|bool|constrained-\w+|.*\[.*|(?:[A-Z][a-z]+)+")
+"""How pydantic names the member of a union in a fault's path."""
 
 
 class _Loader(yaml.CSafeLoader):
@@ -34,6 +38,88 @@ class _Loader(yaml.CSafeLoader):
                 )
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+
+class Section(pydantic.BaseModel):
+    """A group of settings. Each is stated once, as a field with its default, bounds and description."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, given: Any, where: str = "") -> Self:
+        """The settings, or one message on the first that is wrong. `where` is the key that holds them."""
+        try:
+            return cls.model_validate(given)
+        except pydantic.ValidationError as error:
+            raise GatewrightError(_explain_fault(cls, error, where)) from None
+
+    @pydantic.field_validator("*", mode="before")
+    @classmethod
+    def _as_meant(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        """`--config` passes nested values as text. And pydantic would take YAML's `yes` for the number 1."""
+        kinds = _kinds(cls.model_fields[str(info.field_name)].annotation)
+        if isinstance(value, bool) and not kinds & {bool, Any}:
+            raise ValueError("Input should not be true or false")
+        if value == "null" and type(None) in kinds:
+            return None
+        choices = {str(kind): kind for kind in kinds if isinstance(kind, int)}
+        return choices.get(value, value) if isinstance(value, str) else value
+
+
+def _kinds(annotation: Any) -> set[Any]:
+    """The types and literal values that an annotation names, at any depth."""
+    parts = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        return set(parts)
+    if get_origin(annotation) is Annotated:
+        return _kinds(parts[0])
+    return set().union(*map(_kinds, parts)) if parts else {annotation}
+
+
+def _sections(model: type[Section], key: str) -> list[type[Section]]:
+    kinds = _kinds(model.model_fields[key].annotation)
+    return [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)]
+
+
+def _homes(model: type[Section], key: str) -> Iterator[str]:
+    """The paths of the sections under `model` that have this key."""
+    for name in model.model_fields:
+        for section in _sections(model, name):
+            if key in section.model_fields:
+                yield name
+            yield from (f"{name}.{path}" for path in _homes(section, key))
+
+
+def _explain_fault(model: type[Section], error: pydantic.ValidationError, where: str) -> str:
+    # A misspelt key also shows as a missing one, and of a union's faults the deepest says the most.
+    fault = max(error.errors(), key=lambda fault: (fault["type"] == "extra_forbidden", len(fault["loc"])))
+    path, purpose = [where] if where else [], ""
+    holder: type[Section] | None = model
+    for part in fault["loc"]:
+        if holder and part in holder.model_fields:
+            purpose = holder.model_fields[str(part)].description or ""
+            inner = _sections(holder, str(part))
+            holder = next(
+                (kind for kind in inner if kind.__name__ in fault["loc"]), inner[0] if inner else None
+            )
+        elif _UNION_MEMBER.fullmatch(str(part)) and (
+            fault["type"] != "extra_forbidden" or part != fault["loc"][-1]
+        ):
+            continue
+        path.append(str(part))
+    key = ".".join(path)
+    if fault["type"] == "extra_forbidden" and holder:
+        name = path[-1]
+        prefix = key.removesuffix(name)
+        if home := next(_homes(holder, name), None):
+            return f"Move the setting `{key}` under `{prefix}{home}`."
+        return unknown_name("setting", name, holder.model_fields, prefix)
+    if fault["type"] == "missing":
+        return f"Setting `{key}` is missing. {purpose}".strip()
+    reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    if not isinstance(fault["input"], dict):
+        reason += f", not {fault['input']!r}"
+    return f"Setting `{key}` is wrong: {reason}. {purpose}".strip() if key else f"{reason}."
 
 
 def read_yaml(path: Path) -> Settings:
@@ -70,13 +156,18 @@ def at_scale(settings: Mapping[str, Any], scale: str, where: str) -> Settings:
     return merge({key: value for key, value in settings.items() if key not in SCALES}, section)
 
 
-def experiment_settings(name: str, scale: str, overrides: Mapping[str, Any]) -> Settings:
+def experiment_settings(
+    name: str, scale: str, overrides: Mapping[str, Any], model: type[Section] | None = None
+) -> Settings:
     """config/experiments/NAME.yaml at one scale, with the user's overrides, checked.
 
     Without a NAME.schema.yaml, the file's own keys and types are the schema.
     """
     own = read_yaml(ROOT / "config" / "experiments" / f"{name}.yaml")
     defaults = at_scale(own, scale, name)
+    if model:
+        given = merge(defaults, at_scale(overrides, scale, f"Setting `{name}`"))
+        return model.checked(given, name).model_dump(mode="json", exclude_unset=True)
     if (SCHEMAS / f"{name}.schema.yaml").exists():
         schema = load_schema(name)
     else:

@@ -40,7 +40,7 @@ class Design(BaseModel):
     format: Literal[1] = 1
     folder: Path = Field(exclude=True)
     top: str
-    files: list[str]
+    files: list[str] = []
     """Sources in compilation order, relative to `folder`, as are the names of memory images."""
     sources: list[Stream] = []
     sinks: list[Stream] = []

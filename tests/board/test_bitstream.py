@@ -6,10 +6,10 @@ import pytest
 from gatewright.board import record, ulx3s
 from gatewright.board.pll import Pll
 from gatewright.design import Design, Stream
-from gatewright.devices import load_device
 from gatewright.eda.fanout import MOST_LOADS, copy_busy_registers
 from gatewright.eda.route import run_trellis
 from gatewright.errors import GatewrightError
+from gatewright.targets.devices import load_device
 
 ECHO = """module echo (
     input clk, rst_n, input [7:0] in_tdata, input in_tvalid, output in_tready,

@@ -2,8 +2,8 @@ import numpy as np
 from board_builds import Model
 
 from gatewright.dataflow import steps
-from gatewright.dataflow.settings import Settings
 from gatewright.records import read_record
+from gatewright.settings import Settings
 
 
 def simulated_rtl(model, output, settings, folder):

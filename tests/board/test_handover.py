@@ -10,11 +10,11 @@ import pytest
 from board_builds import Model, write_build
 
 from gatewright.board.handover import write_handover
-from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.steps import write_network
 from gatewright.design import Design
-from gatewright.devices import load_device
 from gatewright.engine import steps as engine
+from gatewright.settings import Settings
+from gatewright.targets.devices import load_device
 
 
 def hand_over(rtl, folder):

@@ -16,11 +16,11 @@ from gatewright.board.pll import Pll
 from gatewright.board.serial_link import Command, connect
 from gatewright.cli import main
 from gatewright.dataflow import steps
-from gatewright.dataflow.host import Host
 from gatewright.design import Design, DramPort
-from gatewright.devices import load_device
 from gatewright.errors import GatewrightError
 from gatewright.records import write_record
+from gatewright.runtime.host import Host
+from gatewright.targets.devices import load_device
 
 PATIENT = 120
 

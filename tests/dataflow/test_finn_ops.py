@@ -12,14 +12,14 @@ from qonnx.custom_op.registry import getCustomOp
 from qonnx.transformation.infer_datatypes import InferDataTypes
 
 from gatewright.dataflow.finn_ops import SpecialiseLayers
-from gatewright.dataflow.host import Host
 from gatewright.dataflow.kernels.base import Folding
-from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.steps import write_folding, write_network
 from gatewright.design import Design
 from gatewright.eda.elaborate import elaborate
 from gatewright.frontend.storage import LAYERS
 from gatewright.records import read_record
+from gatewright.runtime.host import Host
+from gatewright.settings import Settings
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ from gatewright.dataflow.explore import explore
 from gatewright.dataflow.fitting import fit, planning_budget
 from gatewright.dataflow.pipeline import build_pipeline
 from gatewright.dataflow.plan import plan_for
-from gatewright.dataflow.settings import Settings
-from gatewright.devices import Resources
 from gatewright.errors import GatewrightError
 from gatewright.frontend.lower import lower
+from gatewright.settings import Settings
+from gatewright.targets.devices import Resources
 
 
 @pytest.fixture(scope="module")

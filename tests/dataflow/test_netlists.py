@@ -5,10 +5,10 @@ import pytest
 from models import Model
 
 from gatewright.dataflow import steps
-from gatewright.dataflow.settings import Settings
 from gatewright.design import Design
 from gatewright.eda.netlist import netlist_design
 from gatewright.records import read_record
+from gatewright.settings import Settings
 
 ONE_AT_A_TIME = {"pixels": 1, "in_pixels": 1}
 

@@ -9,9 +9,9 @@ from random_graphs import RandomGraph
 from gatewright.dataflow import steps
 from gatewright.dataflow.fitting import planned
 from gatewright.dataflow.pipeline import build_pipeline
-from gatewright.dataflow.settings import Settings
 from gatewright.frontend.storage import load_network
 from gatewright.records import read_record
+from gatewright.settings import Settings
 
 COUNT = int(os.environ.get("GATEWRIGHT_RANDOM_GRAPHS", "10"))
 

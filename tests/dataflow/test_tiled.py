@@ -10,13 +10,13 @@ from gatewright.dataflow import steps
 from gatewright.dataflow.fitting import fit, planned
 from gatewright.dataflow.kernels.matvec import taps_inside
 from gatewright.dataflow.pipeline import build_pipeline
-from gatewright.dataflow.settings import Settings
 from gatewright.design import Design
 from gatewright.eda.simulate import Dram, WaitInterrupt, build_simulator
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Window
 from gatewright.frontend.storage import load_network
 from gatewright.records import read_record
+from gatewright.settings import Settings
 
 COUNT = int(os.environ.get("GATEWRIGHT_RANDOM_GRAPHS", "3"))
 

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 from gatewright.design import Design, Stream
-from gatewright.devices import Resources, load_device
 from gatewright.eda import synthesise as driver
 from gatewright.eda.beats import Beats, pack, unpack
 from gatewright.eda.elaborate import elaborate
-from gatewright.eda.families import RECIPES
 from gatewright.eda.netlist import netlist_design
 from gatewright.eda.route import route
 from gatewright.eda.simulate import build_simulator
 from gatewright.eda.synthesise import synthesise
 from gatewright.errors import GatewrightError
+from gatewright.targets.devices import Resources, load_device
+from gatewright.targets.families import RECIPES
 
 XC7 = load_device("xc7z020")
 TABLE = np.random.default_rng(0).integers(0, 1 << 18, 1024)

@@ -2,11 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gatewright.devices import Resources, load_device
 from gatewright.eda.cache import cached_folder
 from gatewright.eda.lint import lint
 from gatewright.eda.tools import tool
 from gatewright.errors import GatewrightError
+from gatewright.targets.devices import Resources, load_device
 
 
 @pytest.mark.parametrize(

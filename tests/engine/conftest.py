@@ -1,14 +1,9 @@
-import sys
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 from gatewright.eda.simulate import build_simulator
 from gatewright.engine.hardware import write_design
-
-# The dataflow tests' builders of QONNX models.
-sys.path.append(str(Path(__file__).parents[1] / "dataflow"))
 
 
 @pytest.fixture(scope="session")

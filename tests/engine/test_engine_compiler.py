@@ -7,15 +7,15 @@ import pytest
 from engine_networks import lowered, mobile, unit
 from models import Model
 
-from gatewright.dataflow.settings import Settings
+from gatewright.compiler.choice import write_plan
 from gatewright.dataflow.steps import write_network
-from gatewright.engine.choice import write_plan
 from gatewright.engine.compiler import compile_network
 from gatewright.engine.hardware import Engine
 from gatewright.engine.isa import Instruction, disassemble
 from gatewright.engine.lines import fit_activation
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Activation
+from gatewright.settings import Settings
 
 
 def test_lines_equal_their_staircases_on_both_sides_of_every_step():

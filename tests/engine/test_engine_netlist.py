@@ -3,11 +3,11 @@
 import numpy as np
 
 from gatewright.design import Design, Stream
-from gatewright.devices import load_device
 from gatewright.eda.netlist import netlist_design
 from gatewright.eda.simulate import Beats, build_simulator
 from gatewright.engine.hardware import PACKAGE
 from gatewright.engine.isa import pack
+from gatewright.targets.devices import load_device
 
 TOP = """
 module one_line (

@@ -5,7 +5,6 @@ import pytest
 from engine_networks import lowered, many_weights, mobile, residual, unusual
 
 from gatewright.eda.simulate import Dram, Read, WaitInterrupt, Write
-from gatewright.engine import driver
 from gatewright.engine.compiler import compile_network
 from gatewright.engine.hardware import Engine
 from gatewright.engine.isa import INSTRUCTION_BYTES, Instruction
@@ -14,6 +13,7 @@ from gatewright.engine.program import Options
 from gatewright.engine.translate import translate
 from gatewright.engine.verify import verify
 from gatewright.errors import GatewrightError
+from gatewright.runtime import driver
 
 FULL, SMALL = Engine(), Engine(lanes=4, packing=False)
 

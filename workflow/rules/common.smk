@@ -20,7 +20,7 @@
 #         params:
 #             frames=DEMO["frames"],  # only the settings that this rule uses
 #         script:
-#             "../scripts/demo_measure.py"  # its body is `with gatewright.job.job(snakemake): ...`
+#             "../scripts/demo_measure.py"  # its body is `with gatewright.flow.job.job(snakemake): ...`
 #
 #     add_tables(
 #         "demo",
@@ -41,12 +41,12 @@ from pathlib import Path
 from snakemake_interface_executor_plugins.settings import ExecMode
 
 from gatewright import config as configuration
-from gatewright.amendments import amend_snakemake
+from gatewright.flow.amendments import amend_snakemake
 from gatewright.errors import GatewrightError
-from gatewright.failures import PlainFailures
+from gatewright.flow.failures import PlainFailures
 from gatewright.paths import ROOT, RTL
-from gatewright.recovery import clear_dead_locks
-from gatewright.sources import fingerprint
+from gatewright.flow.recovery import clear_dead_locks
+from gatewright.flow.sources import fingerprint
 
 FAILURES = PlainFailures(targets=lambda: ["all", "tables", "neuromorphic", *TABLES])
 logger.addFilter(FAILURES)
@@ -65,6 +65,8 @@ config.update(configuration.check(configuration.merge(_defaults, config), "confi
 
 SCALE = config["scale"]
 RESULTS = f"results/{SCALE}"
+# The script of most rules: it calls the function that the rule's first parameter names.
+JOB = str(ROOT / "workflow" / "scripts" / "job.py")
 # The most threads that are of use to one job on this machine.
 CORES = len(os.sched_getaffinity(0))
 if (workflow.resource_settings.cores or 0) > CORES:
@@ -77,10 +79,13 @@ SETTINGS = {}
 CONFIG_KEYS = set(_defaults)
 
 
-def experiment(name):
-    """An experiment's checked settings at the chosen scale, and the folder of its results."""
+def experiment(name, model=None):
+    """An experiment's checked settings at the chosen scale, and the folder of its results.
+
+    `model` is the Section that states them. They come as plain data, which is what rules' `params` take.
+    """
     CONFIG_KEYS.add(name)
-    SETTINGS[name] = configuration.experiment_settings(name, SCALE, config.get(name, {}))
+    SETTINGS[name] = configuration.experiment_settings(name, SCALE, config.get(name, {}), model)
     return SETTINGS[name], f"{RESULTS}/{name}"
 
 

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     # Here, so that what Brevitas prints on import goes to the log.
-    from gatewright.benchmark.networks import write_network
+    from gatewright.papers.benchmark.networks import write_network
 
     write_network(
         **snakemake.params, model=Path(snakemake.output.model), inputs=Path(snakemake.output.inputs)

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from gatewright.board.ulx3s import write_bitstream
-from gatewright.dataflow.settings import Settings
 from gatewright.design import Design
-from gatewright.job import job
+from gatewright.flow.job import job
+from gatewright.settings import Settings
 
 with job(snakemake):
     settings = Settings(**snakemake.params.settings)

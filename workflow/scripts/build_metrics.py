@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.board.record import routed_metrics
 from gatewright.dataflow.metrics import write_metrics
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import read_record, write_record
 
 with job(snakemake):

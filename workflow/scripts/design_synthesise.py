@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from gatewright.design import Design
-from gatewright.devices import load_device
 from gatewright.eda.synthesise import synthesise
 from gatewright.files import write_text
-from gatewright.job import job
+from gatewright.flow.job import job
+from gatewright.targets.devices import load_device
 
 with job(snakemake):
     design, device = Design.load(snakemake.input.rtl), load_device(snakemake.params.device)

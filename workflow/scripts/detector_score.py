@@ -4,7 +4,7 @@ from gatewright.blocks.detector.hardware import read_geometry
 from gatewright.blocks.detector.measure import score
 from gatewright.blocks.detector.model import Model
 from gatewright.blocks.detector.sources import load_source
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     settings, inputs, path = snakemake.params.settings, snakemake.input, Path(snakemake.output[0])

@@ -3,7 +3,7 @@ from pathlib import Path
 from gatewright.blocks.detector.hardware import Accelerator
 from gatewright.blocks.detector.measure import simulate
 from gatewright.blocks.detector.sources import load_source
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     inputs, params = snakemake.input, snakemake.params

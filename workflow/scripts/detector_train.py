@@ -4,7 +4,7 @@ import torch
 
 from gatewright.blocks.detector.sources import load_source
 from gatewright.blocks.detector.training import train
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     torch.set_num_threads(snakemake.threads)

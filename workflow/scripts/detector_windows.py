@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from gatewright.blocks.detector.recordings import store_windows
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     params = snakemake.params

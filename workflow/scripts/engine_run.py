@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from gatewright.dataflow.settings import Settings
 from gatewright.engine.steps import write_run
-from gatewright.job import job
+from gatewright.flow.job import job
+from gatewright.settings import Settings
 
 with job(snakemake):
     write_run(

@@ -1,4 +1,4 @@
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     from gatewright.report.provenance import record_provenance

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.data.fetch import fetch
 from gatewright.data.listing import read_listing
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     fetch(read_listing(Path(snakemake.input.listing)), Path(snakemake.output.folder))

@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 from gatewright.data.samples import Samples
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     # Imported here, so that what Brevitas prints as it loads goes to the log.

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from gatewright.dataflow.settings import Settings
-from gatewright.engine.choice import write_plan
-from gatewright.job import job
+from gatewright.compiler.choice import write_plan
+from gatewright.flow.job import job
+from gatewright.settings import Settings
 
 with job(snakemake):
     write_plan(

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from gatewright.grid.crops import cut_samples
-from gatewright.job import job
+from gatewright.flow.job import job
+from gatewright.papers.grid.crops import cut_samples
 
 with job(snakemake):
     photos = Path(snakemake.input[0]) if snakemake.input else None

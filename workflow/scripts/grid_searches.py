@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from gatewright.dataflow.settings import Settings
-from gatewright.grid.searches import write_searches
-from gatewright.job import job
+from gatewright.flow.job import job
+from gatewright.papers.grid.searches import write_searches
+from gatewright.settings import Settings
 
 with job(snakemake):
     network, hardware = Path(snakemake.input[0], "network.onnx"), Settings(**snakemake.params.hardware)

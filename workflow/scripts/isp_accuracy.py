@@ -1,7 +1,7 @@
 from gatewright.blocks.isp import studies
 from gatewright.blocks.isp.process import Rig
 from gatewright.blocks.isp.sensor import load_sensor
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     params = snakemake.params

@@ -4,7 +4,7 @@ from gatewright.blocks.isp import studies
 from gatewright.blocks.isp.process import Rig, process
 from gatewright.blocks.isp.recording import load_captures
 from gatewright.blocks.isp.sensor import load_sensor
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     rig = Rig.load(snakemake.input.rtl, snakemake.input.simulator, snakemake.params.clock_mhz)

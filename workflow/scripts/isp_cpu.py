@@ -1,6 +1,6 @@
 from gatewright.blocks.isp import studies
 from gatewright.blocks.isp.recording import load_recording
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     recordings = map(load_recording, snakemake.input.frames, snakemake.input.sensors)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.blocks.isp.sensor import load_sensor
 from gatewright.blocks.isp.studies import write_modelled_recording
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     params = snakemake.params

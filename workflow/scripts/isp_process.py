@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.blocks.isp.process import Rig, process
 from gatewright.blocks.isp.recording import load_recording
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     recording = load_recording(snakemake.input.frames, snakemake.input.sensor)

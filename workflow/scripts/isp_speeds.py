@@ -2,7 +2,7 @@ from gatewright.blocks.isp import studies
 from gatewright.blocks.isp.process import Rig
 from gatewright.blocks.isp.recording import load_recording
 from gatewright.blocks.isp.sensor import load_sensor
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params

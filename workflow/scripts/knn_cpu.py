@@ -1,6 +1,6 @@
 from gatewright.blocks.knn.scans import load_pair
 from gatewright.blocks.knn.software import processor_name, time_libraries
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
 
 with job(snakemake):

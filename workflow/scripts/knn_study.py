@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from gatewright.blocks.knn.studies import run_cases
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
 
 with job(snakemake):

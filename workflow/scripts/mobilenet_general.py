@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from gatewright.data.samples import Samples
-from gatewright.job import job
-from gatewright.mobilenet.models import write_general
+from gatewright.flow.job import job
+from gatewright.papers.mobilenet.models import write_general
 
 with job(snakemake):
     write_general(

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from gatewright.job import job
-from gatewright.mobilenet.photos import load_task
+from gatewright.flow.job import job
+from gatewright.papers.mobilenet.photos import load_task
 
 with job(snakemake):
     folder = Path(snakemake.input[0]) if snakemake.input else None

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.data.samples import Samples
 from gatewright.engine.score import write_scores
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     for network, samples, path in zip(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.blocks.noc.hardware import Network
 from gatewright.blocks.noc.replay import Bench
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     network = Network.of(int(snakemake.wildcards.cores), snakemake.wildcards.variant, **snakemake.params.pool)

@@ -1,6 +1,6 @@
 from gatewright.blocks.noc.hardware import Network
 from gatewright.blocks.noc.proof import PROMISES, prove_pool
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
 
 with job(snakemake):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.blocks.noc.hardware import Network
 from gatewright.blocks.noc.replay import Bench, soak
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
 
 with job(snakemake):

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from gatewright.blocks.noc.hardware import Network, write_design
-from gatewright.devices import load_device
 from gatewright.eda.synthesise import synthesise
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
+from gatewright.targets.devices import load_device
 
 with job(snakemake):
     cores, variant = int(snakemake.wildcards.cores), snakemake.wildcards.variant

@@ -2,8 +2,8 @@ import sys
 from pathlib import Path
 
 from gatewright.data.samples import Samples
-from gatewright.job import job
-from gatewright.own.pretrained import quantise_and_score
+from gatewright.flow.job import job
+from gatewright.flow.own.pretrained import quantise_and_score
 
 with job(snakemake):
     sys.path += [str(Path(file).parent) for file in snakemake.input.code]

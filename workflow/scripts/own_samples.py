@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from gatewright.data.own import read_samples
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     options = {"fixed_order": snakemake.params.fixed_order, "threads": snakemake.threads}

@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 from gatewright.data.samples import Samples
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.training.prune import prune_twin
 
 with job(snakemake):

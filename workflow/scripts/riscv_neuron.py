@@ -3,7 +3,7 @@ from pathlib import Path
 from gatewright.blocks.riscv.study import try_neuron
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     simulator = build_simulator(Design.load(snakemake.input.rtl), Path(snakemake.input.simulator))

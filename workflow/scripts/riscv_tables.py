@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from gatewright.blocks.riscv.tables import write_riscv_tables
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.report.metrics import write_metrics
 
 with job(snakemake):

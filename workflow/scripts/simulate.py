@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from gatewright.dataflow.settings import Settings
-from gatewright.engine.choice import back_end
-from gatewright.job import job
+from gatewright.compiler.choice import back_end
+from gatewright.flow.job import job
+from gatewright.settings import Settings
 
 with job(snakemake):
     inputs = Path(snakemake.input.inputs) if snakemake.input.inputs else None

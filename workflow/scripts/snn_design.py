@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.blocks.snn.chip import Chip, write_design
 from gatewright.eda.simulate import build_simulator
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     design = write_design(Chip(**snakemake.params.chip), Path(snakemake.output.rtl))

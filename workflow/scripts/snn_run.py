@@ -4,7 +4,7 @@ from gatewright.blocks.snn.chip import Chip
 from gatewright.blocks.snn.experiment import Trained, measure
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     measure(

@@ -2,7 +2,7 @@ from gatewright.blocks.snn.chip import Chip
 from gatewright.blocks.snn.showcase import run_cases
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
 
 with job(snakemake):

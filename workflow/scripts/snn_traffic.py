@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gatewright.blocks.snn.chip import Chip
 from gatewright.blocks.snn.experiment import Trained, record_traffic
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     trained, chip = Trained.load(Path(snakemake.input.trained)), Chip(**snakemake.params.chip)

@@ -4,7 +4,7 @@ import torch
 
 from gatewright.blocks.snn import digits
 from gatewright.blocks.snn.training import write_trained
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     torch.set_num_threads(snakemake.threads)

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from gatewright.board.handover import write_handover
-from gatewright.dataflow.settings import Settings
+from gatewright.compiler.choice import back_end
 from gatewright.design import Design
-from gatewright.engine.choice import back_end
-from gatewright.job import job
+from gatewright.flow.job import job
+from gatewright.settings import Settings
 
 with job(snakemake):
     folder, settings = Path(snakemake.wildcards.build), Settings(**snakemake.params.settings)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from gatewright.dataflow.settings import Settings
-from gatewright.job import job
+from gatewright.flow.job import job
+from gatewright.settings import Settings
 from gatewright.stock.steps import build
 
 with job(snakemake):

@@ -1,4 +1,4 @@
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     from gatewright.report.page import write_report

@@ -3,7 +3,7 @@ from pathlib import Path
 from gatewright.blocks.trainer.hardware import write_design
 from gatewright.blocks.trainer.problems import Problem
 from gatewright.blocks.trainer.setting import Setting
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     problem = Problem.load(snakemake.input.problem)

@@ -1,5 +1,5 @@
 from gatewright.blocks.trainer.problems import own_problem, paper_problem
-from gatewright.job import job
+from gatewright.flow.job import job
 
 with job(snakemake):
     data = snakemake.params.data

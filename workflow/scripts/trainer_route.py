@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from gatewright.design import Design
-from gatewright.devices import load_device
 from gatewright.eda.route import route
 from gatewright.eda.synthesise import synthesise
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
+from gatewright.targets.devices import load_device
 
 with job(snakemake):
     design, device, output = (

@@ -1,7 +1,7 @@
 from gatewright.blocks.trainer.problems import Problem
 from gatewright.blocks.trainer.setting import Criterion, Setting
 from gatewright.blocks.trainer.software import train_in_software
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
 
 with job(snakemake):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from gatewright.blocks.trainer.setting import Setting
 from gatewright.blocks.trainer.tanh_study import measure_tanh
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
 
 with job(snakemake), tempfile.TemporaryDirectory() as workdir:

@@ -6,7 +6,7 @@ from gatewright.blocks.trainer.runs import measure_training
 from gatewright.blocks.trainer.setting import Setting
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
-from gatewright.job import job
+from gatewright.flow.job import job
 from gatewright.records import write_record
 
 with job(snakemake), tempfile.TemporaryDirectory() as workdir:

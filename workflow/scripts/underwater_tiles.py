@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from gatewright.job import job
-from gatewright.underwater.tiles import prepare
+from gatewright.flow.job import job
+from gatewright.papers.underwater.tiles import prepare
 
 with job(snakemake):
     suim = Path(snakemake.input[0]) if snakemake.input else None

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Hodgkin and Huxley's squid axon. An update is SUBSTEPS steps of 1/32 ms at a steady current of
 // input * INPUT_GAIN / 256 uA/cm^2, up to 512 either way. It spikes on rising through 0 mV, and gives the
 // potential in mV with 16 fraction bits.

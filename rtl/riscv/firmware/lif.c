@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // A leaky integrate-and-fire neuron: v += input - (v >> LEAK_SHIFT), and back to zero on reaching THRESHOLD.
 #include "neuron.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The same neuron on the workstation: words of (neuron, input, fresh) in, and (spike, potential) out.
 // The compiler reads a neuron's file before this one.
 #include <stdio.h>

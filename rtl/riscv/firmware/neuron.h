@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // What a neuron's C file includes. The file then defines:
 //
 //   typedef struct { ... } Neuron;                        one neuron's state

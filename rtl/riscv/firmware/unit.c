@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // The program of gw_riscv_neuron. The compiler reads a neuron's file before this one.
 #include <stddef.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* gw_riscv_neuron's two memories. The stack lies below the data, so that an overflow traps. */
 MEMORY {
   code (rx) : ORIGIN = 0, LENGTH = CODE_BYTES

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import yaml
 
+from gatewright import runtime
 from gatewright.design import Design, Stream
-from gatewright.devices import Device
 from gatewright.eda.beats import beat_bytes
-from gatewright.eda.harness import design_pins, stream_pins
 from gatewright.errors import GatewrightError
 from gatewright.files import write_text
+from gatewright.hdl.pins import design_pins, stream_pins
 from gatewright.paths import RTL
+from gatewright.targets.devices import Device
 
 XILINX = "xilinx"
 _PARTS = {"xc7z020": "xc7z020clg400-1", "xc7z045": "xc7z045ffg900-2"}
@@ -64,7 +65,7 @@ def write_handover(design: Design, device: Device, clock_mhz: float) -> None:
     script = (RTL / "board" / "vivado.tcl").read_text(encoding="utf-8")
     lines = "\n".join(f"set {name} {value}" for name, value in settings.items())
     write_text(folder / XILINX / "vivado.tcl", script.replace("@SETTINGS@", lines))
-    shutil.copy(Path(__file__).with_name("pynq_driver.py"), folder / XILINX)
+    shutil.copy(Path(runtime.__file__).with_name("pynq_driver.py"), folder / XILINX)
 
 
 def _core(design: Design, headers: list[str], images: list[str], is_xilinx: bool, part: str) -> str:

@@ -10,10 +10,10 @@ from tqdm import tqdm
 
 from gatewright.board.record import DEVICE, RECORD
 from gatewright.board.serial_link import connect
-from gatewright.dataflow.host import Host
-from gatewright.dataflow.samples import read_samples
 from gatewright.errors import GatewrightError
 from gatewright.records import read_record
+from gatewright.runtime.host import Host
+from gatewright.runtime.samples import read_samples
 
 
 def run_on_board(

@@ -10,16 +10,15 @@ from typing import Any
 from gatewright.board.pll import OSCILLATOR_MHZ, Pll
 from gatewright.board.record import BITSTREAM, DEVICE, RECORD
 from gatewright.design import Design
-from gatewright.devices import Device, load_device
 from gatewright.eda.beats import beat_bytes
-from gatewright.eda.cache import digest
-from gatewright.eda.harness import design_pins
 from gatewright.eda.route import CONFIGURATION, Shell, pack_bitstream, route
 from gatewright.eda.synthesise import synthesise
 from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path
+from gatewright.files import atomic_path, digest
+from gatewright.hdl.pins import design_pins
 from gatewright.paths import RTL
 from gatewright.records import write_record
+from gatewright.targets.devices import Device, load_device
 
 TOP, LINKED = "gw_ulx3s", "gw_linked"
 

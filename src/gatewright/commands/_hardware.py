@@ -60,7 +60,7 @@ def hardware_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     import re
 
     from gatewright import config
-    from gatewright.devices import DEFAULT_DEVICE, load_device
+    from gatewright.targets.devices import DEFAULT_DEVICE, load_device
 
     given = {key: value for key in _DIRECT if (value := getattr(arguments, key, None)) is not None}
     if caps := {key: cap for key in _CAPS if (cap := getattr(arguments, f"max_{key}")) is not None}:

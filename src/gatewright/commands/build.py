@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     from gatewright.dataflow.outbox import Outbox, summary
     from gatewright.engine.summary import summary as engine_summary
     from gatewright.errors import GatewrightError
-    from gatewright.launch import run_workflow
+    from gatewright.flow.launch import run_workflow
     from gatewright.paths import ROOT
     from gatewright.records import read_record
 

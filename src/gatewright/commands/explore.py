@@ -20,9 +20,9 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from gatewright.dataflow.explore import explore, plot
-    from gatewright.dataflow.settings import Settings
     from gatewright.dataflow.steps import lower_model
     from gatewright.report.tables import write_table
+    from gatewright.settings import Settings
 
     settings = Settings(**hardware_settings(arguments))
     designs = explore(lower_model(arguments.model, arguments.inputs, settings).network, settings)

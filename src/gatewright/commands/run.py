@@ -21,8 +21,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from gatewright.launch import run_workflow
-    from gatewright.own import SUFFIXES, experiment_name
+    from gatewright.flow.launch import run_workflow
+    from gatewright.flow.own import SUFFIXES, experiment_name
 
     words = list(takewhile(lambda word: not word.startswith("-"), arguments.extra_args))
     files = [word for word in words if word.lower().endswith(SUFFIXES)]

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from gatewright.dataflow.kernels.ends import CustomKernel
 from gatewright.dataflow.kernels.movement import emit_adapter
 from gatewright.dataflow.plan import Plan, Stage
-from gatewright.dataflow.top import Unit, write_design
-from gatewright.dataflow.verilog import Link, Module, Tables
 from gatewright.design import Design
 from gatewright.errors import GatewrightError
+from gatewright.hdl.module import Link, Module, Tables
+from gatewright.hdl.stitch import Unit, write_design
 
 _TABLE_CONTENTS = re.compile(r"\.(WEIGHTS|BIASES|THRESHOLDS|FALLING)\([^()]*\)")
 

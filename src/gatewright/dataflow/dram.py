@@ -11,11 +11,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.fabric import Cost, Fabric, ceil_div
-from gatewright.dataflow.verilog import CLOCKED, Bits, Link, Module, joined, to_bits
 from gatewright.design import Design, DramPort
-from gatewright.eda.harness import Pin, design_pins
 from gatewright.eda.stimulus import ZYNQ_DRAM_BYTES_PER_SECOND
+from gatewright.hdl.module import CLOCKED, Bits, Link, Module, joined, to_bits
+from gatewright.hdl.pins import Pin, design_pins
+from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
 IMAGE = "weights.bin"
 PORTS = [DramPort(name=f"m_axi{number}", bits=64, writes=False) for number in range(4)]

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gatewright.dataflow.fabric import RESOURCES
 from gatewright.dataflow.fitting import fit, planned, planning_budget
 from gatewright.dataflow.pipeline import build_pipeline
 from gatewright.dataflow.search import Search
-from gatewright.dataflow.settings import Settings
 from gatewright.frontend.network import Network
 from gatewright.report.style import figure
+from gatewright.settings import Settings
+from gatewright.targets.fabric import RESOURCES
 
 POINTS = 8
 SLOWEST = 256

@@ -21,16 +21,17 @@ from qonnx.custom_op.registry import add_op_to_domain, getCustomOp
 from qonnx.transformation.base import Transformation
 
 from gatewright.dataflow.assemble import emit_unit
-from gatewright.dataflow.fabric import fabric_for
 from gatewright.dataflow.kernels.base import Folding, Kernel
 from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
 from gatewright.dataflow.pipeline import kernel_for
 from gatewright.dataflow.plan import Feed, Stage
-from gatewright.dataflow.top import Unit, library_files
-from gatewright.dataflow.verilog import Link, Tables
-from gatewright.devices import Resources, load_device
 from gatewright.frontend.network import Layer, Network, Tensor
 from gatewright.frontend.storage import DOMAIN, LAYERS, from_node
+from gatewright.hdl.module import Link, Tables
+from gatewright.hdl.sources import library_files
+from gatewright.hdl.stitch import Unit
+from gatewright.targets.devices import Resources, load_device
+from gatewright.targets.fabric import fabric_for
 
 RTL_DOMAIN = "finn.custom_op.fpgadataflow.rtl"
 _FILE_LIST = "files.f"

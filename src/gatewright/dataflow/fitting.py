@@ -8,14 +8,14 @@ from dataclasses import astuple
 
 import numpy as np
 
-from gatewright.dataflow.fabric import RESOURCES, Cost
 from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.plan import Plan, plan_for
 from gatewright.dataflow.search import Foldings, Search
-from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.uniform import best_uniform
-from gatewright.devices import Resources
 from gatewright.errors import GatewrightError
+from gatewright.settings import Settings
+from gatewright.targets.devices import Resources
+from gatewright.targets.fabric import RESOURCES, Cost
 
 _MARGIN = np.array([0.97, 0.85, 1, 1])
 """The share of each resource that the cost model may plan for, given its error."""

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Fabric, fabric_for
 from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.kernels.compare import MaxPoolKernel, TopKKernel
 from gatewright.dataflow.kernels.cores import EitherCore
 from gatewright.dataflow.kernels.ends import CustomKernel, PortKernel
 from gatewright.dataflow.kernels.matvec import MatVecKernel
 from gatewright.dataflow.kernels.movement import ConcatKernel, ReorderKernel
-from gatewright.dataflow.settings import CustomStage, Settings, StreamShape
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import (
     INPUT,
@@ -28,6 +26,8 @@ from gatewright.frontend.network import (
     TopK,
     bits_for,
 )
+from gatewright.settings import CustomStage, Settings, StreamShape
+from gatewright.targets.fabric import Fabric, fabric_for
 
 _KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
     MatVec: MatVecKernel,

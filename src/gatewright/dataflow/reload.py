@@ -6,13 +6,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.steps import RELOADING, write_network, write_rtl, write_simulation
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.frontend.network import Network
 from gatewright.frontend.storage import load_network
 from gatewright.records import read_record
+from gatewright.settings import Settings
 
 
 def reload(model: Path, inputs: Path | None, rtl: Path, out: Path, jobs: int) -> None:

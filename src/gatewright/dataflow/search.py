@@ -20,11 +20,11 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import coo_array
 
 from gatewright.config import unknown_name
-from gatewright.dataflow.fabric import RESOURCES, Cost
 from gatewright.dataflow.kernels.base import Folding, Kernel
 from gatewright.dataflow.kernels.movement import adapter_cost
-from gatewright.devices import Resources
 from gatewright.errors import GatewrightError
+from gatewright.targets.devices import Resources
+from gatewright.targets.fabric import RESOURCES, Cost
 
 SPARE_SPEED = 3
 """A kernel offers foldings up to this many times as fast as its slowest that meets the period."""

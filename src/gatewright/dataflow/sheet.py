@@ -6,10 +6,10 @@ import numpy as np
 
 from gatewright.dataflow import dram
 from gatewright.dataflow.assemble import Assembly
-from gatewright.dataflow.host import Host
 from gatewright.dataflow.plan import Plan
-from gatewright.dataflow.settings import Settings
-from gatewright.dataflow.top import SINK, SOURCE, port_of
+from gatewright.hdl.stitch import SINK, SOURCE, port_of
+from gatewright.runtime.host import Host
+from gatewright.settings import Settings
 
 
 def interface_sheet(assembly: Assembly, plan: Plan, settings: Settings, host: Host, notes: list[str]) -> str:

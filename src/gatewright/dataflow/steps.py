@@ -17,31 +17,31 @@ import onnx
 from numpy.typing import NDArray
 
 from gatewright.dataflow import dram
-from gatewright.dataflow import host as host_source
 from gatewright.dataflow.assemble import Assembly, assemble
 from gatewright.dataflow.fitting import fit, planned
-from gatewright.dataflow.host import Host
 from gatewright.dataflow.kernels.base import Folding
 from gatewright.dataflow.pipeline import AFTER, BEFORE, build_pipeline
 from gatewright.dataflow.plan import Plan, Stage
-from gatewright.dataflow.samples import random_samples, read_samples
-from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.sheet import interface_sheet, licence_notice
-from gatewright.dataflow.top import SINK, SOURCE
-from gatewright.dataflow.verify import Trial, verify
-from gatewright.dataflow.verilog import Link
 from gatewright.design import Design
-from gatewright.devices import Resources
 from gatewright.eda.beats import pack
 from gatewright.eda.simulate import Dram, Write, build_simulator
+from gatewright.eda.streaming import Trial, verify
 from gatewright.eda.synthesise import synthesise
 from gatewright.files import atomic_path, write_text
 from gatewright.frontend.crosscheck import MAX_SAMPLES, crosscheck
 from gatewright.frontend.lower import Lowered, lower
 from gatewright.frontend.network import Ints, Network
 from gatewright.frontend.storage import load_network, save_network
+from gatewright.hdl.module import Link
+from gatewright.hdl.stitch import SINK, SOURCE
 from gatewright.paths import ROOT
 from gatewright.records import read_record, write_record
+from gatewright.runtime import host as host_source
+from gatewright.runtime.host import Host
+from gatewright.runtime.samples import random_samples, read_samples
+from gatewright.settings import Settings
+from gatewright.targets.devices import Resources
 
 RELOADING = "reloading"
 """The folder of rtl/ that `gatewright reload` reads."""

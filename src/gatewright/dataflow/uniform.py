@@ -9,9 +9,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.fabric import Cost
 from gatewright.dataflow.kernels.base import Folding
 from gatewright.dataflow.search import Foldings, Search
+from gatewright.targets.fabric import Cost
 
 Offer = tuple[tuple[Folding, ...], ...]
 """The shapes that one unrolling leaves each layer."""

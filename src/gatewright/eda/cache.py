@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -11,14 +10,6 @@ from filelock import FileLock
 
 from gatewright.errors import GatewrightError
 from gatewright.paths import cache_dir
-
-
-def digest(*items: str | bytes) -> str:
-    """A short name that differs whenever any item does."""
-    state = hashlib.sha256()
-    for item in items:
-        state.update(hashlib.sha256(item.encode() if isinstance(item, str) else item).digest())
-    return state.hexdigest()[:24]
 
 
 def cached_folder(kind: str, key: str, make: Callable[[Path], None]) -> Path:

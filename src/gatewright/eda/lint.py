@@ -12,6 +12,7 @@ from gatewright.eda.ibex import write_ibex
 from gatewright.eda.tools import tool
 from gatewright.eda.verilate import LANGUAGE_OPTIONS
 from gatewright.errors import GatewrightError
+from gatewright.hdl.sources import library, library_files, named_in
 from gatewright.paths import RTL
 
 
@@ -20,15 +21,17 @@ def lint(folder: Path = RTL) -> list[str]:
     files = sorted(folder.rglob("*.sv"))
     if not files:
         raise GatewrightError(f"There is no .sv file under {folder}.")
-    known = {file.name: file for file in [*sorted(RTL.rglob("*.sv")), *files]}.values()
-    search = [f"-I{path}" for path in dict.fromkeys(file.parent for file in [*files, *known])]
-    packages = [file for file in known if file.stem.endswith("_pkg")]
+    search = [f"-I{path}" for path in dict.fromkeys(file.parent for file in [*files, *RTL.glob("*/*.sv")])]
+    packages = [file for file in files if file.stem.endswith("_pkg")]
 
     def check(file: Path) -> str:
-        # A package's constants count as unused in any one module, so packages are read only where named.
-        text = "".join(path.read_text() for path in file.parent.glob("*.sv"))
-        needed = [package for package in packages if package.stem in text]
-        needed += ibex if "gw_riscv_" in text else []
+        # A package's constants count as unused in any one module, so packages are read only where needed.
+        neighbours = "".join(path.read_text() for path in file.parent.glob("*.sv"))
+        used = library_files(named_in(neighbours))
+        needed = [Path(scratch, name) for name in used if name.endswith("_pkg.sv")]
+        needed += [path for path in packages if path.stem in neighbours and path.name not in used]
+        if "gw_riscv_cpu.sv" in used:
+            needed += ibex
         arguments = ["--lint-only", "-Wall", *LANGUAGE_OPTIONS, *search, "--top-module", file.stem]
         try:
             tool("verilator").run([*arguments, *needed, file], task=f"pass {file.name}")
@@ -41,6 +44,9 @@ def lint(folder: Path = RTL) -> list[str]:
         tempfile.TemporaryDirectory(prefix="gatewright-") as scratch,
         ThreadPoolExecutor(os.cpu_count()) as pool,
     ):
+        for name, text in library().items():
+            if name.endswith("_pkg"):
+                Path(scratch, f"{name}.sv").write_text(text)
         # The dependency's own warnings are not ours to mend.
         ibex = [Path(scratch) / "waiver.vlt", write_ibex(Path(scratch))]
         rules = "".join(f'lint_off {rule} -file "{ibex[1]}"\n' for rule in ("", "-rule UNOPTFLAT"))

@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 
 from gatewright.design import Design
-from gatewright.devices import Device
 from gatewright.eda.elaborate import run_yosys
-from gatewright.eda.families import RECIPES
 from gatewright.eda.synthesise import stitched_netlist
 from gatewright.errors import GatewrightError
 from gatewright.files import write_text
+from gatewright.targets.devices import Device
+from gatewright.targets.families import RECIPES
 
 
 def netlist_design(design: Design, device: Device, folder: Path, *, jobs: int = 2) -> Design:

@@ -10,15 +10,15 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from gatewright.design import Design
-from gatewright.devices import Device
 from gatewright.eda.elaborate import run_yosys
-from gatewright.eda.families import RECIPES
 from gatewright.eda.fanout import copy_busy_registers
-from gatewright.eda.harness import design_pins
 from gatewright.eda.synthesise import stitched_netlist
 from gatewright.eda.timing import flatten_commands
 from gatewright.eda.tools import Tool
 from gatewright.errors import GatewrightError
+from gatewright.hdl.pins import design_pins
+from gatewright.targets.devices import Device
+from gatewright.targets.families import RECIPES
 
 _SIZES = {"25k": 24288, "45k": 43848, "85k": 83640}  # nextpnr's name to LUT4s
 _PACKAGE, _PACKAGE_PINS = "CABGA381", 197

@@ -7,17 +7,17 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from gatewright.design import Design
-from gatewright.devices import Device, Resources
-from gatewright.eda.cache import cached_folder, digest
+from gatewright.eda.cache import cached_folder
 from gatewright.eda.elaborate import ROOT, elaborate, run_yosys, without_source_notes
-from gatewright.eda.families import CHECK_LOG, RECIPES, WITHOUT_PRE_ADDERS
 from gatewright.eda.primitives import primitive_models
 from gatewright.eda.timing import longest_path
 from gatewright.eda.tools import tool
 from gatewright.errors import GatewrightError
+from gatewright.files import digest
+from gatewright.records import Record
+from gatewright.targets.devices import Device, Resources
+from gatewright.targets.families import CHECK_LOG, RECIPES, WITHOUT_PRE_ADDERS
 
 REMAINDER = "top"
 """The label of the top module's own logic."""
@@ -26,7 +26,7 @@ _PRE_ADDER = 'USE_DPORT "TRUE"'
 _MODULE_OR_CELL = re.compile(r"\n(module|  cell) \\?(\S+)")
 
 
-class Synthesis(BaseModel):
+class Synthesis(Record):
     device: str
     total: Resources
     parts: dict[str, Resources]

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gatewright.eda.cache import cached_folder, digest
+from gatewright.eda.cache import cached_folder
 from gatewright.eda.elaborate import run_yosys
-from gatewright.eda.families import Recipe
 from gatewright.eda.tools import tool
-from gatewright.files import write_text
+from gatewright.files import digest, write_text
+from gatewright.targets.families import Recipe
 
 # Contents change no delay, but `sta` would derive a cell type for each, which takes most of its time.
 _CONTENTS = re.compile(r"\n    parameter (?:signed )?\\(?:INIT|LUT|SRVAL)\w* .*")

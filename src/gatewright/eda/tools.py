@@ -14,8 +14,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from gatewright.eda.cache import cached_folder, digest
+from gatewright.eda.cache import cached_folder
 from gatewright.errors import GatewrightError
+from gatewright.files import digest
 
 PACKAGES = ("verilator=5.052", "yosys=0.69", "gxx=16", "make")
 # Installed apart, since only designs with a processor need them.

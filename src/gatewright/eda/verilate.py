@@ -14,9 +14,10 @@ from pathlib import Path
 
 from gatewright.design import Design
 from gatewright.eda import harness
-from gatewright.eda.cache import cached_folder, digest
+from gatewright.eda.cache import cached_folder
 from gatewright.eda.primitives import primitive_models
 from gatewright.eda.tools import Tool, tool
+from gatewright.files import digest
 
 BENCH = Path(__file__).with_name("bench.cpp")
 LANGUAGE_OPTIONS = (

@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatewright.dataflow.top import library_files
 from gatewright.design import Design, DramPort, Stream
-from gatewright.devices import Resources
+from gatewright.hdl.sources import library_files
 from gatewright.paths import RTL
+from gatewright.targets.devices import Resources
 
 TERMS = 32
 """Bytes in a word of the buffer, and inputs that each lane multiplies in a cycle."""

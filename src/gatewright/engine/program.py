@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from gatewright.engine.driver import Layout
 from gatewright.engine.hardware import BEAT_BYTES, Engine
 from gatewright.engine.isa import Instruction
 from gatewright.engine.operations import Map, Operation
+from gatewright.runtime.driver import Layout
 
 
 @dataclass(frozen=True)

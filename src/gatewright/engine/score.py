@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from gatewright.data.samples import Samples
-from gatewright.dataflow.host import Host
 from gatewright.engine.hardware import Engine
 from gatewright.engine.model import run_model
 from gatewright.engine.translate import translate
 from gatewright.files import atomic_path
 from gatewright.frontend.storage import load_network
 from gatewright.records import FORMAT
+from gatewright.runtime.host import Host
 
 _BATCH = 50
 

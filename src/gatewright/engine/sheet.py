@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from gatewright.engine import driver
 from gatewright.engine.compiler import Program
-from gatewright.engine.driver import Layout
+from gatewright.runtime import driver
+from gatewright.runtime.driver import Layout
 
 
 def _frame(name: str, layout: Layout) -> str:

@@ -10,16 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from gatewright.dataflow import host as host_source
-from gatewright.dataflow.fabric import RESOURCES, fabric_for
-from gatewright.dataflow.host import Host
-from gatewright.dataflow.settings import Settings
 from gatewright.dataflow.steps import build_samples
 from gatewright.design import Design
-from gatewright.devices import Resources
 from gatewright.eda.simulate import build_simulator
 from gatewright.eda.synthesise import synthesise
-from gatewright.engine import driver
 from gatewright.engine.compiler import compile_network
 from gatewright.engine.hardware import LANE_CHOICES, Engine, write_design
 from gatewright.engine.isa import disassemble
@@ -33,6 +27,12 @@ from gatewright.frontend.network import Network
 from gatewright.frontend.storage import load_network
 from gatewright.paths import ROOT
 from gatewright.records import read_record, write_record
+from gatewright.runtime import driver
+from gatewright.runtime import host as host_source
+from gatewright.runtime.host import Host
+from gatewright.settings import Settings
+from gatewright.targets.devices import Resources
+from gatewright.targets.fabric import RESOURCES, fabric_for
 
 _DATAFLOW_ONLY = {"before", "after", "top_k", "reloadable", "folding", "dram", "batch", "unrolling"}
 

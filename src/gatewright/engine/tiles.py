@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.fabric import fabric_for
 from gatewright.dataflow.kernels.dots import DspDot, LutDot
-from gatewright.devices import load_device
 from gatewright.engine.hardware import TERMS, Engine
 from gatewright.engine.isa import widths
 from gatewright.engine.operations import WEIGHT_LIMIT, Operation, Stage
 from gatewright.frontend.network import Ints
+from gatewright.targets.devices import load_device
+from gatewright.targets.fabric import fabric_for
 
 # The dot products as gw_engine_array sets them. They are the same on every device.
 _FABRIC = fabric_for(load_device("xc7z020"), 100)

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from gatewright.eda.simulate import Dram, Read, Run, Simulator, WaitInterrupt, Write
 from gatewright.eda.stimulus import Operation
-from gatewright.engine import driver
 from gatewright.engine.hardware import BEAT_BYTES, RETIRED
 from gatewright.engine.program import Program
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Ints, Network
+from gatewright.runtime import driver
 
 _BASE = 4096
 """Not zero, so that a program that ignored its base would fail."""

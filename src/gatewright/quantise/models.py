@@ -13,8 +13,8 @@ import onnx
 
 from gatewright.errors import GatewrightError
 from gatewright.frontend.graph import read_model
+from gatewright.loading import load_function
 from gatewright.quantise.execute import session
-from gatewright.sources import load_function
 
 _EXPORT_OPSET = 17
 _OLDEST_OPSET = 11

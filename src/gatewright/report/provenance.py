@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 
 from gatewright.eda import tools
 from gatewright.errors import GatewrightError
-from gatewright.job import recorded_usage
+from gatewright.flow.job import recorded_usage
 from gatewright.records import read_record, write_record
 
 _NAME = "provenance.json"

@@ -10,8 +10,8 @@ import yaml
 
 from gatewright.config import read_yaml
 from gatewright.files import write_text
+from gatewright.flow.closing import DURATIONS
 from gatewright.paths import ROOT
-from gatewright.report.closing import DURATIONS
 from gatewright.report.provenance import cpu_minutes, job_usages
 
 _RESULTS_MARK = "<!-- `make results` writes the rest from results/paper/report.md. -->\n"

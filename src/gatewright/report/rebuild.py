@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gatewright.errors import GatewrightError
-from gatewright.sources import load_function
+from gatewright.loading import load_function
 
 
 def write_tables(experiment: dict[str, Any]) -> None:

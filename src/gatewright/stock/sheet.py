@@ -6,11 +6,11 @@ import shutil
 
 from qonnx.core.modelwrapper import ModelWrapper
 
-from gatewright.dataflow.settings import Settings
-from gatewright.dataflow.top import SINK, SOURCE, port_of
 from gatewright.design import Design
 from gatewright.files import write_text
+from gatewright.hdl.stitch import SINK, SOURCE, port_of
 from gatewright.paths import ROOT
+from gatewright.settings import Settings
 from gatewright.stock import rtllib
 from gatewright.stock.convert import hardware_nodes
 from gatewright.stock.units import Chain

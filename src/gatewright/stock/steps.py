@@ -15,19 +15,19 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.custom_op.registry import getCustomOp
 
 from gatewright.dataflow.finn_ops import LayerOp, SpecialiseLayers
-from gatewright.dataflow.samples import read_samples
-from gatewright.dataflow.settings import Settings
-from gatewright.dataflow.top import write_design
-from gatewright.dataflow.verify import Timing, Trial, verify
 from gatewright.design import Design
 from gatewright.eda.beats import pack
 from gatewright.eda.clock import nominal_limit_mhz
 from gatewright.eda.simulate import build_simulator
+from gatewright.eda.streaming import Timing, Trial, verify
 from gatewright.eda.synthesise import Synthesis, synthesise
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.frontend.network import Ints
+from gatewright.hdl.stitch import write_design
 from gatewright.records import write_record
+from gatewright.runtime.samples import read_samples
+from gatewright.settings import Settings
 from gatewright.stock import convert, reference, sweep
 from gatewright.stock.sheet import write_sheets
 from gatewright.stock.units import Chain, emit_chain, input_link

@@ -15,9 +15,9 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.custom_op.registry import getCustomOp
 
 from gatewright.dataflow.finn_ops import RTL_DOMAIN, LayerOp
-from gatewright.dataflow.top import Unit, port_of
-from gatewright.dataflow.verilog import Link, Module
 from gatewright.frontend.exact import divisors
+from gatewright.hdl.module import Link, Module
+from gatewright.hdl.stitch import Unit, port_of
 from gatewright.stock.convert import FPGA_PART, hardware_nodes
 from gatewright.stock.queues import queue_depths
 from gatewright.stock.rtllib import mended

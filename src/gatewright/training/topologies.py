@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from gatewright.errors import GatewrightError
-from gatewright.sources import load_function
+from gatewright.loading import load_function
 
 _LAYERS: dict[int, tuple[Any, Any, Any, Any]] = {
     1: (nn.Conv1d, nn.MaxPool1d, nn.BatchNorm1d, nn.AdaptiveAvgPool1d),

@@ -9,9 +9,9 @@ from matplotlib.patches import Rectangle
 
 from gatewright.blocks.detector.boxes import Detections
 from gatewright.blocks.detector.stages import ON_HARDWARE, SCORED, STAGES
-from gatewright.blocks.resources import write_resources
 from gatewright.records import read_record
 from gatewright.report.metrics import Metric, write_metrics
+from gatewright.report.resources import write_resources
 from gatewright.report.style import COLOURS, figure
 from gatewright.report.tables import write_table
 

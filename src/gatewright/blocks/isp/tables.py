@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatewright.blocks.resources import write_resources
-from gatewright.devices import load_device
 from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
+from gatewright.report.resources import write_resources
 from gatewright.report.style import figure
 from gatewright.report.tables import write_table
+from gatewright.targets.devices import load_device
 
 PAPER_SIZE, PAPER = (1280, 960), published("isp")
 SCENE, CAPTURES = "sensor model on Middlebury motorcycle", "tof-dual-frequency"

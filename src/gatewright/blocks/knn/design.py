@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gatewright.blocks.knn.settings import Shape
 from gatewright.design import Design, DramPort
-from gatewright.eda.harness import design_pins
 from gatewright.files import atomic_path
+from gatewright.hdl.pins import design_pins
 from gatewright.paths import RTL
 
 TOP = "gw_knn_top"

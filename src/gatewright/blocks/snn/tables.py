@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from gatewright.blocks.noc.tables import write_noc_tables
-from gatewright.blocks.resources import write_resources
 from gatewright.blocks.riscv.tables import write_riscv_tables
 from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
+from gatewright.report.resources import write_resources
 from gatewright.report.style import OURS, figure
 from gatewright.report.tables import write_table
 

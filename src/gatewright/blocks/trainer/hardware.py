@@ -9,8 +9,8 @@ from pathlib import Path
 from gatewright.blocks.trainer.setting import Setting, Shape
 from gatewright.blocks.trainer.tanh import EXTRA_BITS, tanh_table
 from gatewright.design import Design, DramPort, Stream
-from gatewright.eda.harness import Pin, design_pins
 from gatewright.files import atomic_path
+from gatewright.hdl.pins import Pin, design_pins
 from gatewright.paths import RTL
 
 TOP = "gw_trainer_top"

@@ -9,12 +9,12 @@ import pandas as pd
 
 from gatewright.blocks.trainer import figures
 from gatewright.blocks.trainer.problems import Problem
-from gatewright.devices import Resources, load_device
 from gatewright.eda.clock import nominal_limit_mhz
 from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.tables import write_table
+from gatewright.targets.devices import Resources, load_device
 
 Record = dict[str, Any]
 PAPER = {name.removeprefix("5csema5_"): value for name, value in published("trainer").items()}

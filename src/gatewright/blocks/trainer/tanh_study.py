@@ -11,11 +11,11 @@ from gatewright.blocks.trainer import reference
 from gatewright.blocks.trainer.hardware import write_tanh_design
 from gatewright.blocks.trainer.setting import Setting
 from gatewright.blocks.trainer.tanh import RANGE, UNIT_BREAKS, best_pieces, fit_pieces, tail_piece
-from gatewright.devices import load_device
 from gatewright.eda.beats import Beats, pack, unpack
 from gatewright.eda.simulate import build_simulator
 from gatewright.eda.synthesise import synthesise
 from gatewright.errors import GatewrightError
+from gatewright.targets.devices import load_device
 
 
 def measure_tanh(setting: Setting, workdir: Path) -> dict[str, Any]:

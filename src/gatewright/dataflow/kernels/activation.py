@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.kernels.lines import Lines, fit_lines
 from gatewright.dataflow.kernels.rescale import Rescale
 from gatewright.dataflow.kernels.staircase import Lookup, Search, Staircases, Style
-from gatewright.dataflow.verilog import CLOCKED, Module
 from gatewright.frontend.exact import repeat, shortest
 from gatewright.frontend.network import Activation, Ints, bits_for
+from gatewright.hdl.module import CLOCKED, Module
+from gatewright.targets.fabric import Cost, Fabric
 
 _FEWEST_BITS_TO_RESCALE = 3
 _DEEP_STYLES = {"block_lut": False, "block_dsp": True}

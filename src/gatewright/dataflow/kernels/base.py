@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal, NamedTuple
 
-from gatewright.dataflow.fabric import Cost, Fabric
-from gatewright.dataflow.verilog import CLOCKED, Link, Module
 from gatewright.frontend.network import Tensor
+from gatewright.hdl.module import CLOCKED, Link, Module
+from gatewright.targets.fabric import Cost, Fabric
 
 
 class Folding(NamedTuple):

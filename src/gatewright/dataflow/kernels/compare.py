@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.kernels.base import Folding, Kernel, Results, admitted, delayed
 from gatewright.dataflow.kernels.sliding import SlidingKernel
-from gatewright.dataflow.verilog import CLOCKED, Link, Module
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import MaxPool, Network, TopK
+from gatewright.hdl.module import CLOCKED, Link, Module
+from gatewright.targets.fabric import Cost, Fabric
 
 
 class MaxPoolKernel(SlidingKernel):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from itertools import pairwise
 
-from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.kernels.adder_graph import AdderGraph, Node, Operand
 from gatewright.frontend.network import Ints
+from gatewright.targets.fabric import Cost, Fabric
 
 _DSP_HALF_BITS = 24
 _DSP_ADDER_LEVELS = 3

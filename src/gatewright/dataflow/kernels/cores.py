@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from gatewright.dataflow.dram import Streaming
-from gatewright.dataflow.fabric import Cost
 from gatewright.dataflow.kernels.base import Folding, Kernel, Traffic
 from gatewright.dataflow.kernels.matvec import MatVecKernel
 from gatewright.dataflow.kernels.tiled_rtl import TiledKernel
-from gatewright.dataflow.verilog import Link, Module
+from gatewright.hdl.module import Link, Module
+from gatewright.targets.fabric import Cost
 
 
 class EitherCore(Kernel):

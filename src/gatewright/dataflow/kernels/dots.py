@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from gatewright.dataflow.fabric import NARROWEST_DSP_PRODUCT, Cost, Fabric, ceil_div
 from gatewright.frontend.network import Ints, bits_for
+from gatewright.targets.fabric import NARROWEST_DSP_PRODUCT, Cost, Fabric, ceil_div
 
 _TREE_LEVELS_PER_CYCLE = 3
 _SHORT_ROW_BITS = 12

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gatewright.dataflow.fabric import Fabric
 from gatewright.dataflow.kernels.base import Folding, Kernel
-from gatewright.dataflow.settings import CustomStage
-from gatewright.dataflow.verilog import CLOCKED, Link, Module
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Tensor
+from gatewright.hdl.module import CLOCKED, Link, Module
+from gatewright.settings import CustomStage
+from gatewright.targets.fabric import Fabric
 
 
 class PortKernel(Kernel):

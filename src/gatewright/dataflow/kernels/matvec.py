@@ -8,15 +8,15 @@ from itertools import product
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.kernels.activation import ActivationBank
 from gatewright.dataflow.kernels.base import Folding, delayed
 from gatewright.dataflow.kernels.sliding import SlidingKernel
 from gatewright.dataflow.kernels.sparsity import find_sparsity
 from gatewright.dataflow.kernels.sums import ConstantSums, Sums, TableSums, Tile
-from gatewright.dataflow.verilog import Link, Module
 from gatewright.frontend.network import MatVec, Network, Window
 from gatewright.frontend.value import highest
+from gatewright.hdl.module import Link, Module
+from gatewright.targets.fabric import Cost, Fabric
 
 
 def taps_inside(w: Window) -> int:

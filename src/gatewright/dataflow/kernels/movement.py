@@ -7,11 +7,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric
 from gatewright.dataflow.kernels.base import Folding, Kernel
-from gatewright.dataflow.verilog import CLOCKED, Link, Module, joined, to_bits
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Concat, Network, Reorder
+from gatewright.hdl.module import CLOCKED, Link, Module, joined, to_bits
+from gatewright.targets.fabric import Cost, Fabric
 
 
 def adapter_cost(fabric: Fabric, bits: int, given: int, wanted: int) -> Cost:

@@ -11,11 +11,11 @@ from itertools import groupby, product
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.fabric import Cost, Fabric, ceil_div
 from gatewright.dataflow.kernels.base import Folding, Kernel, Results
-from gatewright.dataflow.verilog import Link, Module
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Window
+from gatewright.hdl.module import Link, Module
+from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
 MAX_LANES = 2**17
 """Products or comparisons in a cycle; more than any part has room for."""

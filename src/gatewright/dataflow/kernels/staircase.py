@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.fabric import Cost, Fabric
-from gatewright.dataflow.verilog import Module, Tables, to_bits
 from gatewright.frontend.network import Ints
+from gatewright.hdl.module import Module, Tables, to_bits
+from gatewright.targets.fabric import Cost, Fabric
 
 _MOST_LOOKUP_ENTRIES = 256
 

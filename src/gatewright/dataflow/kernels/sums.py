@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gatewright.dataflow.fabric import Cost, Fabric, ceil_div
 from gatewright.dataflow.kernels.adder_graph import AdderGraph, digits
 from gatewright.dataflow.kernels.base import Folding, admitted, delayed
 from gatewright.dataflow.kernels.constant_matrix import ConstantMatrix, dsp_candidates
 from gatewright.dataflow.kernels.dots import DspDot, LutDot, tree_levels_per_cycle
-from gatewright.dataflow.verilog import CLOCKED, Bits, Link, Module, to_bits
 from gatewright.frontend.network import Ints, MatVec, bits_for
+from gatewright.hdl.module import CLOCKED, Bits, Link, Module, to_bits
+from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
 MAX_CONSTANT_DIGITS = 10_000
 """In one group. The search for shared adders grows faster than their number."""

@@ -13,7 +13,6 @@ from itertools import product
 from typing import NamedTuple
 
 from gatewright.dataflow import dram
-from gatewright.dataflow.fabric import Cost, ceil_div
 from gatewright.dataflow.kernels.base import Folding, Kernel, Traffic
 from gatewright.dataflow.kernels.matvec import MatVecKernel, taps_inside
 from gatewright.dataflow.kernels.sliding import MAX_LANES
@@ -21,6 +20,7 @@ from gatewright.dataflow.kernels.sparsity import is_dense
 from gatewright.dataflow.kernels.sums import Tile
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Window
+from gatewright.targets.fabric import Cost, ceil_div
 
 _HAND_OVER_CYCLES = 24
 """A batch's places are free again only once it has crossed the pipeline, which takes about this long."""

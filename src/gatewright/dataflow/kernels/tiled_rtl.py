@@ -10,8 +10,8 @@ import numpy as np
 from gatewright.dataflow import dram
 from gatewright.dataflow.kernels.base import Folding, admitted, delayed
 from gatewright.dataflow.kernels.tiled import TiledCore
-from gatewright.dataflow.verilog import CLOCKED, Bits, Link, Module, to_bits
 from gatewright.frontend.network import Ints
+from gatewright.hdl.module import CLOCKED, Bits, Link, Module, to_bits
 
 _WEIGHTS_AT_ONCE = 1 << 20
 _PATIENCE_PERIODS, _LEAST_PATIENCE = 2, 256

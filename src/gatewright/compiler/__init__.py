@@ -1,0 +1,1 @@
+"""The stages of a build, the choice of back end, and typed results."""

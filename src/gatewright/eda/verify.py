@@ -1,0 +1,68 @@
+"""The one check that a design passes before a figure is reported, and the one definition of its period."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewright.errors import GatewrightError
+
+Result = TypeVar("Result")
+STALL_SEED = 1
+
+
+class Mismatch(Exception):
+    """How a run's outputs differ from the reference, as a phrase that follows a colon."""
+
+
+def verify(check: Callable[[int | None], Result], *, seed: int = STALL_SEED, jobs: int = 1) -> Result:
+    """Call `check(stall_seed)` without and with random stalls, and return what it gave without.
+
+    `check` simulates the design and compares it with the reference by `require_equal`, or raises Mismatch.
+    """
+
+    def checked(stall_seed: int | None) -> Result:
+        try:
+            return check(stall_seed)
+        except Mismatch as mismatch:
+            raise GatewrightError(
+                f"The RTL differs from the reference {manner(stall_seed)}: {mismatch}."
+            ) from None
+
+    with ThreadPoolExecutor(jobs) as pool:
+        without_stalls, _ = pool.map(checked, (None, seed))
+    return without_stalls
+
+
+def manner(stall_seed: int | None) -> str:
+    return "without stalls" if stall_seed is None else "with stalls"
+
+
+def require_equal(found: NDArray, expected: NDArray, what: str, axes: Sequence[str] = ()) -> None:
+    """Raise Mismatch, naming the first difference by `axes` such as ("frame", "row")."""
+    if found.shape != expected.shape:
+        raise Mismatch(f"{what} has the shape {list(found.shape)}, not {list(expected.shape)}")
+    if len(wrong := np.argwhere(found != expected)):
+        first = tuple(wrong[0].tolist())
+        place = ", ".join(f"{axis} {index}" for axis, index in zip(axes, first, strict=False)) or list(first)
+        raise Mismatch(
+            f"{what} at {place} is {found[first]}, not {expected[first]}; "
+            f"{len(wrong):,} of {found.size:,} differ"
+        )
+
+
+def require_frames(last: NDArray[np.bool_], beats_per_frame: int) -> None:
+    """Raise Mismatch unless a sink's tlast marks the last beat of each frame, and no other."""
+    require_equal(last, np.arange(1, len(last) + 1) % beats_per_frame == 0, "tlast", ["beat"])
+
+
+def steady_period(start: int, ends: Sequence[int] | NDArray) -> float:
+    """Cycles for each frame: the mean time between the frames' last outputs, over the later half of a run.
+
+    Two frames give the time between them, and one the time since `start`, the cycle of the first input.
+    """
+    marks = [start, *map(int, ends)]
+    settled = marks[min(1 + len(ends) // 2, len(marks) - 2) :]
+    return (settled[-1] - settled[0]) / (len(settled) - 1)

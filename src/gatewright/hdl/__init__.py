@@ -1,0 +1,1 @@
+"""Writing SystemVerilog: modules, AXI pins, register maps, and the folder that holds a design."""

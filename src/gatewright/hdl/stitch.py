@@ -1,0 +1,172 @@
+"""Stitches units into one AXI-Stream top level, and writes the folder that holds everything it needs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from gatewright.dataflow import dram
+from gatewright.design import Design, Stream
+from gatewright.hdl.module import CLOCKED, Link, Module, joined
+from gatewright.hdl.sources import write_sources
+
+SOURCE, SINK = "s_axis", "m_axis"
+_READERS = "weight_readers"
+_PACKAGE = "gw_dataflow_pkg"
+_LITE_PORTS = {
+    "awaddr": "input ", "awvalid": "input ", "awready": "output", "wdata": "input ", "wstrb": "input ",
+    "wvalid": "input ", "wready": "output", "bresp": "output", "bvalid": "output", "bready": "input ",
+    "araddr": "input ", "arvalid": "input ", "arready": "output",
+    "rdata": "output", "rresp": "output", "rvalid": "output", "rready": "input ",
+}  # fmt: skip
+
+
+@dataclass
+class Unit:
+    """One layer's module, with the stream ports `s0`, `s1`, ... and `m`. It is synthesised apart."""
+
+    module: Module
+    inputs: list[str]
+    """The names of the links that it reads."""
+    output: Link
+
+    @staticmethod
+    def begin(module: Module, sources: list[Link]) -> list[Link]:
+        """Declares the module's inputs, and returns them as its own links."""
+        ports = [
+            Link(module.unique(f"s{number}"), link.lanes, link.bits) for number, link in enumerate(sources)
+        ]
+        module.ports += [f"input  {_PACKAGE}::load_t load_i"] * module.tables.writable
+        module.ports += [line for port in ports for line in port.declarations(incoming=True)]
+        return ports
+
+    @classmethod
+    def end(cls, name: str, module: Module, sources: list[Link], result: Link) -> Unit:
+        port = Link("m", result.lanes, result.bits)
+        module.ports += port.declarations(incoming=False)
+        module.connect(result, port)
+        return cls(module, [link.name for link in sources], Link(name, result.lanes, result.bits))
+
+
+def port_of(name: str, link: Link) -> Link:
+    """AXI-Stream data is a whole number of bytes."""
+    return Link(name, -(-link.width // 8), 8)
+
+
+def write_design(
+    folder: Path,
+    name: str,
+    source: Link,
+    units: list[Unit],
+    beats: int,
+    *,
+    extra_sources: Mapping[str, str] | None = None,
+    signature: int = 0,
+    lut_before_carry: bool = True,
+) -> Design:
+    """`source` is the input link, the last unit gives the output, and `tlast` marks every `beats` of it.
+
+    `extra_sources` are further files by name, in compilation order; only .sv and .v are compiled.
+    """
+    tables = units[0].module.tables
+    address_bits = max(1, tables.words - 1).bit_length() + 2 if tables.writable else 0
+    parts = {unit.output.name: unit.module for unit in units}
+    streams = {label: module.streamed for label, module in parts.items() if module.streamed is not None}
+    if streams:
+        parts[_READERS], image = dram.readers(f"{name}_{_READERS}", streams)
+    top = _top_module(name, source, units, beats, address_bits, signature, parts.get(_READERS))
+    design = Design(
+        folder=folder,
+        top=name,
+        sources=[Stream(name=SOURCE, bits=port_of(SOURCE, source).width, last=True)],
+        sinks=[Stream(name=SINK, bits=port_of(SINK, units[-1].output).width, last=True)],
+        probes=[Stream(name=unit.output.name, bits=unit.output.width) for unit in units],
+        lite_address_bits=address_bits,
+        dram_ports=dram.PORTS if streams else [],
+        interrupt=bool(streams),
+        parts={label: part.name for label, part in parts.items()},
+    )
+    constants = {"gw_dataflow_config_pkg": {"LUT_BEFORE_CARRY": lut_before_carry}}
+    design = write_sources(design, [*parts.values(), top], constants=constants, extra=extra_sources)
+    if streams:
+        image.tofile(folder / dram.IMAGE)
+    return design
+
+
+def _top_module(
+    name: str,
+    source: Link,
+    units: list[Unit],
+    beats: int,
+    address_bits: int,
+    signature: int,
+    fetcher: Module | None,
+) -> Module:
+    top = Module(name, "The whole design. README.md describes its ports.")
+    incoming, outgoing = port_of(SOURCE, source), port_of(SINK, units[-1].output)
+    top.ports += [*incoming.declarations(incoming=True), f"input  logic {SOURCE}_tlast"]
+    top.ports += [*outgoing.declarations(incoming=False), f"output logic {SINK}_tlast"]
+    loading = _add_loader(top, address_bits, signature) if address_bits else {}
+
+    readers = Counter(link for unit in units for link in unit.inputs)
+    branches: dict[str, list[Link]] = {}
+
+    def declare(link: Link) -> Link:
+        top.link(link.name, link.lanes, link.bits)
+        branches[link.name] = _fork(top, link, readers[link.name]) if readers[link.name] > 1 else [link]
+        return link
+
+    top.connect(incoming, declare(source), f"{incoming.data}[{source.width - 1}:0]")
+    streams: dict[str, str] = {}
+    for unit in units:
+        ports = CLOCKED | loading | declare(unit.output).as_port("m")
+        for number, link in enumerate(unit.inputs):
+            ports |= branches[link].pop().as_port(f"s{number}")
+        if unit.module.streamed is not None:
+            stream = dram.stream_link(unit.output.name)
+            wires = top.link(stream.name, stream.lanes, stream.bits).as_port(stream.name)
+            ports, streams = ports | wires, streams | wires
+        top.instance(unit.module.name, {}, ports)
+    if fetcher:
+        top.parameters.append("parameter logic [31:0] DRAM_BASE = 0")
+        top.instance(fetcher.name, {}, CLOCKED | {"base_i": "DRAM_BASE"} | streams | dram.declare_ports(top))
+    top.connect(units[-1].output, outgoing, f"{outgoing.width}'({units[-1].output.data})")
+    counting = {
+        "step_i": f"{outgoing.valid} && {outgoing.ready}",
+        "value_o": "",
+        "next_o": "",
+        "last_o": f"{SINK}_tlast",
+    }
+    top.instance("gw_counter", {"COUNT": beats}, CLOCKED | counting)
+    return top
+
+
+def _fork(top: Module, link: Link, count: int) -> list[Link]:
+    copies = [top.link(f"{link.name}_copy{number}", link.lanes, link.bits) for number in range(count)]
+    top.lines += [f"assign {copy.data} = {link.data};" for copy in copies]
+    ports = {
+        "m_valid_o": joined([copy.valid for copy in copies]),
+        "m_ready_i": joined([copy.ready for copy in copies]),
+    }
+    top.instance(
+        "gw_fork", {"OUTPUTS": count}, CLOCKED | {"s_valid_i": link.valid, "s_ready_o": link.ready} | ports
+    )
+    return copies
+
+
+def _add_loader(top: Module, address_bits: int, signature: int) -> dict[str, str]:
+    widths = {"addr": address_bits, "data": 32, "strb": 4, "resp": 2}
+    for signal, direction in _LITE_PORTS.items():
+        width = f"[{widths[signal[-4:]] - 1}:0] " if signal[-4:] in widths else ""
+        top.ports.append(f"{direction} logic {width}s_axil_{signal}")
+    top.lines.append(f"{_PACKAGE}::load_t load;")
+    address = top.signal("load_address", address_bits - 2)
+    top.lines.append(f"assign load.address = $bits(load.address)'({address});")
+    ports = {f"s_axil_{signal}": f"s_axil_{signal}" for signal in _LITE_PORTS}
+    ports |= {"write_o": "load.valid", "write_address_o": address, "write_data_o": "load.data"}
+    # Every read names the tables' layout, so that a host can check that its writes belong to this design.
+    ports |= {"read_address_o": "", "read_data_i": f"32'h{signature:x}"}
+    top.instance("gw_axil_bus", {"ADDRESS_BITS": address_bits}, CLOCKED | ports)
+    return {"load_i": "load"}

@@ -1,0 +1,137 @@
+"""The paper's two-objective roofline model, with the dataflow kernels' own timing and costs.
+
+A design is an option for each convolution and dense layer, with one batch size G for all. The objectives are
+operations per second and per byte of DRAM traffic. Block RAM is counted in whole blocks, which covers both
+its capacity and its ports. Pools and adapters bound the speed, but their small size is left out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewright.dataflow.dram import Streaming
+from gatewright.dataflow.fitting import planning_budget
+from gatewright.dataflow.kernels.base import Folding, Kernel
+from gatewright.dataflow.kernels.cores import EitherCore
+from gatewright.dataflow.kernels.matvec import MatVecKernel
+from gatewright.dataflow.kernels.sparsity import is_dense
+from gatewright.dataflow.kernels.sums import TableSums
+from gatewright.dataflow.pipeline import kernel_for
+from gatewright.frontend.network import INPUT, Network
+from gatewright.settings import Settings
+from gatewright.targets.fabric import LUTS_PER_BRAM36, fabric_for
+
+LEAST_BUSY = 0.8
+CYCLES, LOGIC, BRAM, READING, BYTES, MULTIPLIERS = range(6)
+"""Columns of `Options.figures`. LOGIC is LUTs, were every multiplier made of them; READING is DRAM time."""
+_TYPICAL_TERMS = 48
+
+
+@dataclass
+class Options:
+    """One layer's, a row each."""
+
+    name: str
+    unrollings: NDArray[np.int64]
+    streamed: NDArray[np.bool_]
+    batches: NDArray[np.int64]
+    """G, or 0 in a layer that does not depend on it."""
+    figures: NDArray[np.float64]
+
+
+class Roofline:
+    def __init__(self, network: Network, settings: Settings, batches: Sequence[int]) -> None:
+        fabric, budget = fabric_for(settings.part, settings.clock_mhz), planning_budget(settings)
+        kernels = [kernel_for(layer, network, fabric) for layer in network.layers]
+        matrices = [kernel for kernel in kernels if isinstance(kernel, MatVecKernel)]
+        first, last = network.tensors[INPUT], network.tensors[network.output]
+        saved, each = _multiplier_luts(max(matrices, key=lambda kernel: kernel.macs).tables)
+        self.batches, self.hertz = list(batches), settings.clock_mhz * 1e6
+        self.logic, self.bram36 = budget.lut + budget.dsp * saved, budget.bram36
+        self.peak_gops = 2e-9 * self.hertz * self.logic / each
+        self.macs = sum(kernel.macs for kernel in matrices)
+        self.frame_bytes = (first.size * first.bits + last.size * last.bits) / 8
+        others = (min(map(kernel.cycles, kernel.shapes())) for kernel in kernels if kernel not in matrices)
+        self.shortest = max([first.size * first.bits / settings.input_bits, *others])
+        self.layers = [self._options(kernel, settings.clock_mhz, self.logic / each) for kernel in matrices]
+
+    def _options(self, matrix: MatVecKernel, clock_mhz: float, most_multipliers: float) -> Options:
+        best: dict[tuple[Any, ...], tuple[float, ...]] = {}
+        for batch in self.batches if is_dense(matrix.layer) else [0]:
+            kernel = EitherCore(matrix, Streaming("dense", batch or 1, clock_mhz))
+            for shape in kernel.shapes():
+                unwanted = shape.arithmetic == "constant" or (matrix.sparsity and shape.core != "sparse")
+                if not unwanted and shape.multipliers <= most_multipliers:
+                    key, figures = (
+                        (shape.unrolling, shape.source == "dram", batch),
+                        _figures(kernel, matrix, shape),
+                    )
+                    best[key] = min(best.get(key, figures), figures)
+        unrollings, streamed, batches = map(np.array, zip(*best, strict=True))
+        return Options(matrix.name, unrollings, streamed, batches, np.array(list(best.values())))
+
+    def evaluate(self, picks: NDArray[np.int64]) -> dict[str, NDArray[np.float64]]:
+        """For [design, layer] rows of options. `excess` [design, limit] is positive where one is broken."""
+        chosen = np.stack([layer.figures[own] for layer, own in zip(self.layers, picks.T, strict=True)])
+        total = chosen.sum(axis=0).T
+        period = np.ceil(
+            np.maximum(np.maximum(chosen[..., CYCLES].max(axis=0), total[READING]), self.shortest)
+        )
+        busy = self.macs / (total[MULTIPLIERS] * period)
+        return {
+            "cycles_per_frame": period,
+            "gops": 2e-9 * self.macs * self.hertz / period,
+            "operations_per_byte": 2 * self.macs / (total[BYTES] + self.frame_bytes),
+            "busy": busy,
+            "excess": np.stack([total[LOGIC] / self.logic, total[BRAM] / self.bram36, LEAST_BUSY / busy], 1)
+            - 1,
+        }
+
+    def front(self, picks: NDArray[np.int64]) -> list[dict[str, Any]]:
+        """The allowed designs that no other beats in both objectives, fastest first."""
+        figures, points = self.evaluate(picks), list[dict[str, Any]]()
+        allowed = figures.pop("excess").max(axis=1) <= 0
+        for index in np.lexsort([-figures["operations_per_byte"], -figures["gops"]]):
+            point: dict[str, Any] = {name: float(values[index]) for name, values in figures.items()}
+            if allowed[index] and all(
+                point["operations_per_byte"] > p["operations_per_byte"] for p in points
+            ):
+                pairs = list(zip(self.layers, picks[index], strict=True))
+                point["batch"] = max(1, *(int(layer.batches[own]) for layer, own in pairs))
+                point["layers"] = {layer.name: layer.unrollings[own].tolist() for layer, own in pairs}
+                point["streamed"] = [layer.name for layer, own in pairs if layer.streamed[own]]
+                points.append(point)
+        return points
+
+
+def _multiplier_luts(sums: TableSums) -> tuple[float, float]:
+    """The LUTs that a DSP saves, and those of one multiplier."""
+    each = sums.lut.cost(_TYPICAL_TERMS).lut / _TYPICAL_TERMS
+    savings = (n * each - dsp.cost(_TYPICAL_TERMS, n).lut / _TYPICAL_TERMS for n, dsp in sums.dsp.items())
+    return max(savings, default=0), each
+
+
+def _figures(kernel: Kernel, matrix: MatVecKernel, shape: Folding) -> tuple[float, ...]:
+    """With each memory where it is cheapest."""
+    if bank := matrix.bank:
+        lanes = shape.unrolling[0]
+        styles = {
+            style: bank.cost(lanes, style) for style in bank.styles(lanes, deep=shape.core != "sliding")
+        }
+        style: Any = min(
+            styles, key=lambda s: styles[s].lut + LUTS_PER_BRAM36 * (styles[s].bram36 + styles[s].dsp)
+        )
+        shape = shape._replace(activation=style)
+    memories: Any = product(*[("lut", "block")] * 2, ["lut"] if shape.core == "sliding" else ("lut", "block"))
+    costs = (kernel.cost(shape._replace(weights=w, buffer=b, results=r)) for w, b, r in memories)
+    cost, traffic = (
+        min(costs, key=lambda cost: cost.lut + LUTS_PER_BRAM36 * cost.bram36),
+        kernel.traffic(shape),
+    )
+    return kernel.cycles(shape), cost.lut, cost.bram36, traffic.cycles, traffic.bytes, shape.multipliers

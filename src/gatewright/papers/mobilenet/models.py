@@ -1,0 +1,124 @@
+"""The experiment's models. Each gets a folder with model.onnx, a few test photos and its float scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gatewright.data.samples import PIXEL_SCALE, Samples
+from gatewright.errors import GatewrightError
+from gatewright.files import atomic_path
+from gatewright.papers.mobilenet.int8 import quantised
+from gatewright.papers.mobilenet.network import MobileNetV2, count_macs, pretrained, pruned, with_classes
+from gatewright.papers.mobilenet.photos import CALIBRATION_PHOTOS
+from gatewright.records import write_record
+from gatewright.training.batches import Batches
+from gatewright.training.checkpoint import Checkpoint
+from gatewright.training.loop import fit
+from gatewright.training.quantise import export
+
+_PRUNING_PHOTOS = 32
+_SCORING_BATCH = 8
+"""More would leave the processor's cache."""
+
+
+def write_general(
+    samples: Sequence[Samples], folders: Sequence[Path], weights: Path, settings: Mapping[str, Any]
+) -> None:
+    """One network, quantised at the first of the samples' sizes and exported at each."""
+    torch.manual_seed(settings["seed"])
+    layout, classes = dict(settings["network"]), len(samples[0].classes)
+    name = layout.pop("pretrained")
+    network = pretrained(name) if name else MobileNetV2(**layout, classes=classes)
+    if network.layout["classes"] != classes:
+        raise GatewrightError(
+            f"{name} does not have the {classes} classes of {samples[0].name}. Change `general.data`."
+        )
+    rate = settings["training"]["learning_rate"]
+    _train(network, samples[0], settings, settings["general"]["epochs"], rate, folders[0])
+    network.save(weights)
+    twin = quantised(network, _calibration(samples[0], CALIBRATION_PHOTOS))
+    for own, folder in zip(samples, folders, strict=True):
+        _write(folder, network, twin, own, settings)
+
+
+def write_farm(
+    samples: Samples, weights: Path, whole: Path, small: Path, settings: Mapping[str, Any]
+) -> None:
+    """The network fine-tuned and quantised; then pruned, fine-tuned again, and trained aware of int8."""
+    torch.manual_seed(settings["seed"])
+    farm, rate = settings["farm"], settings["training"]["learning_rate"]
+    calibration = _calibration(samples, CALIBRATION_PHOTOS)
+    network = with_classes(MobileNetV2.load(weights), len(samples.classes))
+    _train(network, samples, settings, farm["epochs"], rate, whole)
+    _write(whole, network, quantised(network, calibration), samples, settings)
+
+    network = pruned(network, _calibration(samples, _PRUNING_PHOTOS), farm["kept_macs"])
+    _train(network, samples, settings, farm["epochs"], rate, small)
+    twin = quantised(network, calibration)
+    _train(twin, samples, settings, farm["aware_epochs"], farm["aware_learning_rate"], small)
+    _write(small, network, twin, samples, settings)
+
+
+def _calibration(samples: Samples, count: int) -> Tensor:
+    pixels = samples.part("train").inputs
+    return (
+        torch.from_numpy(pixels[np.sort(np.random.default_rng(0).permutation(len(pixels))[:count])])
+        * PIXEL_SCALE
+    )
+
+
+def _train(
+    network: MobileNetV2,
+    samples: Samples,
+    settings: Mapping[str, Any],
+    epochs: int,
+    rate: float,
+    folder: Path,
+) -> None:
+    if not epochs:
+        return
+    options = {"balance": "none", "augment": {}} | dict(settings["training"])
+    checkpoint = Checkpoint(folder / "checkpoint.safetensors", "")
+    checkpoint.path.unlink(missing_ok=True)
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    fit(
+        network,
+        [{"params": list(network.parameters()), "lr": rate, "weight_decay": 0.0}],
+        lambda _, outputs, labels: nn.functional.cross_entropy(outputs, labels),
+        Batches(samples.part("train"), options, torch.device("cpu")),
+        samples.part("validation"),
+        epochs=epochs,
+        seed=settings["seed"],
+        checkpoint=checkpoint,
+        title=folder.name,
+    )
+    checkpoint.path.unlink()
+    network.eval()
+
+
+@torch.no_grad()
+def _write(
+    folder: Path, network: MobileNetV2, twin: MobileNetV2, samples: Samples, settings: Mapping[str, Any]
+) -> None:
+    pixels = torch.from_numpy(samples.part("test").inputs).contiguous(memory_format=torch.channels_last)
+    scores = torch.cat([network.eval()(batch * PIXEL_SCALE) for batch in pixels.split(_SCORING_BATCH)])
+    photos = pixels[: settings["simulated_photos"]].contiguous() * PIXEL_SCALE
+    for name, array in (("float", scores), ("photos", photos), ("photo", photos[:1])):
+        with atomic_path(folder / f"{name}.npy") as scratch:
+            np.save(scratch, array.numpy())
+    export(twin, pixels.shape[1:], folder / "model.onnx")
+    layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
+    sizes = {
+        "size": pixels.shape[-1],
+        "macs": count_macs(network.layout, pixels.shape[-1]),
+        "float_bytes": 4 * sum(parameter.numel() for parameter in network.parameters()),
+        # A byte for each weight, and a 32-bit bias for each channel.
+        "int8_bytes": sum(layer.weight.numel() + 4 * len(layer.weight) for layer in layers),
+    }
+    write_record(folder / "model.json", sizes | {"layout": network.layout})

@@ -1,0 +1,1 @@
+"""The underwater obstacle detector: its data, hardware stages and tables."""

@@ -1,0 +1,77 @@
+"""Cut photos into the labelled tiles that training sees, and keep the test frames that the RTL is fed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from gatewright.data.samples import SPLITS, Samples, hold_out
+from gatewright.files import atomic_path
+from gatewright.papers.underwater.photos import OTHER, Photo, seeded_photos, suim_photos
+from gatewright.papers.underwater.stages import CLASSES, GRID
+from gatewright.underwater.reference import tile_frames
+
+
+def tile_labels(mask: NDArray[np.int8], least_cover: float) -> NDArray[np.int64]:
+    """For each tile in reading order, the class that covers at least `least_cover` of it, or OTHER."""
+    height, width = mask.shape
+    labels = np.full(GRID**2, OTHER)
+    for index, (row, column) in enumerate(np.ndindex(GRID, GRID)):
+        band = mask[row * height // GRID : (row + 1) * height // GRID]
+        tile = band[:, column * width // GRID : (column + 1) * width // GRID]
+        cover = np.array([np.mean(tile == label) for label in range(len(CLASSES))])
+        if cover.max() >= least_cover:
+            labels[index] = cover.argmax()
+    return labels
+
+
+def prepare(
+    data: Mapping[str, Any],
+    raster: Mapping[str, int],
+    suim: Path | None,
+    *,
+    samples: Path,
+    frames: Path,
+    truth: Path,
+) -> None:
+    """Write the labelled tiles, the test frames, and the labels of all their tiles with one photo to show."""
+    height, width, cell = raster["height"], raster["width"], raster["cell"]
+
+    def photos(split: str) -> Iterator[Photo]:
+        if suim:
+            return suim_photos(suim, split, height, width)
+        return seeded_photos(data["seeded_photos"][split], split, height, width, cell)
+
+    rows, test_frames = [], []
+    for split in ("train", "test"):
+        for photo in tqdm(photos(split), f"{split} photos", disable=None):
+            tiles = tile_frames(photo.frame[None], grid=GRID, cell=cell)[0].transpose(0, 3, 1, 2)
+            rows.append((tiles, tile_labels(photo.mask, data["least_cover"]), split, photo.name, photo.group))
+            if split == "test":
+                test_frames.append(photo.frame)
+    tiles, labels, splits, names, groups = map(np.array, zip(*rows, strict=True))
+    kept = labels != OTHER
+    split_of, name_of, group_of = (
+        column[kept.nonzero()[0]] for column in (splits.astype(np.array(SPLITS).dtype), names, groups)
+    )
+    training = np.flatnonzero(split_of == "train")
+    held = hold_out(name_of[training], labels[kept][training], data["validation_share"], seed=0)
+    split_of[training[held]] = "validation"
+    title = "SUIM" if suim else "seeded scenes (stand-in)"
+    Samples(title, CLASSES, tiles[kept], labels[kept], split_of, name_of, group_of).save(samples)
+
+    with atomic_path(frames) as scratch:
+        stored = np.lib.format.open_memmap(scratch, "w+", np.uint8, (len(test_frames), height, width, 3))
+        np.stack(test_frames, out=stored).flush()
+    test = splits == "test"
+    # Chosen by its true labels alone, so that the picture is no pick of a good result.
+    shown = int(
+        np.argmax([(len(set(row) - {OTHER}) * GRID**2 + np.sum(row != OTHER)) for row in labels[test]])
+    )
+    with atomic_path(truth) as scratch:
+        np.savez(scratch, labels=labels[test], shown=shown, name=names[test][shown], photo=test_frames[shown])

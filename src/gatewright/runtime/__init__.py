@@ -1,0 +1,1 @@
+"""What ships with a design: the host's code and the drivers."""

@@ -1,0 +1,69 @@
+"""common.smk and the Snakefile's targets."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from gatewright.flow.job import recorded_usage
+
+
+def jobs(result):
+    assert result.returncode == 0, result.stdout
+    return set(re.findall(r"rule (demo_\w+):", result.stdout))
+
+
+def test_only_what_depends_on_a_change_reruns(folder, installed, run):
+    results = folder / "results/paper/demo"
+    paper = ["--config", "scale=paper", "tools={yosys: /opt/yosys}"]
+    assert jobs(run(*paper)) == {"demo_measure", "demo_tables"}
+    assert "frames,9,a," in (results / "metrics.csv").read_text()
+    assert (results / "logs/measure.log").read_text().startswith("using /opt/yosys\n")
+    assert recorded_usage(results / "logs/measure.log")["mem_mb"] > 0
+
+    with (installed / "cli.py").open("a") as unrelated:
+        unrelated.write("# changed\n")
+    assert jobs(run("demo", "-n", *paper, "demo={unit: b}")) == {"demo_tables"}
+
+    with (installed / "files.py").open("a") as imported_indirectly:
+        imported_indirectly.write("# changed\n")
+    assert jobs(run("demo", "-n", *paper)) == {"demo_measure", "demo_tables"}
+
+    assert jobs(run("tables", *paper, "demo={unit: c, frames: 2}")) == set()
+    assert "frames,9,c," in (results / "metrics.csv").read_text()
+    assert "<td>c</td>" in (results.parent / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (
+            ["--config", "demo={frames: 0}"],
+            "Error: No frames. Ask for some.\nLog: results/quick/demo/logs/measure.log",
+        ),
+        (["--config", "dmeo={}"], "Error: Unknown setting `dmeo`. Did you mean `demo`?"),
+        (["dmeo"], "Error: Unknown target `dmeo`. Did you mean `demo`?"),
+    ],
+)
+def test_a_failure_is_one_message_without_a_traceback(run, arguments, message):
+    result = run(*arguments)
+    assert result.returncode == 1
+    assert result.stdout.count(message) == 1
+    assert "Traceback" not in result.stdout
+    assert "CalledProcessError" not in result.stdout
+
+
+def test_all_ends_by_naming_the_report(folder, run):
+    for result in (run(), run("all")):
+        assert "The report is results/quick/report.html" in result.stdout
+        assert re.search(r"--config scale=paper\nwhich takes [\d.]+ hours", result.stdout)
+    assert "frames: 1" in (folder / "results/quick/report.html").read_text()
+    assert "The report is" not in run("demo").stdout
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "gatewright", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "run experiments" in result.stdout
+    assert not re.findall(r"\| +(numpy|torch|snakemake|pydantic|onnx)$", result.stderr, re.MULTILINE)

@@ -1,0 +1,135 @@
+"""The front end against plain fractions, on every input that a small model can get."""
+
+import itertools
+import math
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+from models import Model
+
+from gatewright.dataflow.kernels.activation import ActivationBank
+from gatewright.dataflow.pipeline import build_pipeline
+from gatewright.errors import GatewrightError
+from gatewright.frontend.crosscheck import crosscheck
+from gatewright.frontend.lower import lower
+from gatewright.settings import Settings
+
+HALF = F(1, 2)
+ROUNDING = {
+    "ROUND": round,
+    "CEIL": math.ceil,
+    "FLOOR": math.floor,
+    "DOWN": math.trunc,
+    "UP": lambda y: math.ceil(y) if y > 0 else math.floor(y),
+    "HALF_UP": lambda y: math.floor(y + HALF) if y > 0 else math.ceil(y - HALF),
+    "HALF_DOWN": lambda y: math.ceil(y - HALF) if y > 0 else math.floor(y + HALF),
+}
+
+
+def exact(number):
+    return F(float(np.float32(number)))
+
+
+def lowered_model(model, output, tmp_path):
+    return lower(model.save(output, tmp_path)[0])
+
+
+def outputs_for(lowered, codes):
+    arrays = lowered.host_arrays
+    found = lowered.network.compute(np.array(codes))[lowered.network.output]
+    return found[:, arrays["output_places"][0]] * arrays["output_gain"][0] + arrays["output_offset"][0]
+
+
+@pytest.mark.parametrize("mode", ROUNDING)
+@pytest.mark.parametrize(("gain", "scale"), [(0.25, 1), (-0.25, 1), (0.1, 0.4), (-0.3, 0.6)])
+def test_thresholds_agree_at_every_rounding_boundary(mode, gain, scale, tmp_path):
+    model = Model((1,))
+    x = model.node("LeakyRelu", model.node("Mul", model.quant("x", 8, 1), gain), alpha=0.5)
+    lowered = lowered_model(model, model.quant(x, 5, scale, zero=1, mode=mode), tmp_path)
+
+    def level(x):
+        y = x * exact(gain)
+        return min(max(ROUNDING[mode]((y if y > 0 else y / 2) / exact(scale) + 1), -16), 15) - 1
+
+    found = outputs_for(lowered, np.arange(256)[:, None])[:, 0] / np.float32(scale)
+    assert np.rint(found).tolist() == [level(x) for x in range(-128, 128)]
+
+
+@pytest.mark.parametrize("other_scale", [0.3, 0.1000001, -0.7, 0.2])
+def test_a_sum_of_unrelated_scales_rounds_exactly_with_short_multipliers(other_scale, tmp_path):
+    model = Model((2,))
+    x = model.quant("x", 5, 1)
+    a, b = (model.node("Slice", x, [i], [i + 1], [1]) for i in range(2))
+    total = model.node("Add", model.node("Mul", a, 0.1), model.node("Mul", b, other_scale))
+    lowered = lowered_model(model, model.quant(total, 6, 0.2), tmp_path)
+
+    pairs = list(itertools.product(range(-16, 16), repeat=2))
+    wanted = [round((a * exact(0.1) + b * exact(other_scale)) / exact(0.2)) for a, b in pairs]
+    found = outputs_for(lowered, np.array(pairs) + 16)[:, 0] / np.float32(0.2)
+    assert np.rint(found).tolist() == np.clip(wanted, -32, 31).tolist()
+    assert np.abs(lowered.network.layers[-1].weights).max() < 2**14
+
+
+@pytest.mark.parametrize("gains", [[0.1, 0.1, 0.1], [0.1, -0.3, 0.2]])
+def test_top_k_ranks_classes_of_different_scales_and_offsets_exactly(gains, tmp_path):
+    model, offsets = Model((3,)), [0.05, 0.1, 0.15]
+    scores = model.node("Add", model.node("Mul", model.quant("x", 3, 1), gains), offsets)
+    lowered = lowered_model(model, model.node("TopK", scores, [2], outputs=2), tmp_path)
+
+    inputs = list(itertools.product(range(-4, 4), repeat=3))
+    wanted = [
+        sorted(range(3), key=lambda c, x=x: -x[c] * exact(gains[c]) - exact(offsets[c]))[:2] for x in inputs
+    ]
+    assert outputs_for(lowered, np.array(inputs) + 4).tolist() == wanted
+
+
+@pytest.mark.parametrize(
+    ("bits", "gain", "slope", "mode"),
+    [(16, 0.37, 0, "ROUND"), (8, 1 / 64, 0, "ROUND"), (8, -0.01, 0.1, "ROUND"), (7, 1 / 32, 1, "HALF_UP")],
+)
+def test_wide_activations_get_a_multiply_and_shift_equal_on_every_input(bits, gain, slope, mode, tmp_path):
+    model = Model((1,))
+    x = model.node("LeakyRelu", model.node("Mul", model.quant("x", 16, 1), gain), alpha=float(slope))
+    network = lowered_model(model, model.quant(x, bits, 1, signed=slope > 0, mode=mode), tmp_path).network
+    layer, kernel = network.layers[0], build_pipeline(network, Settings())[1]
+    bank = ActivationBank(layer.activation, layer.sum_high, kernel.output.bits, False, kernel.fabric)
+    lines, x = bank.lines, np.arange(2**16)
+
+    piece = (x >= lines.knee[0]) * (lines.gain.shape[1] - 1)
+    total = lines.gain[0, piece] * x + lines.bias[0, piece]
+    y = total >> lines.shift
+    if lines.tie_bits:
+        y -= (total % 2**lines.shift >> lines.shift - lines.tie_bits == 0) & (y % 2 == lines.odd[0])
+    y = np.clip(y, lines.low[0, piece], lines.high[0, piece]) ^ bank.falling[0] * (2**bank.y_bits - 1)
+    assert np.array_equal(y, layer.compute(x[:, None])[:, 0])
+
+
+def test_widths_come_from_the_weights_and_not_from_their_type(tmp_path):
+    model = Model((4,))
+    weights = model.quant(model.constant([[1.0], [-2.0], [0.0], [1.0]]), 8, 1)
+    x = model.node("MatMul", model.quant("x", 4, 1, signed=False), weights)
+    network = lowered_model(model, x, tmp_path).network
+    assert network.tensors[network.output].bits == (4 * 15).bit_length()
+
+
+def test_near_ties_are_counted_and_any_other_difference_is_an_error(tmp_path):
+    model = Model((1,))
+    lowered = lowered_model(
+        model, model.quant(model.node("Mul", model.quant("x", 8, 1), 0.1), 6, 0.2), tmp_path
+    )
+    codes = np.arange(256)[:, None]
+    assert crosscheck(lowered, codes).samples == 256
+
+    lowered = lowered_model(
+        model, model.quant(model.node("Mul", model.quant("x", 8, 1), 0.3), 8, 0.2), tmp_path
+    )
+    in_float32 = np.rint(np.float32(0.3) * np.arange(-128, 128, dtype=np.float32) / np.float32(0.2)).clip(
+        -128, 127
+    )
+    in_fractions = np.clip([round(x * exact(0.3) / exact(0.2)) for x in range(-128, 128)], -128, 127)
+    assert crosscheck(lowered, codes).samples_with_near_ties == (in_float32 != in_fractions).sum() > 0
+
+    lowered.network.layers[0].activation.thresholds += 2
+    with pytest.raises(GatewrightError, match="not by a near-tie"):
+        crosscheck(lowered, codes)

@@ -1,0 +1,100 @@
+# Guo et al.'s grid inspection: LeNet-5 and AlexNet before and after unrolling, pruning and semi-batching.
+
+GRID, GRID_DIR = experiment("grid")
+_has_photos = GRID["data"]["source"] == "insulator-defect"
+
+
+wildcard_constraints:
+    grid_network="lenet|alexnet",
+
+
+rule grid_crops:
+    """Cut the four classes from the photos, at the size that a network takes."""
+    input:
+        ["data/insulator-defect"] * _has_photos,
+    output:
+        f"{GRID_DIR}/{{grid_network}}/samples.npz",
+    log:
+        f"{GRID_DIR}/{{grid_network}}/logs/crops.log",
+    benchmark:
+        f"{GRID_DIR}/{{grid_network}}/benchmarks/crops.tsv"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        data=GRID["data"],
+        side=lambda wildcards: GRID[wildcards.grid_network]["side"],
+    script:
+        "../../scripts/grid_crops.py"
+
+
+rule grid_inputs:
+    """The test crops that a design is fed."""
+    input:
+        rules.grid_crops.output,
+    output:
+        f"{GRID_DIR}/{{grid_network}}/inputs/{{crops}}.npy",
+    log:
+        f"{GRID_DIR}/{{grid_network}}/logs/inputs_{{crops}}.log",
+    benchmark:
+        f"{GRID_DIR}/{{grid_network}}/benchmarks/inputs_{{crops}}.tsv"
+    threads: 1
+    resources:
+        mem_mb=600,
+    script:
+        "../../scripts/grid_inputs.py"
+
+
+rule grid_searches:
+    """Solve the roofline model exactly and by the paper's genetic algorithm."""
+    input:
+        f"{GRID_DIR}/{{grid_network}}/after/build/network",
+    output:
+        f"{GRID_DIR}/{{grid_network}}/searches.json",
+    log:
+        f"{GRID_DIR}/{{grid_network}}/logs/searches.log",
+    benchmark:
+        f"{GRID_DIR}/{{grid_network}}/benchmarks/searches.tsv"
+    threads: 1
+    resources:
+        mem_mb=1500,
+    params:
+        hardware=lambda wildcards: GRID[wildcards.grid_network]["hardware"],
+        search=GRID["search"],
+    script:
+        "../../scripts/grid_searches.py"
+
+
+def _add_grid_network(name):
+    """Train every seed, build every design from the first, and return the tables' inputs."""
+    settings, folder = GRID[name], f"{GRID_DIR}/{name}"
+    designs, seeds = settings["designs"], settings["seeds"]
+    add_training(f"{folder}/runs", f"{folder}/samples.npz", settings["training"])
+    for label, design in designs.items():
+        add_build(
+            f"{folder}/{label}/build",
+            model=f"{folder}/runs/seed{seeds[0]}/{design['model']}/model.onnx",
+            inputs=f"{folder}/inputs/{design['crops']}.npy",
+            settings=settings["hardware"] | design["hardware"],
+            synthesise=design.get("synthesise", False),
+        )
+    models = dict.fromkeys(["float", *(design["model"] for design in designs.values())])
+    return {
+        f"{name}_samples": f"{folder}/samples.npz",
+        f"{name}_records": [
+            f"{folder}/runs/seed{seed}/{model}/record.json" for model in models for seed in seeds
+        ],
+        f"{name}_builds": [f"{folder}/{label}/build/metrics.json" for label in designs],
+        f"{name}_outputs": [f"{folder}/{label}/build/outputs.npy" for label in designs],
+        f"{name}_searches": f"{folder}/searches.json",
+    }
+
+
+add_tables(
+    "grid",
+    "gatewright.papers.grid.tables:write_tables",
+    inputs=_add_grid_network("lenet") | _add_grid_network("alexnet"),
+    tables=["parameters", "speed", "techniques", "accuracy", "search", "front"],
+    figures=["roofline.png"],
+    params={"settings": GRID},
+)

@@ -1,0 +1,139 @@
+# Users' experiments: each YAML file in experiments/, or in the setting `experiments`, is a target of its name.
+
+from gatewright.data.catalogue import stamp
+from gatewright.flow.own import experiment_name
+from gatewright.flow.own.experiment import find_experiments, load_experiment
+
+OWN = {}
+_OWN_FILES = find_experiments(config["experiments"])
+
+
+wildcard_constraints:
+    own="|".join(map(experiment_name, _OWN_FILES)) or "(?!)",
+
+
+def _own(field):
+    return lambda wildcards: getattr(OWN[wildcards.own], field)
+
+
+rule own_samples:
+    """Read, check and split a user's data set."""
+    output:
+        f"{RESULTS}/{{own}}/samples.npz",
+    log:
+        f"{RESULTS}/{{own}}/logs/samples.log",
+    benchmark:
+        f"{RESULTS}/{{own}}/benchmarks/samples.tsv"
+    # Bad data is then reported before another experiment's long job starts.
+    priority: 100
+    threads: CORES
+    resources:
+        mem_mb=2000,
+    params:
+        reading=_own("reading"),
+        fixed_order=lambda wildcards: OWN[wildcards.own].pretrained is not None,
+        stamp=lambda wildcards: stamp(Path(OWN[wildcards.own].reading["path"])),
+    script:
+        "../../scripts/own_samples.py"
+
+
+rule own_rehearse:
+    """Check that a user's topology can become hardware, before it is trained."""
+    input:
+        samples=rules.own_samples.output[0],
+        code=_own("code"),
+    output:
+        touch(f"{RESULTS}/{{own}}/runs/rehearsed"),
+    log:
+        f"{RESULTS}/{{own}}/logs/rehearse.log",
+    benchmark:
+        f"{RESULTS}/{{own}}/benchmarks/rehearse.tsv"
+    priority: 90
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, input: 1500 + 5 * int(input.size_mb),
+    params:
+        network=_own("network"),
+    script:
+        "../../scripts/own_rehearse.py"
+
+
+rule own_quantise:
+    """Quantise a user's float model on the training samples, and score both on the test samples."""
+    input:
+        samples=rules.own_samples.output[0],
+        model=_own("model_files"),
+        code=_own("code"),
+    output:
+        [
+            f"{RESULTS}/{{own}}/pretrained/w{{weight_bits}}a{{activation_bits}}/{name}"
+            for name in ("model.onnx", "test_inputs.npy", "float32.json", "quantised.json")
+        ],
+    log:
+        f"{RESULTS}/{{own}}/logs/quantise_w{{weight_bits}}a{{activation_bits}}.log",
+    benchmark:
+        f"{RESULTS}/{{own}}/benchmarks/quantise_w{{weight_bits}}a{{activation_bits}}.tsv"
+    priority: 90
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, input: 1500 + 5 * int(input.size_mb),
+    params:
+        pretrained=_own("pretrained"),
+    script:
+        "../../scripts/own_quantise.py"
+
+
+def _add_pretrained(folder, samples, hardware, bits, sweep, synthesise):
+    """As add_classifier, for a model that is not trained here."""
+    runs = list(dict.fromkeys(f"{folder}/pretrained/{_widths(each)}" for each in (bits, *sweep)))
+    for run in runs:
+        files = dict(model=f"{run}/model.onnx", inputs=f"{run}/test_inputs.npy")
+        add_build(f"{run}/build", **files, settings=hardware, synthesise=synthesise)
+    names = dict(twins="float32.json", quantised="quantised.json")
+    names |= dict(outputs="build/outputs.npy", builds="build/metrics.json")
+    return {"samples": samples} | {key: [f"{run}/{name}" for run in runs] for key, name in names.items()}
+
+
+def _add_for_device(build, device):
+    """Build the model of the folder `build` for another device; return the new build's metrics."""
+    given, folder = BUILDS[build], f"{os.path.dirname(build)}/{device}/build"
+    settings = given["settings"] | {"device": device}
+    add_build(folder, given["model"], given["inputs"], settings, given["synthesise"])
+    return f"{folder}/metrics.json"
+
+
+def _add_own(path):
+    name = experiment_name(path)
+    if name in {
+        *CONFIG_KEYS,
+        "all",
+        "tables",
+        "neuromorphic",
+        "logs",
+        *(defined.name for defined in workflow.rules),
+    }:
+        raise GatewrightError(f"{path}: the name `{name}` is taken. Rename the file.")
+    CONFIG_KEYS.add(name)
+    own = OWN[name] = load_experiment(path, SCALE, config.get(name, {}))
+    SETTINGS[name] = own.settings
+    folder = f"{RESULTS}/{name}"
+    samples = f"{folder}/samples.npz"
+    shared = {key: own.settings[key] for key in ("hardware", "bits", "sweep", "synthesise")}
+    if own.pretrained:
+        measurements = _add_pretrained(folder, samples, **shared)
+        figures = [figure for figure in CLASSIFIER_FIGURES if figure != "training.png"]
+    else:
+        training, seeds = own.settings["training"], own.settings["seeds"]
+        code = own.code + [f"{folder}/runs/rehearsed"] * (":" in own.network.get("topology", ""))
+        measurements = add_classifier(folder, samples, training, seeds=seeds, code=code, **shared)
+        figures = CLASSIFIER_FIGURES
+    devices = own.settings["devices"]
+    first = os.path.dirname(measurements["builds"][0])
+    measurements["other_builds"] = [_add_for_device(first, device) for device in devices]
+    tables = [*CLASSIFIER_TABLES, *["devices"] * bool(devices)]
+    params = {"trained": not own.pretrained, "devices": [own.device, *devices]}
+    add_tables(name, "gatewright.flow.own.tables:write_own_tables", measurements, tables, figures, params)
+
+
+for _path in _OWN_FILES:
+    _add_own(_path)

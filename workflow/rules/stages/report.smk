@@ -1,0 +1,54 @@
+# The report on all experiments, and the target `tables`.
+
+from gatewright.flow.closing import ClosingWords
+
+REPORT = f"{RESULTS}/report.html"
+_closing = ClosingWords(REPORT, SCALE, targets=lambda: workflow.dag_settings.targets)
+logger.addFilter(_closing)
+
+
+report: "../../report/workflow.rst"
+
+
+onsuccess:
+    print(_closing.text(), end="", file=sys.stderr)
+
+
+def _is_measured(experiment):
+    return all(map(os.path.exists, flatten(experiment["inputs"].values())))
+
+
+rule write_report:
+    """One page with every claim of every paper beside our figure, and the same as Markdown."""
+    input:
+        [f"{RESULTS}/{name}/metrics.csv" for name in TABLES],
+        [str(path) for folder in ("config/claims", "workflow/report") for path in (ROOT / folder).iterdir()],
+    output:
+        report(REPORT, "../../report/page.rst", category="summary"),
+        f"{RESULTS}/report.md",
+    log:
+        f"{RESULTS}/logs/report.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/report.tsv"
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        experiments=list(TABLES.values()),
+    script:
+        "../../scripts/write_report.py"
+
+
+rule tables:
+    """Tables, figures and report from the measurements that exist. It has no inputs, so measures nothing."""
+    log:
+        f"{RESULTS}/logs/tables.log",
+    localrule: True
+    threads: CORES
+    resources:
+        mem_mb=2000,
+    params:
+        experiments=lambda wildcards: list(filter(_is_measured, TABLES.values())),
+    script:
+        "../../scripts/tables.py"

@@ -1,0 +1,3 @@
+from gatewright.flow.job import call
+
+call(snakemake)
