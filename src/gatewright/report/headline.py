@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gatewright.report.findings import Findings
-from gatewright.report.style import OURS, PAPER, figure
+from gatewright.report.style import OURS, PAPER, draw_bars, figure
 from gatewright.report.tables import shown
 
 
@@ -16,12 +16,11 @@ def draw_headline(experiments: list[Findings], path: Path) -> bool:
             bars[f"{row.claim.headline}\n{figures}"] = row.claim.gain(row.ours.value)
     if bars:
         with figure(path, size=(8, 0.9 + 0.45 * len(bars))) as axes:
-            drawn = axes.barh(
-                list(bars), [gain - 1 for gain in bars.values()], left=1, color=OURS, height=0.6
+            labels = [f"{gain:.3g} times" for gain in bars.values()]
+            draw_bars(
+                axes, bars, [gain - 1 for gain in bars.values()], labels, left=1, color=OURS, height=0.6
             )
-            axes.bar_label(drawn, [f"{gain:.3g} times" for gain in bars.values()], padding=4)
             axes.axvline(1, color=PAPER)
             axes.set(xscale="log", xlabel="speed, as a multiple of the published figure")
             axes.set_xlim(right=2 * max(1, *bars.values()))
-            axes.invert_yaxis()
     return bool(bars)

@@ -3,8 +3,8 @@
 import csv
 import numbers
 import os
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, dataclass, fields, replace
 from typing import Any
 
 from gatewright.files import atomic_path
@@ -34,11 +34,30 @@ class Metric:
         return "" if self.unit in _BARE_UNITS else self.unit.replace("1/s", "per s")
 
 
-def write_metrics(rows: Iterable[Metric], path: str | os.PathLike[str]) -> None:
+def metric_rows(
+    basis: str, dataset: str = "", prefix: str = "", **figures: tuple[float, str]
+) -> list[Metric]:
+    """Rows that rest on the same thing, each given as `name=(value, unit)`."""
+    return [Metric(prefix + name, value, unit, basis, dataset) for name, (value, unit) in figures.items()]
+
+
+def interval_rows(name: str, estimate: Iterable[float], unit: str, basis: str, dataset: str) -> list[Metric]:
+    """A value and the ends of its interval, as NAME, NAME_low and NAME_high."""
+    named = zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True)
+    return [Metric(metric, value, unit, basis, dataset) for metric, value in named]
+
+
+def write_metrics(
+    rows: Iterable[Metric], path: str | os.PathLike[str], paper: Mapping[str, float | str] | None = None
+) -> None:
+    """Write metrics.csv. `paper`, as from `claims.published`, fills the last column by the rows' names."""
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(field.name for field in fields(Metric))
-        writer.writerows(map(_cell, astuple(row)) for row in rows)
+        for row in rows:
+            if paper and row.metric in paper:
+                row = replace(row, paper=paper[row.metric])
+            writer.writerow(map(_cell, astuple(row)))
 
 
 def read_metrics(path: str | os.PathLike[str]) -> dict[str, Metric]:

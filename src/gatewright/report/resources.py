@@ -1,26 +1,32 @@
-"""The table and metrics of a design's synthesis."""
+"""The table and metrics of a design's synthesis, and the clock at which its speed may be quoted."""
 
-import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+from gatewright.eda.clock import nominal_clock_mhz
+from gatewright.eda.synthesise import Synthesis
+from gatewright.report.metrics import Metric, metric_rows
+from gatewright.report.tables import named_rows, write_table
+from gatewright.targets.devices import load_device
 
-from gatewright.eda.clock import nominal_limit_mhz
-from gatewright.report.metrics import Metric
-from gatewright.report.tables import write_table
-from gatewright.targets.devices import Resources, load_device
+RESOURCES = {"lut": "LUT", "ff": "FF", "dsp": "DSP", "bram36": "BRAM36"}
+"""What synthesis counts, with the units."""
 
 
-def write_resources(path: Path, device: str | dict[str, Any], clock_mhz: float, stem: Path) -> list[Metric]:
-    """From a stored `Synthesis`: a row for each part, and the totals, fit and timing as metrics."""
-    synthesis, part = json.loads(path.read_text(encoding="utf-8")), load_device(device)
-    total, logic_ns = synthesis["total"], synthesis["logic_ns"]
-    listed = synthesis["parts"] | {"total": total, f"{part.name} allows": vars(part.budget)}
-    write_table(pd.DataFrame(listed).T.rename_axis("part"), stem)
-    figures = [(name, amount, "count") for name, amount in total.items()]
-    figures.append(("fits", int(part.fits(Resources(**total))), "bool"))
-    if logic_ns is not None:
-        in_time = clock_mhz <= nominal_limit_mhz(logic_ns)
-        figures += [("logic_ns", logic_ns, "ns"), ("meets_clock", int(in_time), "bool")]
-    return [Metric(name, value, unit, "synthesised", part.name) for name, value, unit in figures]
+def quoted_clock_mhz(synthesis: Path, asked_mhz: float) -> float:
+    """The clock for all of a design's rates and times: the one asked for, or less if its logic is slower."""
+    return nominal_clock_mhz(asked_mhz, Synthesis.load(synthesis).logic_ns)
+
+
+def write_resources(path: Path, device: str | dict[str, Any], asked_mhz: float, stem: Path) -> list[Metric]:
+    """Write a row for each part of a stored `Synthesis`, and return its totals, fit and timing."""
+    synthesis, part = Synthesis.load(path), load_device(device)
+    listed = synthesis.parts | {"total": synthesis.total, f"{part.name} allows": part.budget}
+    write_table(named_rows({name: asdict(used) for name, used in listed.items()}, "part"), stem)
+    figures = {name: (amount, "count") for name, amount in asdict(synthesis.total).items()}
+    figures["fits"] = (int(part.fits(synthesis.total)), "bool")
+    if synthesis.logic_ns is not None:
+        figures["logic_ns"] = (synthesis.logic_ns, "ns")
+        figures["meets_clock"] = (int(nominal_clock_mhz(asked_mhz, synthesis.logic_ns) == asked_mhz), "bool")
+    return metric_rows("synthesised", part.name, **figures)

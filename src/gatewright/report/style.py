@@ -1,7 +1,7 @@
-"""The one look of all figures."""
+"""The one look of all figures, and the plots that several experiments draw."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -46,3 +46,15 @@ def figure(
                 axis.set_minor_formatter(LogFormatter())
         with atomic_path(path) as scratch:
             canvas.savefig(scratch)
+
+
+def draw_bars(axes: Any, names: Iterable[str], values: Any, labels: Iterable[str], **style: Any) -> None:
+    """Horizontal bars from the top down, each with a label at its end."""
+    axes.bar_label(axes.barh(list(names), values, **style), list(labels), padding=3)
+    axes.invert_yaxis()
+
+
+def legend_below(axes: Any) -> None:
+    """One legend in a row under all panels, from the labels of this one."""
+    handles, labels = axes.get_legend_handles_labels()
+    axes.figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))

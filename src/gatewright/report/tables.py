@@ -1,25 +1,31 @@
 """One table, written as CSV, Markdown and LaTeX."""
 
-from __future__ import annotations
-
 import csv
 import io
 import numbers
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
 
 from gatewright.files import write_text
 from gatewright.report.text import latex_text, markdown_text, spreadsheet_text
 
-if TYPE_CHECKING:
-    import pandas as pd
+Row = Mapping[str, Any]
 
 
-def write_table(dataframe: pd.DataFrame, stem: str | os.PathLike[str]) -> None:
+def named_rows(rows: Mapping[str, Row], heading: str) -> pd.DataFrame:
+    """A table whose first column, `heading`, holds the rows' names."""
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name=heading))
+
+
+def write_table(table: pd.DataFrame | Iterable[Row], stem: str | os.PathLike[str]) -> None:
     """Write STEM.csv, .md and .tex. A named index becomes the first columns; an unnamed one is dropped.
 
     The CSV keeps ten significant digits; the other two show four, and whole numbers in full.
     """
+    dataframe = table if isinstance(table, pd.DataFrame) else pd.DataFrame(list(table))
     if any(dataframe.index.names):
         dataframe = dataframe.reset_index()
     cells = dataframe.astype(object).where(dataframe.notna(), None)
