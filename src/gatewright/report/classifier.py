@@ -14,8 +14,8 @@ from gatewright.data.samples import SPLITS, Samples
 from gatewright.report.classifier_figures import draw_confusion, draw_history, draw_sweep
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.tables import write_table
+from gatewright.report.trials import RTL, Trial, load_trials, main_trials, sweep_trials
 from gatewright.training.scores import confusion, interval, mean_recall, measure, predicted
-from gatewright.training.trials import RTL, Trial, load_trials, main_trials, sweep_trials
 
 # Entries of a build's metrics.json: unit and basis.
 _HARDWARE = {

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gatewright.report.style import COLOURS, figure
-from gatewright.training.trials import Trial
+from gatewright.report.trials import Trial
 
 _MOST_CLASSES_WITH_COUNTS = 20
 

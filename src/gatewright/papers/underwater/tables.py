@@ -21,7 +21,7 @@ from gatewright.report.classifier import platforms, report
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.style import COLOURS, figure
 from gatewright.report.tables import write_table
-from gatewright.training.trials import Trial, load_trials, main_trials
+from gatewright.report.trials import Trial, load_trials, main_trials
 
 _RESOURCES = ("lut", "ff", "dsp", "bram36")
 _SAFE_COLOUR, _DANGER_COLOUR = COLOURS[2], COLOURS[3]
