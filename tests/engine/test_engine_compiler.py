@@ -12,8 +12,8 @@ from gatewright.dataflow.steps import write_network
 from gatewright.engine.compiler import compile_network
 from gatewright.engine.hardware import Engine
 from gatewright.engine.isa import Instruction, disassemble
-from gatewright.engine.lines import fit_activation
 from gatewright.errors import GatewrightError
+from gatewright.frontend.lines import fit_activation
 from gatewright.frontend.network import Activation
 from gatewright.settings import Settings
 

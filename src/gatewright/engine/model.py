@@ -6,8 +6,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.engine.lines import LEAST_SHIFT, SHIFT_STEP, TIE_BITS, X_BITS
 from gatewright.engine.operations import Map, Operation, Stage
+from gatewright.frontend.lines import LEAST_SHIFT, SHIFT_STEP, TIE_BITS, X_BITS
 from gatewright.frontend.network import INPUT, Ints, Window
 
 _EXACT_IN_FLOAT32 = 2**24

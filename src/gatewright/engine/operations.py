@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gatewright.engine.hardware import BEAT_BYTES, TERMS
-from gatewright.engine.lines import Lines
+from gatewright.frontend.lines import FixedLines
 from gatewright.frontend.network import Ints, Window
 
 WEIGHT_LIMIT = 127
@@ -56,7 +56,7 @@ class Stage:
     weights: Ints
     """[output, kernel y, kernel x, input]. Where `diagonal`, the one input is the output's own channel."""
     diagonal: bool
-    lines: Lines | None
+    lines: FixedLines | None
     """None leaves the sums raw, with `bias` added."""
     bias: Ints
     macs: int = 0

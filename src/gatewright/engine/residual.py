@@ -13,13 +13,13 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.engine.lines import Lines, fit_steps
+from gatewright.frontend.lines import FixedLines, fit_steps
 from gatewright.frontend.network import Ints
 
 _CUTS = 64
 
 
-def short_sum(pairs: Ints, levels: Ints, longest: int) -> tuple[Ints, Lines] | None:
+def short_sum(pairs: Ints, levels: Ints, longest: int) -> tuple[Ints, FixedLines] | None:
     """Two weights of at most `longest`, and one channel's line, that give `levels` for `pairs` [pair, 2]."""
     slopes, base = _plane(pairs, levels), levels.min()
     small, large = np.argsort(np.abs(slopes))

@@ -8,18 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.kernels.dots import DspDot, LutDot
 from gatewright.engine.hardware import TERMS, Engine
 from gatewright.engine.isa import widths
 from gatewright.engine.operations import WEIGHT_LIMIT, Operation, Stage
 from gatewright.frontend.network import Ints
-from gatewright.targets.devices import load_device
-from gatewright.targets.fabric import fabric_for
+from gatewright.hdl.weights import DspEncoding, LutEncoding
 
 # The dot products as gw_engine_array sets them. They are the same on every device.
-_FABRIC = fabric_for(load_device("xc7z020"), 100)
-_LUT = LutDot(x_bits=8, w_bits=8, unit_top=False, sum_bits=21, fabric=_FABRIC)
-_DSP = DspDot(lanes=2, w_bits=8, pitch=17, chain=2, offset=65280, highest=130050, sum_bits=21, fabric=_FABRIC)
+_LUT = LutEncoding(x_bits=8, w_bits=8, unit_top=False)
+_DSP = DspEncoding(lanes=2, w_bits=8, chain=2, offset=65280)
 _EXCESS = _LUT.excess(np.arange(256).astype(np.int8).astype(np.int64))
 
 

@@ -10,7 +10,6 @@ from typing import TypeGuard
 import numpy as np
 
 from gatewright.engine.hardware import LINE_PIXELS
-from gatewright.engine.lines import Lines, fit_activation
 from gatewright.engine.operations import (
     MOST_REPEATS,
     WEIGHT_LIMIT,
@@ -25,6 +24,7 @@ from gatewright.engine.residual import short_sum
 from gatewright.errors import GatewrightError
 from gatewright.frontend.exact import divisors, repeat
 from gatewright.frontend.graph import UnsupportedError
+from gatewright.frontend.lines import FixedLines, fit_activation
 from gatewright.frontend.network import (
     INPUT,
     Activation,
@@ -267,7 +267,7 @@ class _Translator:
             window = self.operations[-1].output.window()
             self.operations.append(Operation([names[-2]], _copy(name, stage.node, window, flip)))
 
-    def _shortened(self, sums: _Sums, activation: Activation) -> tuple[Stage, Lines | None]:
+    def _shortened(self, sums: _Sums, activation: Activation) -> tuple[Stage, FixedLines | None]:
         stage = sums.stage
         if len(activation.thresholds) > 1 or (stage.weights != stage.weights[0]).any():
             return stage, None
@@ -280,7 +280,7 @@ class _Translator:
         if found is None:
             return stage, None
         weights = np.broadcast_to(found[0].reshape(2, 1, 1), stage.weights.shape)
-        lines = Lines(**{key: repeat(value, len(weights)) for key, value in vars(found[1]).items()})
+        lines = FixedLines(**{key: repeat(value, len(weights)) for key, value in vars(found[1]).items()})
         return replace(stage, weights=weights), lines
 
     def _pool(self, layer: MaxPool, source: str, name: str) -> None:

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from gatewright.dataflow.kernels.lines import Lines, fit_lines
 from gatewright.dataflow.kernels.rescale import Rescale
 from gatewright.dataflow.kernels.staircase import Lookup, Search, Staircases, Style
 from gatewright.frontend.exact import repeat, shortest
+from gatewright.frontend.lines import Lines, fit_lines
 from gatewright.frontend.network import Activation, Ints, bits_for
 from gatewright.hdl.module import CLOCKED, Module
 from gatewright.targets.fabric import Cost, Fabric

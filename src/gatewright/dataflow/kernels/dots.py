@@ -1,13 +1,12 @@
-"""The two dot products, gw_dot_lut and gw_dot_dsp: how each stores weights, and what it costs."""
+"""The two dot products, gw_dot_lut and gw_dot_dsp: their latency and cost."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
-
-from gatewright.frontend.network import Ints, bits_for
+from gatewright.frontend.network import bits_for
+from gatewright.hdl.weights import DspEncoding, LutEncoding
 from gatewright.targets.fabric import NARROWEST_DSP_PRODUCT, Cost, Fabric, ceil_div
 
 _TREE_LEVELS_PER_CYCLE = 3
@@ -35,17 +34,13 @@ def _tree_cost(terms: int, highest: int, sum_bits: int, fabric: Fabric) -> Cost:
         registered = (levels - level - 1) % tree_levels_per_cycle(fabric) == 0
         total += Cost(
             below // 2 * (operand * fabric.luts.adder + fabric.luts.carry),
-            registered * ceil_div(below, 2) * result,
+            ceil_div(below, 2) * result if registered else 0,
         )
     return total
 
 
 @dataclass(frozen=True, eq=False)
-class LutDot:
-    x_bits: int
-    w_bits: int
-    """1 for bipolar weights."""
-    unit_top: bool
+class LutDot(LutEncoding):
     sum_bits: int
     fabric: Fabric
 
@@ -54,26 +49,13 @@ class LutDot:
         cls, x_bits: int, weight_range: tuple[int, int], bipolar: bool, sum_bits: int, fabric: Fabric
     ) -> LutDot:
         w_bits = 1 if bipolar else signed_bits(*weight_range)
-        return cls(
-            x_bits, w_bits, w_bits % 2 == 1 or (w_bits == 2 and weight_range[0] >= -1), sum_bits, fabric
-        )
+        unit_top = w_bits % 2 == 1 or (w_bits == 2 and weight_range[0] >= -1)
+        return cls(x_bits, w_bits, unit_top, sum_bits, fabric)
 
     @property
-    def row_bits(self) -> list[int]:
-        digits = ceil_div(self.w_bits, 2)
-        return [self.x_bits + (not (self.unit_top and digit == digits - 1)) for digit in range(digits)]
-
-    def stored(self, weights: Ints) -> Ints:
-        return (weights < 0).astype(np.int64) if self.w_bits == 1 else weights
-
-    def excess(self, weights: Ints) -> Ints:
-        """What each weight adds beyond its product: all ones for each negative digit."""
-        if self.w_bits == 1:
-            return (weights < 0) * (2**self.x_bits - 1)
-        excess = np.zeros_like(weights)
-        for digit, bits in enumerate(self.row_bits):
-            excess += (weights >> (2 * digit + 1) & 1) * (2**bits - 1) << 2 * digit
-        return excess
+    def _terms_per_row(self) -> int:
+        """An XNOR-popcount adds two terms in each row."""
+        return 2 if self.x_bits == self.w_bits == 1 else 1
 
     @property
     def chain_rows(self) -> int:
@@ -84,7 +66,7 @@ class LutDot:
     def _chains(self, terms: int) -> tuple[int, int]:
         """How many chains there are, and how many terms each adds."""
         digits = min(len(self.row_bits), self.chain_rows)
-        each = min(terms, self.chain_rows // digits * (2 if self.x_bits == self.w_bits == 1 else 1))
+        each = min(terms, self.chain_rows // digits * self._terms_per_row)
         return ceil_div(terms, each) * ceil_div(len(self.row_bits), digits), each
 
     @cache
@@ -99,24 +81,23 @@ class LutDot:
         row_bits = sum(
             max(0, min(bits, self.sum_bits - 2 * digit)) for digit, bits in enumerate(self.row_bits)
         )
-        rows = terms * len(self.row_bits) / (2 if self.x_bits == self.w_bits == 1 else 1)
+        rows = terms * len(self.row_bits) / self._terms_per_row
         passing = max(0.0, (rows - chains) * (chain_bits - terms * row_bits / rows)) * self.fabric.luts.carry
         luts = (
             terms * row_bits * (self.fabric.luts.adder + self.fabric.luts.row * min(self.w_bits, 3) / 3)
             + passing
         )
-        luts += terms * self.fabric.luts.popcount * (self.x_bits == self.w_bits == 1)
+        if self._terms_per_row > 1:
+            luts += terms * self.fabric.luts.popcount
         return Cost(luts, chains * chain_bits) + _tree_cost(chains, highest, self.sum_bits, self.fabric)
 
 
 @dataclass(frozen=True, eq=False)
-class DspDot:
-    lanes: int
-    w_bits: int
+class DspDot(DspEncoding):
     pitch: int
-    chain: int
-    offset: int
+    """The bits from one lane to the next."""
     highest: int
+    """Of a lane, after a whole chain."""
     sum_bits: int
     fabric: Fabric
 
@@ -133,7 +114,8 @@ class DspDot:
         """`lanes` weights in one multiplier, if their products stay apart."""
         wide, narrow = fabric.multiplier
         low, high = min(weight_range[0], 0), max(weight_range[1], 0)
-        w_bits = signed_bits(low - (lanes > 1 and low < 0), high)
+        borrow = 1 if lanes > 1 and low < 0 else 0
+        w_bits = signed_bits(low - borrow, high)
         spread = max(1, (high - low) * x_high)
         room = (wide - w_bits) // (lanes - 1) if lanes > 1 else wide + narrow
         chain = min(fabric.dsp_chain, (2 ** max(room, 0) - 1) // spread)
@@ -142,18 +124,7 @@ class DspDot:
         pitch = max(bits_for(chain * spread), w_bits)
         if (lanes - 1) * pitch + w_bits + x_bits + 1 < NARROWEST_DSP_PRODUCT:
             return None
-        return cls(lanes, w_bits, pitch, chain, -low * x_high * chain, spread * chain, sum_bits, fabric)
-
-    def stored(self, weights: Ints) -> Ints:
-        """[..., output, term], with each lane's borrow taken from the next."""
-        fields = weights.copy()
-        for lane in range(1, self.lanes):
-            upper = fields[..., lane :: self.lanes, :]
-            upper -= fields[..., lane - 1 :: self.lanes, :][..., : upper.shape[-2], :] < 0
-        return fields
-
-    def excess(self, terms: int) -> int:
-        return ceil_div(terms, self.chain) * self.offset
+        return cls(lanes, w_bits, chain, -low * x_high * chain, pitch, spread * chain, sum_bits, fabric)
 
     @cache
     def latency(self, terms: int) -> int:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gatewright.dataflow.kernels.dots import LutDot, tree_levels_per_cycle
-from gatewright.dataflow.kernels.lines import MAX_SHORT_SUM_BITS, Lines
 from gatewright.dataflow.kernels.staircase import Staircases, Style
+from gatewright.frontend.lines import MAX_SHORT_SUM_BITS, Lines
 from gatewright.frontend.network import Ints, bits_for
 from gatewright.hdl.module import Bits, Module, to_bits
 from gatewright.targets.fabric import NARROWEST_DSP_PRODUCT, Cost, ceil_div
