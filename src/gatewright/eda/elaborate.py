@@ -28,11 +28,11 @@ _CELL = re.compile(r"(\n  cell \\)(\S+)( \S+)((?:\n    parameter .*)*)")
 _NUMBERED = re.compile(r'(?<=[ "])(?<!cell )\$[^\s"]*\d[^\s"]*')
 
 
-def run_yosys(commands: Sequence[str], task: str, cwd: Path, cpu_seconds: int | None = None) -> None:
-    options = (
-        ["-Q", "-T"] if commands[0].startswith("read_slang") else ["-q", "-q"]
-    )  # -q hides slang's errors
-    tool("yosys").run([*options, "-p", "\n".join(commands)], task=task, cwd=cwd, cpu_seconds=cpu_seconds)
+def run_yosys(commands: Sequence[str], task: str, cwd: Path, cpu_seconds: int | None = None) -> str:
+    """Run `commands` quietly, unless they begin with read_slang, whose errors -q would hide."""
+    options = ["-Q", "-T"] if commands[0].startswith("read_slang") else ["-q", "-q"]
+    script = "\n".join(commands)
+    return tool("yosys").run([*options, "-p", script], task=task, cwd=cwd, cpu_seconds=cpu_seconds)
 
 
 def without_source_notes(rtlil: str) -> str:
