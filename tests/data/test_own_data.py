@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,6 +9,7 @@ from gatewright.data.images import read_image
 from gatewright.data.own import read_samples
 from gatewright.errors import GatewrightError
 
+pytestmark = pytest.mark.fast
 RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
 
 
@@ -108,6 +111,7 @@ def test_a_fault_in_a_folder_is_named(tmp_path, spoil, message):
         "path,label\ncat/0.png,NA\ndog/0.png,1\n",
         "\ufeffMy survey;;\r\n;;\r\nClass;File Name;\r\n1,00;dog\\0.png;\r\n;;\r\n NA ;cat\\0.png;\r\n",
         'sep=\t\n"PATH"\t"Label"\tnote\n./cat/0.png\tNA\tone, two\ndog/0.png\t1.0\ndog/0.png\t1',
+        'path,label,note\ncat/0.png,NA,"two\nlines, closed"\ndog/0.png,1,a 5" tail',
         "cat/0.png, NA\ndog/0.png, 1\n",
     ],
 )
@@ -125,6 +129,10 @@ def test_every_way_to_save_a_table_gives_the_same_entries(tmp_path, text):
         (b"path,label\ncat/0.png,cat, black", "line 2 has more cells"),
         (b"path,label\ncat/0.png,cat\ncat/0.png,dog", "line 3: cat/0.png was listed before"),
         (b"path,label,split\ncat/0.png,cat,holdout", "line 2: the split is 'holdout'"),
+        (b'path,label,note\ncat/0.png,cat,"blurry\ndog/0.png,dog,', "line 2 opens a quote"),
+        (b'path,label,note\ncat/0.png,cat,"blurry\ndog/0.png,dog,5"\n', "line 2 opens a quote"),
+        (b'"Survey\npath,label\ncat/0.png,cat', "line 1 opens a quote"),
+        pytest.param(b'path,label\ncat/0.png,"cat' + b"\ndog/0.png,dog" * 20000, "line 2 opens", id="long"),
         (b"picture,kind\ncat/0.png,cat", "no header row"),
         (b"path,label\ncat/0.png,caf\xe9", "Save it as 'CSV UTF-8'"),
     ],
@@ -182,3 +190,79 @@ def test_the_order_of_a_trained_models_classes_is_not_guessed(tmp_path):
     with pytest.raises(GatewrightError, match="disagree on '10'"):
         read_samples(tmp_path, classes=[2, 3])
     assert read_samples(tmp_path, classes=[10, 2], fixed_order=True).classes == ("10", "2")
+
+
+def touch_images(root, folders):
+    for folder in folders:
+        (root / folder).mkdir(parents=True)
+        (root / folder / "0.png").touch()
+    return root
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [
+        ("training_set/{}", "test_set/{}"),
+        ("seg_train/seg_train/{}", "seg_test/seg_test/{}"),
+        ("archive/pets/TrainData/images/{}", "archive/pets/testset/{}/2024"),
+        ("training_data/train2017/{}", "training_data/TEST-1/{}"),
+        ("{}/train", "{}/test"),
+    ],
+)
+def test_split_folders_are_told_from_classes(tmp_path, train, test):
+    patterns = {"train": train, "test": test}
+    wanted = {
+        tmp_path / pattern.format(label) / "0.png": (label, split)
+        for split, pattern in patterns.items()
+        for label in ("cat", "dog")
+    }
+    touch_images(tmp_path, [path.parent for path in wanted])
+    assert {entry.path: (entry.label, entry.split) for entry in read_catalogue(tmp_path)} == wanted
+
+
+@pytest.mark.parametrize(
+    ("folders", "labels"),
+    [
+        ("car train", "car train"),
+        ("ant bee bullet_train cow test_tube", "ant bee bullet_train cow test_tube"),
+        ("cat/manx cat/rex dog/pug dog/collie", "cat dog"),
+        ("train/cat/in train/cat/out train/dog/in train/dog/out", "cat dog"),
+    ],
+)
+def test_classes_that_resemble_splits_stay_classes(tmp_path, folders, labels):
+    entries = read_catalogue(touch_images(tmp_path, folders.split()))
+    assert {entry.label for entry in entries} == set(labels.split())
+
+
+@pytest.mark.parametrize(
+    ("folders", "message"),
+    [
+        ("a/cat a/dog b/b/cat b/b/dog", "could be splits or classes"),
+        ("a/cat a/dog b", "could be splits or classes"),
+        ("learn/cat learn/dog test/cat test/dog", "learn lies beside"),
+        ("val/cat val/dog test/cat test/dog", "none to train on"),
+        ("train test1", "has no subfolders"),
+    ],
+)
+def test_folders_that_may_be_splits_never_become_classes(tmp_path, folders, message):
+    with pytest.raises(GatewrightError, match=message):
+        read_catalogue(touch_images(tmp_path, folders.split()))
+
+
+def test_the_stamp_follows_content_and_not_dates(tmp_path, monkeypatch):
+    monkeypatch.setenv("GATEWRIGHT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("gatewright.data.stamps._SETTLED_NS", -(10**9))
+    root = touch_images(tmp_path / "data", ["cat", "dog"])
+    image = root / "cat/0.png"
+    image.write_text("one")
+    before = stamp(root)
+    os.utime(image, (1, 1))
+    assert stamp(root) == before
+    with monkeypatch.context() as unread:
+        unread.setattr("gatewright.data.stamps.file_digest", None)
+        assert stamp(root) == before
+    ctime = image.stat().st_ctime_ns
+    while image.stat().st_ctime_ns == ctime:
+        image.write_text("two")
+        os.utime(image, (1, 1))
+    assert stamp(root) != before

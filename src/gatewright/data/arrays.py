@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.data.catalogue import SPLIT_NAMES
+from gatewright.data.folders import SPLIT_NAMES
 from gatewright.errors import GatewrightError
 
 MAX_BYTES = 8 << 30
@@ -155,7 +155,8 @@ def _channels_first(inputs: NDArray[Any], layout: str | None, path: Path) -> NDA
     if layout is None and inputs.ndim > 2:
         first, last = (inputs.shape[axis] <= _MOST_CHANNELS for axis in (1, -1))
         if first != last:
-            layout = {3: ("NLC", "NCL"), 4: ("NHWC", "NCHW")}[inputs.ndim][first]
+            axes = "L" if inputs.ndim == 3 else "HW"
+            layout = f"NC{axes}" if first else f"N{axes}C"
         elif inputs.ndim == 3 and not first:
             layout = "NHW"
         else:

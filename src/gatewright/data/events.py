@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,8 @@ _FIELDS = {
 }
 _OVERFLOW_ROW, _OVERFLOW_MICROSECONDS = 240, 2**13
 _HEADER_LINE_BYTES = 4096
+_EVT_VERSION = re.compile(rb"%\s*(?:evt\s+|format\s+evt)(\d)\.?(\d?)", re.IGNORECASE)
+_EVT_WORD_BYTES = {"evt2": 4, "evt3": 2}
 
 
 def make_events(t: Any, x: Any, y: Any, p: Any) -> Events:
@@ -51,8 +54,7 @@ def read_events(path: Path, sensor: Size | None = None, columns: str = "txyp") -
         raise GatewrightError(
             f"Cannot read {path} ({error}). It is truncated, damaged or of another kind: copy it again."
         ) from None
-    if sensor and stated not in (None, _UNSTATED, tuple(sensor)):
-        assert stated is not None
+    if sensor and stated and stated not in (_UNSTATED, tuple(sensor)):
         raise GatewrightError(
             f"{path} is from a sensor of {stated[0]}x{stated[1]}, not {sensor[0]}x{sensor[1]}. Set `sensor`."
         )
@@ -101,15 +103,15 @@ def _require_whole(path: Path, start: int, word_bytes: int) -> None:
         )
 
 
-def _header_bytes(path: Path) -> int:
-    """The length of the `%` lines that open a Prophesee file."""
-    length = 0
+def _header(path: Path) -> bytes:
+    """The `%` lines that open a Prophesee file."""
+    header = b""
     with path.open("rb") as file:
         while (line := file.readline(_HEADER_LINE_BYTES)).startswith(b"%") and line.isascii():
-            length += len(line)
+            header += line
             if line.strip() == b"% end":
                 break
-    return length
+    return header
 
 
 def _joined(packets: Iterable[NDArray[np.void]], polarity: str, path: Path) -> _Columns:
@@ -140,15 +142,22 @@ def _read_dat(path: Path, _: str) -> tuple[_Columns, Size | None]:
             raise GatewrightError(
                 f"{path} holds triggers. Give the file of events, named *_td.dat or *_cd.dat."
             )
-        _require_whole(path, _header_bytes(path) + 2, 8)  # after a type byte and a size byte
+        _require_whole(path, len(_header(path)) + 2, 8)  # after a type byte and a size byte
         return _joined(decoder, "payload", path), decoder.dimensions
 
 
 def _read_raw(path: Path, _: str) -> tuple[_Columns, Size | None]:
     from faery.extension import evt
 
+    header = _header(path)
+    for major, minor in _EVT_VERSION.findall(header):
+        if (version := f"{int(major)}.{int(minor or 0)}") not in ("2.0", "3.0"):
+            raise GatewrightError(
+                f"{path} is in the format EVT {version}, and only EVT 2.0 and 3.0 are read. Convert it to "
+                "DAT, as Metavision's metavision_file_to_dat does."
+            )
     with evt.Decoder(path, _UNSTATED, None) as decoder:
-        _require_whole(path, _header_bytes(path), {"evt2": 4, "evt2.1": 8, "evt3": 2}[decoder.version])
+        _require_whole(path, len(header), _EVT_WORD_BYTES[decoder.version])
         packets = (packet["events"] for packet in decoder if "events" in packet)
         return _joined(packets, "on", path), decoder.dimensions
 

@@ -32,7 +32,7 @@ class Boxes:
 
 def read_boxes(path: Path, sensor: Size, classes: int) -> Boxes:
     is_text = path.suffix.lower() == ".txt"
-    rows, places, times = _read_yolo(path, sensor) if is_text else _read_prophesee(path)
+    rows, positions, times = _read_yolo(path, sensor) if is_text else _read_prophesee(path)
     labels, corners = rows[:, 0], np.clip(rows[:, 1:], 0, [*sensor, *sensor])
     faults = {
         "has a value that is not finite. Correct it": ~np.isfinite(rows).all(axis=1),
@@ -47,7 +47,7 @@ def read_boxes(path: Path, sensor: Size, classes: int) -> Boxes:
     for fault, found in faults.items():
         for index in np.flatnonzero(found)[:1]:
             raise GatewrightError(
-                f"{path}, {'line' if is_text else 'record'} {places[index]}: the box {fault}."
+                f"{path}, {'line' if is_text else 'record'} {positions[index]}: the box {fault}."
             )
     return Boxes(corners, labels.astype(np.int64), times)
 
@@ -60,7 +60,7 @@ def _read_yolo(path: Path, sensor: Size) -> tuple[NDArray[np.float64], list[int]
     except UnicodeDecodeError:
         raise GatewrightError(f"{path} is not text in UTF-8. Save it as that.") from None
     rows: list[list[float]] = []
-    places, heading = [], 0
+    positions, heading = [], 0
     for number, line in enumerate(lines, start=1):
         line = line.partition("#")[0].replace('"', " ").strip(" \t,;")
         cells = re.split(r"[\s;]+", line.replace(",", "."))  # decimal commas
@@ -68,7 +68,7 @@ def _read_yolo(path: Path, sensor: Size) -> tuple[NDArray[np.float64], list[int]
             cells = re.split(r"\s*[,;]\s*|\s+", line)
         if len(cells) == 5 and all(map(_NUMBER.fullmatch, cells)):
             rows.append([float(cell) for cell in cells])
-            places.append(number)
+            positions.append(number)
         elif line and (rows or sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 2):
             raise GatewrightError(f"{path}, line {number}: expected five numbers: {_YOLO_ROW}.")
         elif line:
@@ -78,10 +78,10 @@ def _read_yolo(path: Path, sensor: Size) -> tuple[NDArray[np.float64], list[int]
     table = np.reshape(rows, (-1, 5))
     for index in np.flatnonzero((table[:, 1:] > _LARGEST_FRACTION).any(axis=1))[:1]:
         raise GatewrightError(
-            f"{path}, line {places[index]}: give the box in fractions of the sensor, not pixels."
+            f"{path}, line {positions[index]}: give the box in fractions of the sensor, not pixels."
         )
     centres, halves = table[:, 1:3] * sensor, table[:, 3:] * sensor / 2
-    return np.hstack([table[:, :1], centres - halves, centres + halves]), places, None
+    return np.hstack([table[:, :1], centres - halves, centres + halves]), positions, None
 
 
 def _read_prophesee(path: Path) -> tuple[NDArray[np.float64], list[int], NDArray[np.int64]]:

@@ -33,8 +33,9 @@ def read_images(paths: Sequence[Path], shape: Sequence[int], threads: int = 1) -
         outcomes = tqdm(pool.map(read, range(len(paths))), "images", len(paths), disable=None)
         faults = list(filter(None, outcomes))
     if faults:
-        more = [f"... and {len(faults) - _FAULTS_SHOWN} more."] * (len(faults) > _FAULTS_SHOWN)
-        raise GatewrightError("\n".join([*faults[:_FAULTS_SHOWN], *more]))
+        if len(faults) > _FAULTS_SHOWN:
+            faults[_FAULTS_SHOWN:] = [f"... and {len(faults) - _FAULTS_SHOWN} more."]
+        raise GatewrightError("\n".join(faults))
     return pixels
 
 

@@ -88,6 +88,7 @@ def hold_out(
     held = np.zeros(len(names), bool)
     for value in np.unique(stratum):
         members = random.permutation(np.flatnonzero(stratum == value))
-        count = min(max(round(share * len(members)), share > 0), len(members) - 1)
+        fewest = 1 if share else 0
+        count = min(max(round(share * len(members)), fewest), len(members) - 1)
         held[members[:count]] = True
     return held[source_of]

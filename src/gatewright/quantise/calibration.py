@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.data.arrays import as_inputs, find_roles, load_arrays
-from gatewright.data.catalogue import images_in
+from gatewright.data.folders import images_in
 from gatewright.data.images import read_images
 from gatewright.data.samples import PIXEL_SCALE
 from gatewright.errors import GatewrightError

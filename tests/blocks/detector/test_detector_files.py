@@ -75,6 +75,13 @@ def test_a_smaller_sensor_is_refused(tmp_path, suffix, version):
         read_events(write_events(tmp_path / f"clip.{suffix}", version), (199, 160))
 
 
+@pytest.mark.parametrize("header", [b"% evt 2.1", b"% format EVT21;height=160;width=200"])
+def test_evt_2_1_is_refused_by_name(tmp_path, header):
+    (tmp_path / "clip.raw").write_bytes(header + b"\n% end\n" + bytes(64))
+    with pytest.raises(GatewrightError, match=r"clip\.raw is in the format EVT 2\.1"):
+        read_events(tmp_path / "clip.raw", SENSOR)
+
+
 def test_arrays_as_people_save_them(tmp_path):
     np.savez(tmp_path / "named.npz", Timestamp=T[::-1], x=X[::-1], y=Y[::-1], polarity=2 * P[::-1] - 1)
     np.save(tmp_path / "records.npy", np.rec.fromarrays([X, Y, P > 0, T], names="x,y,p,t"))

@@ -38,6 +38,7 @@ def test_other_columns_can_be_left_out(tmp_path):
         ("a,flow\n1,2\nnan,2\n", "line 3: a is 'nan'"),
         ("a,flow\n1,5,2\n", "line 2 has more cells"),
         ("a;flow\n1.250;1\n950;2\n", "thousands"),
+        ('a,flow,note\n1,2,"worn\n3,4,\n', "line 2 opens a quote"),
         ("a,A,flow\n1,2,3\n", "twice"),
         ("a,flow\n", "rows below its header"),
     ],

@@ -1,16 +1,17 @@
-"""Which of a user's event files has which boxes and split. No file is opened here."""
+"""Which of a user's event files has which boxes and split."""
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gatewright.data.catalogue import SPLIT_NAMES
 from gatewright.data.events import SUFFIXES
+from gatewright.data.folders import split_of
+from gatewright.data.stamps import file_digests
 from gatewright.errors import GatewrightError
+from gatewright.files import digest
 
 _ROLE = re.compile(r"_(td|cd|events|bbox)$")
 
@@ -42,13 +43,13 @@ def find_pairs(recordings: Mapping[str, Any]) -> list[Pair]:
 
 
 def stamp(recordings: Mapping[str, Any]) -> str:
-    """Text that changes when the files do."""
+    """Text that changes when the files' content or splits do."""
     try:
-        paths = [path for pair in find_pairs(recordings) for path in pair[1:]]
-        states = [(path, (status := path.stat()).st_size, status.st_mtime_ns) for path in paths]
+        pairs = find_pairs(recordings)
+        files = (path for pair in pairs for path in (pair.events, pair.boxes))
+        return digest(repr(pairs), *file_digests(Path(recordings["events"]), files))
     except (GatewrightError, OSError) as error:
         return str(error)  # the job that reads the files then runs, and reports it
-    return hashlib.sha256(repr(states).encode()).hexdigest()[:16]
 
 
 def _is_boxes(path: Path) -> bool:
@@ -61,11 +62,11 @@ def _by_name(folder: Path, wanted: Callable[[Path], bool]) -> dict[tuple[str, st
         raise GatewrightError(f"`detector.recordings` names {folder}, which is not a folder.")
     found: dict[tuple[str, str], Path] = {}
     for top in sorted(folder.iterdir()):
-        split = SPLIT_NAMES.get(top.name.lower())
+        split = split_of(top.name)
         for path in sorted(top.rglob("*")) if split and top.is_dir() else ():
             hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(top).parts)
             if not hidden and path.is_file() and wanted(path):
-                key = (str(split), _ROLE.sub("", path.stem.lower()))
+                key = (split, _ROLE.sub("", path.stem.lower()))
                 if found.setdefault(key, path) != path:
                     raise GatewrightError(
                         f"{found[key]} and {path} have the same name. Rename or remove one."

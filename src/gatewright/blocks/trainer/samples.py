@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import logging
 import math
 import re
@@ -13,33 +11,30 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewright.data.csv_file import Table, read_table
 from gatewright.errors import GatewrightError
 
 MAX_BYTES = 16 << 20
-_SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _log = logging.getLogger(__name__)
-_Rows = list[tuple[int, list[str]]]
 
 
 def read_columns(
     path: Path, inputs: Sequence[str], targets: Sequence[str]
 ) -> tuple[list[str], NDArray[np.float64]]:
     """Names and values of the inputs, by default all other columns with numbers, and then the targets."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise GatewrightError(
-                f"{path} is larger than {MAX_BYTES >> 20} MiB. Train on a sample of its rows."
-            )
-        separator, header, rows = _find_table(path.read_text(encoding="utf-8-sig"), [*inputs, *targets], path)
-    except (OSError, UnicodeDecodeError, csv.Error) as error:
-        raise GatewrightError(f"Cannot read {path} ({error}). Save it as 'CSV UTF-8'.") from None
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise GatewrightError(f"{path} is larger than {MAX_BYTES >> 20} MiB. Train on a sample of its rows.")
+    wanted = [*inputs, *targets]
+
+    def header_of(row: list[str], _: bool) -> list[str] | None:
+        return row if sum(map(bool, row)) > 1 and {*map(_key, wanted)} <= {*map(_key, row)} else None
+
+    missing = f"the columns {', '.join(wanted)}. Add one, or correct `inputs` and `targets`."
+    table = read_table(path, header_of, missing)
+    header, rows = table.header, table.rows.values()
     keys = [_key(heading) for heading in header]
-    numeric = [
-        name
-        for at, name in enumerate(header)
-        if any(_NUMBER.match("".join(row[at : at + 1])) for _, row in rows)
-    ]
+    numeric = [name for index, name in enumerate(header) if any(_NUMBER.match(row[index]) for row in rows)]
     others = [heading for heading in numeric if heading and _key(heading) not in map(_key, targets)]
     if skipped := [heading for heading in header if heading and heading not in numeric]:
         _log.info("Skipped the columns without numbers: %s.", ", ".join(skipped))
@@ -53,12 +48,7 @@ def read_columns(
         raise GatewrightError(
             f"{path} needs a column of inputs beside the targets, and rows below its header."
         )
-    for line, row in rows:
-        if any(row[len(header) :]):
-            raise GatewrightError(
-                f"{path}, line {line} has more cells than the header. Check its separators."
-            )
-    columns = [_numbers(rows, keys.index(_key(name)), name, separator, path) for name in names]
+    columns = [_numbers(table, keys.index(_key(name)), name, path) for name in names]
     return names, np.array(columns).T
 
 
@@ -66,24 +56,8 @@ def _key(heading: str) -> str:
     return " ".join(heading.casefold().split())
 
 
-def _find_table(text: str, names: list[str], path: Path) -> tuple[str, list[str], _Rows]:
-    """The separator, the first row that holds all the names, and the numbered rows below it."""
-    for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
-        for position, (_, header) in enumerate(rows):
-            if sum(map(bool, header)) > 1 and {*map(_key, names)} <= {*map(_key, header)}:
-                return separator, header, [entry for entry in rows[position + 1 :] if entry[1] != header]
-    raise GatewrightError(
-        f"{path} has no header row with the columns {', '.join(names)}. "
-        "Add one, or correct `inputs` and `targets`."
-    )
-
-
-def _numbers(rows: _Rows, index: int, name: str, separator: str, path: Path) -> list[float]:
-    cells = {
-        line: row[index].replace("\N{MINUS SIGN}", "-") if index < len(row) else "" for line, row in rows
-    }
+def _numbers(table: Table, index: int, name: str, path: Path) -> list[float]:
+    cells = {line: row[index].replace("\N{MINUS SIGN}", "-") for line, row in table.rows.items()}
     for line, cell in cells.items():
         if not _NUMBER.fullmatch(cell) or not math.isfinite(float(cell.replace(",", "."))):
             raise GatewrightError(
@@ -94,9 +68,8 @@ def _numbers(rows: _Rows, index: int, name: str, separator: str, path: Path) -> 
     marks = {mark for cell in marked.values() for mark in ".," if mark in cell}
     # Only a point in a file without semicolons is sure to be no thousands separator.
     grouped = all(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked.values())
-    if len(marks) > 1 or (
-        marked and grouped and len(marked) < len(cells) and (marks == {","} or separator == ";")
-    ):
+    may_group = marked and grouped and len(marked) < len(cells) and (marks == {","} or table.separator == ";")
+    if len(marks) > 1 or may_group:
         line, cell = next(iter(marked.items()))
         raise GatewrightError(
             f"{path}, line {line}: in the column {name}, {cell!r} may have a decimal mark or a thousands "
