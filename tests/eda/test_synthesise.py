@@ -14,7 +14,7 @@ from gatewright.eda.simulate import build_simulator
 from gatewright.eda.synthesise import synthesise
 from gatewright.errors import GatewrightError
 from gatewright.targets.devices import Resources, load_device
-from gatewright.targets.families import RECIPES
+from gatewright.targets.family import load_family
 
 XC7 = load_device("xc7z020")
 TABLE = np.random.default_rng(0).integers(0, 1 << 18, 1024)
@@ -123,10 +123,12 @@ def test_rtl_may_instantiate_primitives(tmp_path):
 
 
 def test_lut_ram_counts_by_its_luts_and_unknown_cells_are_refused():
-    assert RECIPES["xc7"].count({"RAM64M": 2, "INV": 1, "SRLC32E": 1, "CARRY4": 9}) == Resources(lut=10)
-    assert RECIPES["cyclonev"].count({"MISTRAL_MUL18X18": 174}).dsp == 87
+    assert load_family("xc7").recipe.count({"RAM64M": 2, "INV": 1, "SRLC32E": 1, "CARRY4": 9}) == Resources(
+        lut=10
+    )
+    assert load_family("cyclonev").recipe.count({"MISTRAL_MUL18X18": 174}).dsp == 87
     with pytest.raises(GatewrightError, match="unknown: IBUF"):
-        RECIPES["xc7"].count({"IBUF": 1})
+        load_family("xc7").recipe.count({"IBUF": 1})
 
 
 def test_errors_name_the_file_and_line(design, tmp_path):

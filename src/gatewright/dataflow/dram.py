@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.design import Design, DramPort
-from gatewright.eda.stimulus import ZYNQ_DRAM_BYTES_PER_SECOND
 from gatewright.hdl.module import CLOCKED, Bits, Link, Module, joined, to_bits
 from gatewright.hdl.pins import Pin, design_pins
+from gatewright.targets.devices import ZYNQ_DRAM_BYTES_PER_SECOND
 from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
 IMAGE = "weights.bin"

@@ -11,12 +11,13 @@ from gatewright.eda.synthesise import stitched_netlist
 from gatewright.errors import GatewrightError
 from gatewright.files import write_text
 from gatewright.targets.devices import Device
-from gatewright.targets.families import RECIPES
+from gatewright.targets.family import load_family
 
 
 def netlist_design(design: Design, device: Device, folder: Path, *, jobs: int = 2) -> Design:
-    """Memories stay behavioural, since Yosys has no model of block RAM. Probes do not survive synthesis."""
-    if device.family != "xc7":
+    """The netlist in `folder`, less probes. Memories stay behavioural: Yosys models no block RAM."""
+    family = load_family(device.family)
+    if not family.xilinx_cells:
         raise GatewrightError(f"Netlists can be simulated for the xc7 family only, not for {device.name}.")
     folder = Path(folder)
     if folder.resolve() == design.folder.resolve():
@@ -26,7 +27,7 @@ def netlist_design(design: Design, device: Device, folder: Path, *, jobs: int = 
         (Path(scratch) / "netlist.il").write_text(netlist)
         # Single-bit nets spare Verilator false loops through vectors.
         commands = [
-            RECIPES[device.family].library,
+            family.recipe.library,
             "read_rtlil netlist.il",
             "splitnets",
             "rename -hide w:* c:*",

@@ -6,6 +6,7 @@ import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -18,9 +19,8 @@ from gatewright.eda.tools import Tool
 from gatewright.errors import GatewrightError
 from gatewright.hdl.pins import design_pins
 from gatewright.targets.devices import Device
-from gatewright.targets.families import RECIPES
+from gatewright.targets.family import load_family
 
-_SIZES = {"25k": 24288, "45k": 43848, "85k": 83640}  # nextpnr's name to LUT4s
 _PACKAGE, _PACKAGE_PINS = "CABGA381", 197
 # On designs full of multipliers, the default placer's wires are a third longer.
 _METHOD = ("--placer", "static", "--router", "router2")
@@ -63,8 +63,9 @@ def route(
     shell: Shell | None = None,
 ) -> Routing:
     """Route for `clock_mhz`. nextpnr's log is left in `workdir`, and with a `shell` its CONFIGURATION."""
-    size = next((name for name, luts in _SIZES.items() if luts >= device.lut), None)
-    if device.family != "ecp5" or size is None:
+    sizes = load_family(device.family).nextpnr_sizes
+    size = next((name for name, luts in sizes.items() if luts >= device.lut), None)
+    if size is None:
         raise GatewrightError(f"Only ECP5 parts can be routed, not {device.name}. Choose ecp5-85f.")
     workdir = Path(workdir)
     workdir.mkdir(parents=True, exist_ok=True)
@@ -82,15 +83,17 @@ def route(
         arguments += ["--lpf-allow-unconstrained" if on_pins else "--out-of-context", *_METHOD]
     run_trellis("nextpnr_ecp5", arguments, f"route {design.top} on {device.name}", workdir)
     (workdir / "netlist.json").unlink()
+    return _read_report(json.loads((workdir / "report.json").read_text()), design.top, clock_mhz, on_pins)
 
-    report = json.loads((workdir / "report.json").read_text())
+
+def _read_report(report: dict[str, Any], top: str, clock_mhz: float, on_pins: bool) -> Routing:
     paths = {
         path["from"].split()[-1]: path["path"]
         for path in report["critical_paths"]
         if path["from"] == path["to"]
     }
     if not (clocks := report["fmax"]) or not paths.keys() - {"<async>"}:
-        raise GatewrightError(f"{design.top} has no path from a register to a register, so no clock figure.")
+        raise GatewrightError(f"{top} has no path from a register to a register, so no clock figure.")
     # A shell may bring a slow clock of its own.
     main = min(
         clocks,
@@ -98,7 +101,7 @@ def route(
     )
     for name in clocks.keys() - {main}:
         if clocks[name]["achieved"] < clocks[name]["constraint"]:
-            raise GatewrightError(f"{design.top} fails its fixed clock {name}. Try a smaller design.")
+            raise GatewrightError(f"{top} fails its fixed clock {name}. Try a smaller design.")
     return Routing(
         clock_mhz=clocks[main]["achieved"],
         critical_path=f"{paths[main][0]['to']['cell']} to {paths[main][-1]['to']['cell']}",
@@ -115,7 +118,8 @@ def pack_bitstream(workdir: Path, name: str) -> Path:
 
 def _write_netlist(design: Design, device: Device, workdir: Path, jobs: int, shell: Shell | None) -> None:
     (workdir / "netlist.il").write_text(stitched_netlist(design, device, jobs=jobs))
-    commands, top = flatten_commands(RECIPES["ecp5"], design.top), shell.top if shell else design.top
+    commands = flatten_commands(load_family(device.family).recipe, design.top)
+    top = shell.top if shell else design.top
     if shell:
         (workdir / "shell.v").write_text(shell.verilog)
         commands += ["read_verilog shell.v", f"flatten -noscopeinfo {top}"]

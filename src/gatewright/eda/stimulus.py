@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from gatewright.design import Design
 from gatewright.errors import GatewrightError
-
-ZYNQ_DRAM_BYTES_PER_SECOND = 2.0e9
+from gatewright.targets.devices import ZYNQ_DRAM_BYTES_PER_SECOND
 
 
 def _access(design: Design, kind: str, address: int, mask: int, value: int) -> str:

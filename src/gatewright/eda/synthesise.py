@@ -17,12 +17,11 @@ from gatewright.errors import GatewrightError
 from gatewright.files import digest
 from gatewright.records import Record
 from gatewright.targets.devices import Device, Resources
-from gatewright.targets.families import CHECK_LOG, RECIPES, WITHOUT_PRE_ADDERS
+from gatewright.targets.family import CHECK_LOG, Recipe, load_family
 
 REMAINDER = "top"
 """The label of the top module's own logic."""
 
-_PRE_ADDER = 'USE_DPORT "TRUE"'
 _MODULE_OR_CELL = re.compile(r"\n(module|  cell) \\?(\S+)")
 
 
@@ -40,15 +39,15 @@ def synthesise(
     design: Design, device: Device, workdir: Path, *, jobs: int = 2, timing: bool = True
 ) -> Synthesis:
     """Count `design`'s resources. With `timing`, its longest path is listed in `workdir`/timing.txt."""
-    recipe = RECIPES[device.family]
+    family = load_family(device.family)
     netlist = stitched_netlist(design, device, jobs=jobs)
     cells = _cells_by_part(netlist, design)
     labels = {module: label for label, module in design.parts.items()}
     parts: dict[str, Resources] = {}
     for module, used in cells.items():
         label = labels.get(module, REMAINDER)
-        parts[label] = parts.get(label, Resources()) + recipe.count(used)
-    logic_ns, path = longest_path(netlist, design.top, recipe, Path(workdir)) if timing else (None, None)
+        parts[label] = parts.get(label, Resources()) + family.recipe.count(used)
+    logic_ns, path = longest_path(netlist, design.top, family, Path(workdir)) if timing else (None, None)
     return Synthesis(
         device=device.name,
         total=sum(parts.values(), Resources()),
@@ -63,7 +62,21 @@ def stitched_netlist(design: Design, device: Device, *, jobs: int, map_memories:
     """The RTLIL of all the parts and the top, each under its own name."""
     if len(set(design.parts.values())) < len(design.parts):
         raise GatewrightError(f"{design.top} lists one module under two labels. Give each module one label.")
-    recipe = RECIPES[device.family]
+    recipe = load_family(device.family).recipe
+    modules = list(dict.fromkeys([*design.parts.values(), design.top]))
+    primitives = primitive_models(design)
+    with ThreadPoolExecutor(jobs) as pool:
+        elaborated = pool.map(lambda module: elaborate(design, module, primitives), modules)
+        sources = dict(zip(modules, elaborated, strict=True))
+        # The largest start first, so that no core is left waiting for one at the end.
+        netlists = {
+            module: pool.submit(_synthesise_part, module, sources[module], recipe, map_memories)
+            for module in sorted(modules, key=lambda module: -sources[module].count("\n"))
+        }
+        return "".join(netlists[module].result() for module in sorted(modules))
+
+
+def _synthesise_part(module: str, source: str, recipe: Recipe, map_memories: bool) -> str:
     read = [recipe.library, "read_rtlil part.il", f"hierarchy -check -top {ROOT}"]
     commands = [
         *recipe.steps(ROOT, map_memories),
@@ -73,28 +86,20 @@ def stitched_netlist(design: Design, device: Device, *, jobs: int, map_memories:
         "opt_clean -purge",
         "write_rtlil -selected netlist.il",
     ]
-    modules = list(dict.fromkeys([*design.parts.values(), design.top]))
-    primitives = primitive_models(design)
-    with ThreadPoolExecutor(jobs) as pool:
-        sources = list(pool.map(lambda module: elaborate(design, module, primitives), modules))
-        # The largest start first, so that no core is left waiting for one at the end.
-        order = sorted(zip(modules, sources, strict=True), key=lambda pair: -pair[1].count("\n"))
-        netlists = pool.map(lambda pair: _synthesise_part(pair[0], pair[1], read, commands), order)
-        return "".join(text for _, text in sorted(zip(order, netlists, strict=True)))
 
-
-def _synthesise_part(module: str, source: str, read: list[str], commands: list[str]) -> str:
     def make(folder: Path) -> None:
         (folder / "part.il").write_text(source)
         run_yosys([*read, *commands], f"synthesise {module}", folder)
-        netlist = folder / "netlist.il"
-        if "has no driver" in (folder / CHECK_LOG).read_text() and _PRE_ADDER in netlist.read_text():
-            run_yosys([*read, *WITHOUT_PRE_ADDERS, *commands], f"synthesise {module}", folder)
+        netlist, fallback = folder / "netlist.il", recipe.fallback
+        undriven = "has no driver" in (folder / CHECK_LOG).read_text()
+        if undriven and fallback and fallback.symptom in netlist.read_text():
+            run_yosys([*read, *fallback.commands, *commands], f"synthesise {module}", folder)
         netlist.write_text(without_source_notes(netlist.read_text()))
         (folder / "part.il").unlink()
 
-    folder = cached_folder("synthesis", digest(tool("yosys").version, *read, *commands, source), make)
-    return (folder / "netlist.il").read_text().replace(f" \\{ROOT}", f" \\{module}")
+    key = digest(tool("yosys").version, *read, *commands, repr(recipe.fallback), source)
+    netlist = cached_folder("synthesis", key, make) / "netlist.il"
+    return netlist.read_text().replace(f" \\{ROOT}", f" \\{module}")
 
 
 def _cells_by_part(netlist: str, design: Design) -> dict[str, Counter[str]]:

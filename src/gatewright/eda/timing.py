@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from gatewright.eda.cache import cached_folder
 from gatewright.eda.elaborate import run_yosys
 from gatewright.eda.tools import tool
 from gatewright.files import digest, write_text
-from gatewright.targets.families import Recipe
+from gatewright.targets.family import Arcs, Family, Recipe
 
 # Contents change no delay, but `sta` would derive a cell type for each, which takes most of its time.
 _CONTENTS = re.compile(r"\n    parameter (?:signed )?\\(?:INIT|LUT|SRVAL)\w* .*")
@@ -18,27 +17,13 @@ _STEP = re.compile(r"^ +\d+ +(\S+?)(?: \[\d+\])? \((.*)\)$", re.MULTILINE)
 _BYTES_PER_CPU_SECOND = 200_000  # a tenth of the usual pace
 
 
-def _model(
-    cell: str, inputs: list[str], outputs: list[str], picoseconds: int, ends: Sequence[str] = ()
-) -> str:
-    ports = f"input {', '.join([*inputs, *ends])}, output {', '.join(outputs)}"
-    arcs = "".join(f"({start} => {end}) = {picoseconds};\n" for start in inputs for end in outputs)
-    arcs += "".join(f"$setup({end}, posedge {inputs[0]}, 0);\n" for end in ends)
-    return f"module {cell}({ports});\nspecify\n{arcs}endspecify\nendmodule\n"
-
-
-def _pins(prefixes: str, count: int) -> list[str]:
-    return [f"{prefix}{index}" for prefix in prefixes.split() for index in range(count)]
-
-
-# Yosys has no delays for the ECP5's multiplier and block RAM, and its flip-flop passes even a synchronous
-# reset straight to Q, which makes loops. These delays are nextpnr's, at speed grade 6.
-_ECP5_ARCS = (
-    _model("MULT18X18D", _pins("A B", 18), _pins("P", 36), 3930)
-    + _model("DP16KD", ["CLKA", "CLKB"], _pins("DOA DOB", 18), 5610)
-    + _model("TRELLIS_FF", ["CLK"], ["Q"], 520, ["DI", "CE", "LSR"])
-)
-_ECP5_PARAMETERS = re.compile(r"(\n  cell \\(?:MULT18X18D|DP16KD|TRELLIS_FF) .*)(?:\n    parameter .*)*")
+def _timing_model(cell: str, arcs: Arcs) -> str:
+    ports = f"input {', '.join([*arcs.starts, *arcs.sampled])}, output {', '.join(arcs.ends)}"
+    delays = "".join(
+        f"({start} => {end}) = {arcs.picoseconds};\n" for start in arcs.starts for end in arcs.ends
+    )
+    setups = "".join(f"$setup({pin}, posedge {arcs.starts[0]}, 0);\n" for pin in arcs.sampled)
+    return f"module {cell}({ports});\nspecify\n{delays}{setups}endspecify\nendmodule\n"
 
 
 def flatten_commands(recipe: Recipe, top: str) -> list[str]:
@@ -52,11 +37,14 @@ def flatten_commands(recipe: Recipe, top: str) -> list[str]:
     ]
 
 
-def longest_path(netlist: str, top: str, recipe: Recipe, workdir: Path) -> tuple[float, str]:
+def longest_path(netlist: str, top: str, family: Family, workdir: Path) -> tuple[float, str]:
     """The delay in nanoseconds, and the path's two ends."""
-    netlist = _ECP5_PARAMETERS.sub(r"\1", _CONTENTS.sub("", netlist))
+    netlist = _CONTENTS.sub("", netlist)
+    for cell in family.arcs:  # their timing models take no parameters
+        netlist = re.sub(rf"(\n  cell \\{cell} .*)(?:\n    parameter .*)*", r"\1", netlist)
+    models = "".join(_timing_model(cell, arcs) for cell, arcs in family.arcs.items())
     commands = [
-        *flatten_commands(recipe, top),
+        *flatten_commands(family.recipe, top),
         "read_verilog -lib -specify -overwrite arcs.v",
         f"splitnets -ports {top}",
         f"tee -o timing.txt sta {top}",
@@ -64,23 +52,28 @@ def longest_path(netlist: str, top: str, recipe: Recipe, workdir: Path) -> tuple
 
     def make(folder: Path) -> None:
         (folder / "netlist.il").write_text(netlist)
-        (folder / "arcs.v").write_text(_ECP5_ARCS)
+        (folder / "arcs.v").write_text(models)
         task = f"time {top} (it never ends on a combinational loop, such as from ready to valid and back)"
         run_yosys(commands, task, folder, cpu_seconds=20 + len(netlist) // _BYTES_PER_CPU_SECOND)
         (folder / "netlist.il").unlink()
 
-    folder = cached_folder("timing", digest(tool("yosys").version, *commands, _ECP5_ARCS, netlist), make)
+    folder = cached_folder("timing", digest(tool("yosys").version, *commands, models, netlist), make)
     report = (folder / "timing.txt").read_text()
     write_text(workdir / "timing.txt", report)
+    return _read_report(report)
+
+
+def _read_report(report: str) -> tuple[float, str]:
     latest = re.search(r"Latest arrival time in .* is (\d+):\n((?:.+\n)+)", report)
     if latest is None:
         return 0.0, "no logic"
-    steps = _STEP.findall(latest[2])  # from the end back to a primary input, which may be the clock
-    start = steps[-2] if steps[-1][0].lstrip("\\") == "clk" else steps[-1]
-    wire = re.search(r"^ {11}(.*)$", latest[2], re.MULTILINE)
-    is_output = "<primary output>" in latest[2]
-    end = (wire[1], "output") if wire and is_output else steps[0]
-    return int(latest[1]) / 1000, f"{_readable(*start)} to {_readable(*end)}"
+    picoseconds, listing = latest.groups()
+    steps = _STEP.findall(listing)  # from the end back to a primary input, which may be the clock
+    first_name, _ = steps[-1]
+    start = steps[-2] if first_name.lstrip("\\") == "clk" else steps[-1]
+    wire = re.search(r"^ {11}(.*)$", listing, re.MULTILINE)
+    end = (wire[1], "output") if wire and "<primary output>" in listing else steps[0]
+    return int(picoseconds) / 1000, f"{_readable(*start)} to {_readable(*end)}"
 
 
 def _readable(name: str, detail: str) -> str:

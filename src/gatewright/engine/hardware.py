@@ -9,7 +9,9 @@ from pathlib import Path
 from gatewright.design import Design, DramPort, Stream
 from gatewright.hdl.sources import library_files
 from gatewright.paths import RTL
-from gatewright.targets.devices import Resources
+from gatewright.targets.devices import FamilyName, Resources
+from gatewright.targets.fabric import Cost
+from gatewright.targets.family import load_family
 
 TERMS = 32
 """Bytes in a word of the buffer, and inputs that each lane multiplies in a cycle."""
@@ -72,15 +74,19 @@ class Engine:
         """What its identity register reads."""
         return CHECK % 2**24 << 8 | self.packing << 5 | self.lanes
 
-    def predicted(self, family: str) -> Resources:
-        """Fitted to synthesis. An ECP5's LUTs have four inputs, and its multipliers 18 bits."""
-        lut_lanes, narrow = self.lanes - self.dsp_lanes, family != "xc7"
-        return Resources(
-            lut=(6800 + 1060 * self.lanes + 1390 * lut_lanes) * (3 if narrow else 1),
+    def predicted(self, family: FamilyName) -> Resources:
+        """Fitted to synthesis."""
+        lut_lanes = self.lanes - self.dsp_lanes
+        on_xc7 = Cost(
+            lut=6800 + 1060 * self.lanes + 1390 * lut_lanes,
             ff=4900 + 1550 * self.lanes + 400 * lut_lanes,
-            dsp=self.lanes * (TERMS // 4 + 4) * (2 if narrow else 1),
+            dsp=self.lanes * (TERMS // 4 + 4),
             bram36=65.5 + 4.5 * self.lanes,
         )
+        factors = load_family(family).engine_factors
+        return Cost(
+            **{name: used * factors.get(name, 1) for name, used in on_xc7._asdict().items()}
+        ).rounded()
 
 
 def write_design(engine: Engine, folder: Path, name: str, lut_before_carry: bool = True) -> Design:

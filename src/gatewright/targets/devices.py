@@ -12,13 +12,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from gatewright.errors import GatewrightError
 from gatewright.paths import ROOT
 
-Family = Literal["xc7", "ecp5", "cyclonev"]
+FamilyName = Literal["xc7", "ecp5", "cyclonev"]
+"""Each is a module of this package."""
 DEFAULT_DEVICE = "xc7z020"
 USABLE_LUT_PERCENT = 80  # a fuller part rarely routes
+ZYNQ_DRAM_BYTES_PER_SECOND = 2.0e9
 
 
 @dataclass(frozen=True)
 class Resources:
+    """Whole counts, as synthesis gives them. `fabric.Cost` estimates them, under the same names."""
+
     lut: int = 0
     ff: int = 0
     dsp: int = 0
@@ -42,7 +46,7 @@ class Device(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str = "custom"
-    family: Family
+    family: FamilyName
     lut: int = Field(gt=0)
     ff: int = Field(gt=0)
     dsp: int = Field(ge=0)

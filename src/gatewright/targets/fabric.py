@@ -9,8 +9,13 @@ from typing import NamedTuple
 
 from gatewright.errors import GatewrightError
 from gatewright.targets.devices import Device, Resources
+from gatewright.targets.family import families, load_family
 
-RESOURCES = ("lut", "ff", "dsp", "bram36")
+LUTS_PER_BRAM36 = 300
+NARROWEST_DSP_PRODUCT = 9
+"""Yosys leaves a shorter product to LUTs."""
+_REGISTER_NS = 1.5
+_MOST_ADDERS_PER_CYCLE = 6
 
 
 class Cost(NamedTuple):
@@ -22,16 +27,23 @@ class Cost(NamedTuple):
     bram36: float = 0
 
     def __add__(self, other: Cost) -> Cost:  # type: ignore[override]
-        return Cost(self[0] + other[0], self[1] + other[1], self[2] + other[2], self[3] + other[3])
+        return Cost(
+            self.lut + other.lut, self.ff + other.ff, self.dsp + other.dsp, self.bram36 + other.bram36
+        )
 
     def __mul__(self, count: float) -> Cost:  # type: ignore[override]
-        return Cost(self[0] * count, self[1] * count, self[2] * count, self[3] * count)
+        return Cost(self.lut * count, self.ff * count, self.dsp * count, self.bram36 * count)
 
     def __rmul__(self, count: float) -> Cost:  # type: ignore[override]
         return self * count
 
     def within(self, budget: Cost) -> bool:
-        return self[0] <= budget[0] and self[1] <= budget[1] and self[2] <= budget[2] and self[3] <= budget[3]
+        return (
+            self.lut <= budget.lut
+            and self.ff <= budget.ff
+            and self.dsp <= budget.dsp
+            and self.bram36 <= budget.bram36
+        )
 
     def rounded(self) -> Resources:
         return Resources(round(self.lut), round(self.ff), round(self.dsp), float(self.bram36))
@@ -39,10 +51,25 @@ class Cost(NamedTuple):
 
 # NumPy's numbers then leave the multiplication to Cost, instead of taking it for an array.
 Cost.__array_priority__ = 1  # type: ignore[attr-defined]
+RESOURCES = Cost._fields
 
 
 def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
+
+
+class Ram(NamedTuple):
+    """One shape of a memory cell. Its cost is in LUTs for LUT RAM, and in bram36 for block RAM."""
+
+    depth: int
+    width: int
+    cost: float
+
+
+BLOCKS_18K = tuple(
+    Ram(depth, width, cost=0.5)
+    for depth, width in {512: 36, 1024: 18, 2048: 9, 4096: 4, 8192: 2, 16384: 1}.items()
+)
 
 
 class Luts(NamedTuple):
@@ -79,14 +106,12 @@ class Luts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fabric:
-    """There are only a few, so their methods may cache."""
+    """A family's costs at one clock. There are only a few, so their methods may cache."""
 
     lut_inputs: int
     luts: Luts
-    lut_rams: tuple[tuple[int, int, int], ...]
-    """Depth, width and LUTs."""
-    block_rams: tuple[tuple[int, int, float], ...]
-    """Depth, width and bram36."""
+    lut_rams: tuple[Ram, ...]
+    block_rams: tuple[Ram, ...]
     multiplier: tuple[int, int]
     """The signed widths of a DSP's inputs."""
     dsp_chain: int
@@ -104,10 +129,13 @@ class Fabric:
     @cache
     def counter(self, count: int) -> Cost:
         bits = (count - 1).bit_length()
-        return Cost(self.luts.counter * bits, bits)
+        return Cost(lut=self.luts.counter * bits, ff=bits)
 
     def multiplexer(self, width: float, words: int) -> Cost:
-        return Cost(width * (words * self.luts.select if words > self.lut_inputs - 2 else words > 1))
+        if words <= 1:
+            return Cost()
+        fits_one_lut = words <= self.lut_inputs - 2
+        return Cost(lut=width if fits_one_lut else width * (words * self.luts.select))
 
     @cache
     def ram(self, width: int, depth: int, block: bool) -> Cost:
@@ -119,11 +147,11 @@ class Fabric:
             return Cost(bram36=size) + self.multiplexer(width, banks)
         return min(
             (
-                Cost(ceil_div(width, wide) * ceil_div(depth, deep) * luts, width)
+                Cost(lut=ceil_div(width, wide) * ceil_div(depth, deep) * luts, ff=width)
                 + self.multiplexer(width, ceil_div(depth, deep))
                 for deep, wide, luts in self.lut_rams
             ),
-            key=lambda option: option[0],
+            key=lambda option: option.lut,
         )
 
     @cache
@@ -148,7 +176,7 @@ class Fabric:
 
         Late blocks leave no time for one. It is avoided where that takes at most one more bram36.
         """
-        bits = max((wide for deep, wide, _ in _BLOCKS_18K if deep >= depth), default=0)
+        bits = max((block.width for block in BLOCKS_18K if block.depth >= depth), default=0)
         if not (self.late_blocks and bits):
             return 0
         folded = self.rom(width, depth, True)
@@ -164,66 +192,30 @@ class Fabric:
         if self.lut_inputs > 4 and depth <= 8:
             # Many columns of so few rows need only an address bit and their flip-flop's set or reset.
             each = 0.7 if depth > 4 else 0.3
-        return Cost(columns * each * (depth > 2), columns)
+        return Cost(lut=columns * each if depth > 2 else 0, ff=columns)
 
     def table(self, width: int, depth: int, block: bool) -> Cost:
         """A table that AXI-Lite can write: a memory and an address decoder for every 32 bits."""
-        chunks = ((32, width // 32), (width % 32, width % 32 > 0))
-        return sum((count * (self.ram(bits, depth, block) + Cost(4)) for bits, count in chunks), Cost())
+        whole, rest = divmod(width, 32)
+        decoder = Cost(lut=4)
+        cost = whole * (self.ram(32, depth, block) + decoder)
+        return cost + (self.ram(rest, depth, block) + decoder) if rest else cost
 
     def cheaper_in_block(self, in_luts: Cost, in_blocks: Cost) -> bool:
         """For the small memories that the folding search does not choose for."""
-        return bool(in_luts[0] > in_blocks[0] + LUTS_PER_BRAM36 * in_blocks[3])
+        return bool(in_luts.lut > in_blocks.lut + LUTS_PER_BRAM36 * in_blocks.bram36)
 
     @cache
     def fifo(self, width: int, depth: int, block: bool) -> Cost:
-        return self.ram(width, depth, block) + 2 * self.counter(depth) + Cost(self.luts.handshake, 3)
-
-
-LUTS_PER_BRAM36 = 300
-NARROWEST_DSP_PRODUCT = 9
-"""Yosys leaves a shorter product to LUTs."""
-_BLOCKS_18K = (
-    (512, 36, 0.5),
-    (1024, 18, 0.5),
-    (2048, 9, 0.5),
-    (4096, 4, 0.5),
-    (8192, 2, 0.5),
-    (16384, 1, 0.5),
-)
-_FABRICS = {
-    "xc7": Fabric(
-        lut_inputs=6,
-        luts=Luts(
-            adder=1, carry=0, row=0, popcount=0.22, select=0.7, counter=0.9, walk=1.6, address=0.3,
-            padding=0.1, compare=0.95, compare_constant=0.4, choice=1.5, clamp=1.9, deep_rom=1.1,
-            handshake=11,
-        ),
-        lut_rams=((32, 6, 4), (64, 3, 4)), block_rams=(*_BLOCKS_18K, (4096, 9, 1), (32768, 1, 1)),
-        multiplier=(25, 18), dsp_chain=3, adder_ns=1.4, lut_before_carry=True, block_ns=2.5,
-    ),
-    "ecp5": Fabric(
-        lut_inputs=4,
-        luts=Luts(
-            adder=0.9, carry=1.05, row=1.4, popcount=0.5, select=0.85, counter=2.7, walk=3.2, address=0.3,
-            padding=0.15, compare=1.1, compare_constant=1.05, choice=2.45, clamp=3.5, deep_rom=1.2,
-            handshake=10,
-        ),
-        lut_rams=((16, 4, 6),), block_rams=_BLOCKS_18K,
-        multiplier=(18, 18), dsp_chain=1, adder_ns=3.4, lut_before_carry=False, block_ns=5.8,
-    ),
-}  # fmt: skip
-_REGISTER_NS = 1.5
-_MOST_ADDERS_PER_CYCLE = 6
+        return self.ram(width, depth, block) + 2 * self.counter(depth) + Cost(lut=self.luts.handshake, ff=3)
 
 
 @cache
 def fabric_for(device: Device, clock_mhz: float) -> Fabric:
-    if device.family not in _FABRICS:
-        raise GatewrightError(
-            f"Networks are built for {' and '.join(_FABRICS)} parts, and {device.name} is {device.family}."
-        )
-    fabric = _FABRICS[device.family]
+    fabric = load_family(device.family).fabric
+    if fabric is None:
+        built = " and ".join(name for name, family in families().items() if family.fabric)
+        raise GatewrightError(f"Networks are built for {built} parts, and {device.name} is {device.family}.")
     adders = min(max(1, int((1000 / clock_mhz - _REGISTER_NS) / fabric.adder_ns)), _MOST_ADDERS_PER_CYCLE)
     chain, late = min(fabric.dsp_chain, max(1, adders // 2)), fabric.block_ns > 500 / clock_mhz
     return replace(fabric, adders_per_cycle=adders, dsp_chain=chain, late_blocks=late)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gatewright.eda.stimulus import ZYNQ_DRAM_BYTES_PER_SECOND
 from gatewright.engine.hardware import TERMS, Engine
 from gatewright.report.style import COLOURS, PAPER, figure
 from gatewright.report.tables import write_table
+from gatewright.targets.devices import ZYNQ_DRAM_BYTES_PER_SECOND
 
 Record = Mapping[str, Any]
 _RESOURCES = ("lut", "ff", "dsp", "bram36")

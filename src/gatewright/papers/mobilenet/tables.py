@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatewright.eda.stimulus import ZYNQ_DRAM_BYTES_PER_SECOND
 from gatewright.errors import GatewrightError
 from gatewright.papers.mobilenet import speed
 from gatewright.records import read_record
 from gatewright.report.claims import published
 from gatewright.report.metrics import Metric, write_metrics
 from gatewright.report.tables import write_table
+from gatewright.targets.devices import ZYNQ_DRAM_BYTES_PER_SECOND
 from gatewright.training.scores import interval
 
 _MIB = 2**20
