@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -16,6 +19,8 @@ from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 
 FORMAT = 1
+History = list[dict[str, float]]
+"""A row of figures for each epoch."""
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], **notes: Any) -> None:
@@ -39,19 +44,29 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     return tensors, notes
 
 
+def run_identity(settings: Any, network: nn.Module, *data: NDArray[Any]) -> str:
+    """Tells a run from any other by its settings (as JSON), its starting network and its data."""
+    identity = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
+    for array in (*data, *(tensor.cpu().numpy() for tensor in network.state_dict().values())):
+        identity.update(np.ascontiguousarray(array).data)
+    return identity.hexdigest()
+
+
 class Checkpoint:
-    """The state of a run after its last whole epoch. `identity` tells the run from any other."""
+    """The state of a run after its last whole epoch, with that of PyTorch's generator and of `random`."""
 
-    def __init__(self, path: Path, identity: str) -> None:
-        self.path, self.identity = path, identity
+    def __init__(self, path: Path, identity: str, random: np.random.Generator | None = None) -> None:
+        self.path, self.identity, self.random = path, identity, random
 
-    def save(self, network: nn.Module, optimiser: torch.optim.Optimizer, history: list[Any]) -> None:
+    def save(self, network: nn.Module, optimiser: torch.optim.Optimizer, history: History) -> None:
         tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
+        tensors["random/torch"] = torch.get_rng_state()
         for index, state in optimiser.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
-        save_tensors(self.path, tensors, identity=self.identity, history=history)
+        random = self.random.bit_generator.state if self.random else None
+        save_tensors(self.path, tensors, identity=self.identity, history=history, random=random)
 
-    def restore(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> list[Any]:
+    def restore(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> History:
         """The history so far, which is empty if this run has not been started before."""
         if not self.path.exists():
             return []
@@ -62,6 +77,10 @@ class Checkpoint:
         for key, tensor in tensors.items():
             owner, _, name = key.partition("/")
             owners.setdefault(owner, {})[name] = tensor
+        if "random" in owners:
+            torch.set_rng_state(owners.pop("random")["torch"])
+        if self.random:
+            self.random.bit_generator.state = notes["random"]
         # Brevitas answers load_state_dict with new scale parameters, which the optimiser would not know.
         stored = owners.pop("network")
         for name, tensor in network.state_dict().items():

@@ -21,7 +21,8 @@ from gatewright.data.samples import Samples
 from gatewright.errors import GatewrightError
 from gatewright.training.batches import Batches, score
 from gatewright.training.checkpoint import Checkpoint, save_tensors
-from gatewright.training.loop import Constraint, Loss, fit
+from gatewright.training.classifier import Constraint, fit_classifier
+from gatewright.training.classifier import Criterion as Loss
 from gatewright.training.record import Record
 from gatewright.training.topologies import build_network
 from gatewright.training.whitening import whitened
@@ -85,7 +86,7 @@ class Run:
         start = [tensor.cpu().numpy() for tensor in network.state_dict().values()]
         for array in (self.samples.inputs, self.samples.labels, self.samples.split, *start):
             identity.update(np.ascontiguousarray(array).data)
-        return fit(
+        return fit_classifier(
             network,
             groups,
             loss_of,

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +11,23 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from tqdm import tqdm
+from torch.optim.lr_scheduler import LambdaLR
 
 from gatewright.blocks.detector.boxes import targets
 from gatewright.blocks.detector.network import Network
 from gatewright.blocks.detector.scenes import Source, spike_frames
 from gatewright.blocks.detector.stages import BOX_OUTPUTS, STAGES, stage_steps, stage_updates, total_stride
-from gatewright.errors import GatewrightError
-from gatewright.training.checkpoint import load_tensors, save_tensors
+from gatewright.files import file_digest
+from gatewright.training.checkpoint import Checkpoint, load_tensors, run_identity, save_tensors
+from gatewright.training.loop import cosine, fit, training_device
 
 _WARM_UP_SHARE, _PRUNING_SHARE, _UPDATES_PER_PRUNING = 0.03, 0.7, 16
 _WEIGHT_DECAY, _LABEL_SMOOTHING = 0.1, 0.05
 _TEMPERATURE, _TAUGHT_SHARE = 2, 0.6
 _LEAST_CLOSENESS = 0.15
 """Cells further from a centre than this learn no box and no class."""
-_REPORTS = 10
-_log = logging.getLogger(__name__)
+_EPOCHS = 10
+"""The data has no end, so a stage is reported and saved this many times."""
 
 
 def load_network(path: Path | None, stage: str, settings: Mapping[str, Any], classes: int) -> Network:
@@ -50,42 +50,50 @@ def train(
     path: Path,
 ) -> Network:
     """Train on from the parent's weights, taught also by the float `twin` if given, and save at `path`."""
-    schedule = settings["training"]
-    random = np.random.default_rng([schedule["seed"], list(STAGES).index(stage)])
-    torch.manual_seed(schedule["seed"])
-    network = load_network(parent, stage, settings, len(source.classes))
-    teacher = load_network(twin, "float", settings, len(source.classes)).eval() if twin else None
+    training, device = settings["training"], training_device()
+    random = np.random.default_rng([training["seed"], list(STAGES).index(stage)])
+    torch.manual_seed(training["seed"])
+    network = load_network(parent, stage, settings, len(source.classes)).to(device)
+    teacher = load_network(twin, "float", settings, len(source.classes)).to(device).eval() if twin else None
+    updates = stage_updates(stage, training["updates"])
+    pruning_updates = math.ceil(_PRUNING_SHARE * updates) if stage == "pruned" else 0
+
+    def losses(epoch: range) -> Iterator[Tensor]:
+        for update in epoch:
+            if update < pruning_updates and (pruning_updates - 1 - update) % _UPDATES_PER_PRUNING == 0:
+                network.prune(settings["density"], (update + 1) / pruning_updates)
+            frames, wanted = (each.to(device) for each in _batch(source, settings, random))
+            with torch.no_grad():
+                taught = teacher(frames).flatten(0, 2) if teacher else None
+            merged = frames.unflatten(0, (network.steps[0], -1)).amax(dim=1)
+            yield _loss(network(merged).flatten(0, 2), wanted, taught)
+
+    def share_of_peak(update: int) -> float:
+        first, last = STAGES[stage].rates
+        warmth = min(1, (update + 1) / (_WARM_UP_SHARE * updates))
+        return (last + (first - last) * cosine(update / updates)) * warmth
+
     kernels = [parameter for parameter in network.parameters() if parameter.ndim > 1]
     others = [parameter for parameter in network.parameters() if parameter.ndim == 1]
     groups = [{"params": kernels, "weight_decay": _WEIGHT_DECAY}, {"params": others, "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), foreach=True)
-    updates, losses = stage_updates(stage, schedule["updates"]), []
-    pruning_updates = math.ceil(_PRUNING_SHARE * updates) if stage == "pruned" else 0
-    for update in tqdm(range(updates), desc=stage, disable=None):
-        if update < pruning_updates and (pruning_updates - 1 - update) % _UPDATES_PER_PRUNING == 0:
-            network.prune(settings["density"], (update + 1) / pruning_updates)
-        first, last = STAGES[stage].rates
-        share = last + (first - last) * (1 + math.cos(math.pi * update / updates)) / 2
-        for group in optimiser.param_groups:
-            group["lr"] = (
-                schedule["learning_rate"] * share * min(1, (update + 1) / (_WARM_UP_SHARE * updates))
-            )
-        frames, wanted = _batch(source, settings, random)
-        with torch.no_grad():
-            taught = teacher(frames).flatten(0, 2) if teacher else None
-        merged = frames.unflatten(0, (network.steps[0], -1)).amax(dim=1)
-        loss = _loss(network(merged).flatten(0, 2), wanted, taught)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        losses.append(loss.item())
-        if not math.isfinite(losses[-1]):
-            raise GatewrightError(f"The detector's stage `{stage}` diverged. Lower `training.learning_rate`.")
-        if len(losses) >= updates / _REPORTS:
-            _log.info("%s, update %d of %d: loss %.3f", stage, update + 1, updates, np.mean(losses))
-            losses.clear()
+    optimiser = torch.optim.AdamW(groups, training["learning_rate"], betas=(0.9, 0.99), foreach=True)
+    # Scenes are made as they are needed, so a batch of them stands for the data.
+    example = (each.numpy() for each in _batch(source, settings, np.random.default_rng(0)))
+    identity = run_identity([stage, settings, twin and file_digest(twin)], network, *example)
+    checkpoint = Checkpoint(path.with_suffix(".checkpoint"), identity, random)
+    if updates:
+        fit(
+            network,
+            LambdaLR(optimiser, share_of_peak),
+            losses,
+            steps=updates,
+            steps_per_epoch=math.ceil(updates / _EPOCHS),
+            title=f"The detector's stage `{stage}`",
+            checkpoint=checkpoint,
+        )
     save_tensors(path, network.state_dict())
-    return network.eval()
+    checkpoint.path.unlink(missing_ok=True)
+    return network.cpu().eval()
 
 
 def _batch(source: Source, settings: Mapping[str, Any], random: np.random.Generator) -> tuple[Tensor, Tensor]:

@@ -1,8 +1,7 @@
 """The experiment's networks in SpikingJelly, trained in whole numbers with surrogate gradients."""
 
-import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 from spikingjelly.activation_based import functional, layer
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import OneCycleLR
 
 from gatewright.blocks.snn.digits import encode
 from gatewright.blocks.snn.export import FORMS, export_onnx
@@ -26,6 +26,8 @@ from gatewright.data.samples import Samples
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.records import FORMAT
+from gatewright.training.checkpoint import Checkpoint, run_identity
+from gatewright.training.loop import fit, training_device
 
 SCALE = 128
 """The threshold, and so the integer of a weight of one."""
@@ -33,7 +35,6 @@ _SHIFT = 7
 _INPUT_SHIFT = 2
 """ANN mode's first layer divides by four more, so that activations have room above a pixel's 255."""
 _BATCH, _PROFILE = 32, 20
-_log = logging.getLogger(__name__)
 
 
 def build_network(layers: Sequence[Mapping[str, int]], shape: Sequence[int], leak: int | None) -> nn.Module:
@@ -76,41 +77,53 @@ def activity(network: nn.Module, inputs: Tensor) -> list[Tensor]:
 @torch.no_grad()
 def framework_activity(network: nn.Module, inputs: NDArray[Any]) -> list[NDArray[np.int32]]:
     """`activity` for inputs [samples, steps, ...], each layer as [samples, steps, neurons]."""
+    device = next(network.parameters()).device
     chunks = torch.from_numpy(inputs).split(_BATCH)
-    parts = [activity(network, chunk.float().transpose(0, 1)) for chunk in chunks]
-    return [torch.cat(each, 1).transpose(0, 1).flatten(2).int().numpy() for each in zip(*parts, strict=True)]
+    parts = [activity(network, chunk.to(device).float().transpose(0, 1)) for chunk in chunks]
+    layers = (torch.cat(each, 1) for each in zip(*parts, strict=True))
+    return [each.transpose(0, 1).flatten(2).int().cpu().numpy() for each in layers]
 
 
-def train(samples: Samples, settings: Mapping[str, Any], seed: int) -> nn.Module:
-    """Train on the training split. The validation split is only reported."""
+def train(
+    samples: Samples, settings: Mapping[str, Any], seed: int, checkpoint: Path | None = None
+) -> nn.Module:
+    """Train on the training split, resuming from `checkpoint`. The validation split is only reported."""
     torch.manual_seed(seed)
-    steps, leak, epochs = settings["steps"], settings.get("leak"), settings["epochs"]
-    data, validation = samples.part("train"), samples.part("validation")
-    network = build_network(settings["layers"], encode(data.inputs[:1], settings).shape[2:], leak)
-    inputs, labels = torch.from_numpy(data.inputs), torch.from_numpy(data.labels)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    batches = math.ceil(len(labels) / _BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, settings["learning_rate"], total_steps=epochs * batches, pct_start=0.1
-    )
-    unit = SCALE * (256 >> _INPUT_SHIFT if leak is None else steps / 4)
-    for epoch in range(1, epochs + 1):
-        for chosen in torch.randperm(len(labels)).tensor_split(batches):
-            batch = torch.from_numpy(encode(_distorted(inputs[chosen]).numpy(), settings))
+    data, validation, device = samples.part("train"), samples.part("validation"), training_device()
+    leak = settings.get("leak")
+    network = build_network(settings["layers"], encode(data.inputs[:1], settings).shape[2:], leak).to(device)
+    inputs, labels = torch.from_numpy(data.inputs), torch.from_numpy(data.labels).to(device)
+    output_unit = SCALE * (256 >> _INPUT_SHIFT if leak is None else settings["steps"] / 4)
+
+    def losses(steps: range) -> Iterator[Tensor]:
+        for chosen in torch.randperm(len(labels)).tensor_split(len(steps)):
+            batch = torch.from_numpy(encode(_distorted(inputs[chosen]).numpy(), settings)).to(device)
             *hidden, output = activity(network, batch.float().transpose(0, 1))
-            loss = nn.functional.cross_entropy(output[-1] / unit, labels[chosen], label_smoothing=0.05)
+            loss = nn.functional.cross_entropy(output[-1] / output_unit, labels[chosen], label_smoothing=0.05)
             # Every spike is a packet, so fewer of them make the chip faster.
-            loss = loss + settings.get("spike_cost", 0) * sum(spikes.mean() for spikes in hidden)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-        if epoch % max(1, epochs // 5) == 0 or epoch == epochs:
-            *layers, scores = framework_activity(network, encode(validation.inputs, settings))
-            right = np.mean(scores[:, -1].argmax(1) == validation.labels)
-            rates = ", ".join(f"{np.mean(each != 0):.3f}" for each in layers)
-            _log.info("Epoch %d: validation accuracy %.3f, activity %s", epoch, right, rates)
-    return network.eval()
+            yield loss + settings.get("spike_cost", 0) * sum(spikes.mean() for spikes in hidden)
+
+    def validate() -> dict[str, float]:
+        *hidden, scores = framework_activity(network, encode(validation.inputs, settings))
+        rates = {f"activity_{index}": float(np.mean(spikes != 0)) for index, spikes in enumerate(hidden)}
+        return {"validation_accuracy": float(np.mean(scores[:, -1].argmax(1) == validation.labels))} | rates
+
+    batches = math.ceil(len(labels) / _BATCH)
+    steps = settings["epochs"] * batches
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    identity = run_identity([settings, seed], network, data.inputs, data.labels)
+    fit(
+        network,
+        OneCycleLR(optimiser, settings["learning_rate"], total_steps=steps, pct_start=0.1),
+        losses,
+        steps=steps,
+        steps_per_epoch=batches,
+        title=samples.name,
+        checkpoint=Checkpoint(checkpoint, identity) if checkpoint else None,
+        validate=validate,
+    )
+    functional.reset_net(network)
+    return network.cpu().eval()
 
 
 def _distorted(images: Tensor) -> Tensor:
@@ -139,7 +152,8 @@ def run_basic_onnx(path: Path, inputs: NDArray[Any]) -> NDArray[np.float32]:
 
 def write_trained(samples: Samples, settings: Mapping[str, Any], seed: int, folder: Path) -> None:
     """Train, and write what experiment.Trained reads: both exports, and SpikingJelly's test activity."""
-    network, test = train(samples, settings, seed), samples.part("test")
+    checkpoint = folder.with_suffix(".checkpoint")
+    network, test = train(samples, settings, seed, checkpoint), samples.part("test")
     inputs = encode(test.inputs[: settings["samples"]], settings)
     activities = framework_activity(network, inputs)
     with atomic_path(folder) as scratch:
@@ -156,3 +170,4 @@ def write_trained(samples: Samples, settings: Mapping[str, Any], seed: int, fold
             inputs=inputs,
             labels=test.labels[: len(inputs)],
         )
+    checkpoint.unlink()

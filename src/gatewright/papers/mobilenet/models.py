@@ -19,7 +19,7 @@ from gatewright.papers.mobilenet.photos import CALIBRATION_PHOTOS
 from gatewright.records import write_record
 from gatewright.training.batches import Batches
 from gatewright.training.checkpoint import Checkpoint
-from gatewright.training.loop import fit
+from gatewright.training.classifier import fit_classifier
 from gatewright.training.quantise import export
 
 _PRUNING_PHOTOS = 32
@@ -87,7 +87,7 @@ def _train(
     checkpoint = Checkpoint(folder / "checkpoint.safetensors", "")
     checkpoint.path.unlink(missing_ok=True)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    fit(
+    fit_classifier(
         network,
         [{"params": list(network.parameters()), "lr": rate, "weight_decay": 0.0}],
         lambda _, outputs, labels: nn.functional.cross_entropy(outputs, labels),
