@@ -2,15 +2,15 @@
 // The commands of the serial link, which docs/boards.md describes, and its checksum.
 package gw_serial_pkg;
   typedef enum logic [7:0] {
-    Reset = 8'd1,
-    Identify,
-    Ping,
-    ToStream,
-    ToArguments,
-    Write,
-    Read,
-    FrameEnd,
-    Refused
+    RESET = 8'd1,
+    IDENTIFY,
+    PING,
+    TO_STREAM,
+    TO_ARGUMENTS,
+    WRITE,
+    READ,
+    FRAME_END,
+    REFUSED
   } command_t;
 
   // CRC-16 with the polynomial 0x1021, highest bit first.

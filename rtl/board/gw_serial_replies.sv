@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// The board's side of the conversation, as tokens: each beat's bytes from the lowest, FrameEnd after a last
+// What the board sends, as tokens: each beat's bytes from the lowest, FRAME_END after a last
 // beat, and replies. A reply is its command and four bytes, and goes before any waiting beat.
-// ask_i starts one, and may come only while busy_o is low. A Ping's upper half is the checksum of the beats' bytes.
+// ask_i starts one, and may come only while busy_o is low. A PING's upper half is the checksum of the beats' bytes.
 module gw_serial_replies
   import gw_serial_pkg::*;
 #(
@@ -27,39 +27,58 @@ module gw_serial_replies
   logic [BYTES-1:0] beat_left_q;
   logic [4:0] reply_left_q;
   logic [15:0] sum_q;
-  logic last_q, says_reply_q, says_beat_q, says_end_q, free;
+  logic last_q, sends_reply_q, sends_beat_q, sends_end_q, free;
 
   assign busy_o = reply_left_q[0];
   // A token is chosen in one cycle and made in the next: the line is far slower than either.
-  assign free = !m_valid_o && !says_reply_q && !says_beat_q && !says_end_q;
+  assign free = !m_valid_o && !sends_reply_q && !sends_beat_q && !sends_end_q;
 
   always_ff @(posedge clk) begin
-    says_reply_q <= free && busy_o;
-    says_beat_q <= free && !busy_o && beat_left_q[0];
-    says_end_q <= free && !busy_o && !beat_left_q[0] && last_q;
+    sends_reply_q <= free && busy_o;
+    sends_beat_q <= free && !busy_o && beat_left_q[0];
+    sends_end_q <= free && !busy_o && !beat_left_q[0] && last_q;
     if (m_ready_i) m_valid_o <= 1'b0;
-    if (says_reply_q || says_beat_q || says_end_q) m_valid_o <= 1'b1;
+    if (sends_reply_q || sends_beat_q || sends_end_q) m_valid_o <= 1'b1;
 
-    if (says_reply_q) begin
+    if (sends_reply_q) begin
       m_token_o <= {reply_left_q[4], reply_q[0]};
-      {reply_q, reply_left_q} <= {reply_q >> 8, reply_left_q >> 1};
-      if (reply_left_q[4] && reply_q[0] == Ping) reply_q[3:2] <= sum_q;
+      reply_q <= reply_q >> 8;
+      reply_left_q <= reply_left_q >> 1;
+      if (reply_left_q[4] && reply_q[0] == PING) reply_q[3:2] <= sum_q;
     end
-    if (ask_i) {reply_q, reply_left_q} <= {word_i, command_i, 5'b11111};
+    if (ask_i) begin
+      reply_q <= {word_i, command_i};
+      reply_left_q <= '1;
+    end
 
-    if (says_beat_q) begin
+    if (sends_beat_q) begin
       m_token_o <= {1'b0, beat_q[0]};
       sum_q <= checksum(sum_q, beat_q[0]);
-      {beat_q, beat_left_q} <= {beat_q >> 8, beat_left_q >> 1};
+      beat_q <= beat_q >> 8;
+      beat_left_q <= beat_left_q >> 1;
     end
-    if (says_end_q) {m_token_o, last_q} <= {1'b1, FrameEnd, 1'b0};
+    if (sends_end_q) begin
+      m_token_o <= {1'b1, FRAME_END};
+      last_q <= 1'b0;
+    end
 
     s_ready_o <= s_ready_o ? !s_valid_i : !beat_left_q[0] && !last_q;
-    if (s_ready_o) {beat_q, beat_left_q, last_q} <= {s_data_i, {BYTES{s_valid_i}}, s_valid_i && s_last_i};
+    if (s_ready_o) begin
+      beat_q <= s_data_i;
+      beat_left_q <= {BYTES{s_valid_i}};
+      last_q <= s_valid_i && s_last_i;
+    end
 
     if (!rst_n) begin
-      {beat_left_q, reply_left_q, last_q, sum_q} <= '0;
-      {says_reply_q, says_beat_q, says_end_q, s_ready_o, m_valid_o} <= '0;
+      beat_left_q <= '0;
+      reply_left_q <= '0;
+      last_q <= 1'b0;
+      sum_q <= '0;
+      sends_reply_q <= 1'b0;
+      sends_beat_q <= 1'b0;
+      sends_end_q <= 1'b0;
+      s_ready_o <= 1'b0;
+      m_valid_o <= 1'b0;
     end
   end
 endmodule

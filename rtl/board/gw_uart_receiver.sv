@@ -23,7 +23,8 @@ module gw_uart_receiver #(
   assign middle = phase_q >= phase_t'(PERIOD - STEP);
 
   always_ff @(posedge clk) begin
-    {line_q, raw_q} <= {raw_q, line_i};
+    raw_q <= line_i;
+    line_q <= raw_q;
     phase_q <= phase_q + phase_t'(middle ? STEP - PERIOD : STEP);
     valid_o <= middle && left_q == 4'd1 && line_q;
     if (left_q == '0) begin
@@ -34,6 +35,9 @@ module gw_uart_receiver #(
       left_q <= left_q == 4'd10 && line_q ? '0 : left_q - 1'b1;  // a glitch is no start bit
       if (left_q != 4'd1) data_o <= {line_q, data_o[7:1]};
     end
-    if (!rst_n) {left_q, valid_o} <= '0;
+    if (!rst_n) begin
+      left_q <= '0;
+      valid_o <= 1'b0;
+    end
   end
 endmodule

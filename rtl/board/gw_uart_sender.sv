@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 // Bytes onto a serial line: a start bit, eight data bits from the lowest, and a stop bit.
-// A bit lasts PERIOD / STEP cycles, which need not be whole. ready_o pulses when a byte may start.
+// A bit lasts PERIOD / STEP cycles, which need not be whole. s_ready_o pulses when a byte may start.
 module gw_uart_sender #(
   parameter int PERIOD = 25,
   parameter int STEP = 3
 ) (
   input logic clk,
   input logic rst_n,
-  input logic [7:0] data_i,
-  input logic valid_i,
-  output logic ready_o,
+  input logic [7:0] s_data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
   output logic line_o
 );
   if (STEP < 1 || PERIOD < 6 * STEP) begin : g_bad_period
@@ -19,17 +19,26 @@ module gw_uart_sender #(
 
   // The bits still to send, up to the stop bit. The line is kept inverted, so that it powers up idle.
   logic [8:0] rest_q;
-  logic space_q, border;
+  logic space_q, bit_ends;
   phase_t phase_q;
 
-  assign border = phase_q >= phase_t'(PERIOD - STEP);
-  assign ready_o = border && rest_q == '0;
+  assign bit_ends = phase_q >= phase_t'(PERIOD - STEP);
+  assign s_ready_o = bit_ends && rest_q == '0;
   assign line_o = !space_q;
 
   always_ff @(posedge clk) begin
-    phase_q <= phase_q + phase_t'(border ? STEP - PERIOD : STEP);
-    if (ready_o && valid_i) {rest_q, space_q} <= {1'b1, data_i, 1'b1};
-    else if (border && !ready_o) {rest_q, space_q} <= {rest_q >> 1, !rest_q[0]};
-    if (!rst_n) {rest_q, space_q, phase_q} <= '0;
+    phase_q <= phase_q + phase_t'(bit_ends ? STEP - PERIOD : STEP);
+    if (s_ready_o && s_valid_i) begin
+      rest_q <= {1'b1, s_data_i};
+      space_q <= 1'b1;
+    end else if (bit_ends && !s_ready_o) begin
+      rest_q <= rest_q >> 1;
+      space_q <= !rest_q[0];
+    end
+    if (!rst_n) begin
+      rest_q <= '0;
+      space_q <= 1'b0;
+      phase_q <= '0;
+    end
   end
 endmodule

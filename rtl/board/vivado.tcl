@@ -7,9 +7,8 @@
 # beside itself, for pynq_driver.py. The project's memory timing is right only with a BOARD_PART; under PYNQ
 # the board's own boot files set that.
 
-@SETTINGS@
-
 set here [file dirname [file normalize [info script]]]
+source [file join $here settings.tcl]
 if {$argc > 0} { set part [lindex $argv 0] }
 if {$part eq ""} { error "Name your part, as in: -tclargs xc7z020clg400-1" }
 if {$in_bits > 1024 || $out_bits > 1024} {
@@ -107,7 +106,7 @@ launch_runs impl_1 -to_step write_bitstream -jobs 4
 wait_on_run impl_1
 if {[get_property PROGRESS [get_runs impl_1]] ne "100%"} { error "The build failed. Its logs are in $here/vivado." }
 set slack [get_property STATS.WNS [get_runs impl_1]]
-if {$slack < 0} { error "Timing fails by $slack ns at $clock_mhz MHz. Lower clock_mhz at the top of this script." }
+if {$slack < 0} { error "Timing fails by $slack ns at $clock_mhz MHz. Lower clock_mhz in settings.tcl." }
 
 set project [file join $here vivado]
 file copy -force [file join $project design.runs impl_1 system_wrapper.bit] [file join $here design.bit]

@@ -87,7 +87,10 @@ module gw_cell_mean #(
   always_ff @(posedge clk) begin
     if (!rst_n) begin
       room_q <= ROOM_BITS'(CELL);
-      {split_valid_q, strip_valid_q, sum_valid_q, m_valid_o} <= '0;
+      split_valid_q <= 1'b0;
+      strip_valid_q <= 1'b0;
+      sum_valid_q <= 1'b0;
+      m_valid_o <= 1'b0;
     end else if (advance) begin
       if (take) room_q <= room_q - ROOM_BITS'(LANES) + (closes ? ROOM_BITS'(CELL) : '0);
       split_valid_q <= s_valid_i;
@@ -97,8 +100,11 @@ module gw_cell_mean #(
     end
     if (advance) begin
       split_closes_q <= closes;
-      {strip_column_q, strip_first_q, strip_last_q} <= {column, row == '0, last_row};
-      {sum_column_q, sum_last_q} <= {strip_column_q, strip_last_q};
+      strip_column_q <= column;
+      strip_first_q <= row == '0;
+      strip_last_q <= last_row;
+      sum_column_q <= strip_column_q;
+      sum_last_q <= strip_last_q;
     end
   end
 
@@ -119,7 +125,8 @@ module gw_cell_mean #(
       if (!rst_n) open_q <= '0;
       else if (advance && split_valid_q) open_q <= split_closes_q ? tail_q : open_q + head_q;
       if (advance) begin
-        {head_q, tail_q} <= {head_d, tail_d};
+        head_q <= head_d;
+        tail_q <= tail_d;
         strip_q <= open_q + head_q;
         sum_q[c] <= SUM_BITS'(strip_q) + (strip_first_q ? SUM_BITS'(AREA / 2) : above[c]);
         m_data_o[8*c+:8] <= 8'((SHIFT + 8)'(sum_q[c]) * RECIPROCAL >> SHIFT);

@@ -50,7 +50,11 @@ module gw_tile_order #(
   assign read_slot = queue_slot[read_column];
   assign read = readable && (!m_valid_o || m_ready_i);
   assign emptied = SLOW_RAM ? emptied_q : read && read_last;
-  always_ff @(posedge clk) {written_q, emptied_q} <= rst_n ? {write && write_last, read && read_last} : '0;
+
+  always_ff @(posedge clk) begin
+    written_q <= rst_n && write && write_last;
+    emptied_q <= rst_n && read && read_last;
+  end
 
   // verilator lint_off PINCONNECTEMPTY
   gw_counter #(
@@ -145,14 +149,19 @@ module gw_tile_order #(
 
   if (SLOW_RAM) begin : g_registers
     always_ff @(posedge clk) begin
-      {store, pixel, write_address} <= {write, s_data_i, write_slot + address_t'(write_x)};
+      store <= write;
+      pixel <= s_data_i;
+      write_address <= write_slot + address_t'(write_x);
       readable <= rst_n && queue_valid[read_column] && !(read && read_last) && !emptied_q;
       if (!readable) read_address <= read_slot + address_t'(read_x);
       else if (read) read_address <= read_address + 1'b1;
     end
   end else begin : g_wires
-    assign {store, pixel, write_address} = {write, s_data_i, write_slot + address_t'(write_x)};
-    assign {readable, read_address} = {queue_valid[read_column], read_slot + address_t'(read_x)};
+    assign store = write;
+    assign pixel = s_data_i;
+    assign write_address = write_slot + address_t'(write_x);
+    assign readable = queue_valid[read_column];
+    assign read_address = read_slot + address_t'(read_x);
   end
 
   for (genvar low = 0; low < PIXEL_BITS; low += SLICE) begin : g_slice

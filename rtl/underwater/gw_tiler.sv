@@ -88,7 +88,11 @@ module gw_tiler #(
       .m_ready_i(m_axis_tready)
     );
   end else begin : g_wires
-    assign {raster, raster_valid, mean_ready} = {mean, mean_valid, raster_ready};
-    assign {m_axis_tdata, m_axis_tvalid, tiled_ready} = {tiled, tiled_valid, m_axis_tready};
+    assign raster = mean;
+    assign raster_valid = mean_valid;
+    assign mean_ready = raster_ready;
+    assign m_axis_tdata = tiled;
+    assign m_axis_tvalid = tiled_valid;
+    assign tiled_ready = m_axis_tready;
   end
 endmodule

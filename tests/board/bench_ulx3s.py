@@ -31,11 +31,11 @@ async def serve(dut):
     """Runs for as long as the link named by PORT exists."""
     terminal, port = pty.openpty()
     tty.setraw(port)
-    dut.ftdi_txd.value, dut.u_pll.locked.value = 1, 0
+    dut.ftdi_txd.value, dut.u_EHXPLLL.locked.value = 1, 0
     Clock(dut.clk_25mhz, 40_000, "ps", impl="gpi").start()
-    Clock(dut.u_pll.clock, CLOCK_PS, "ps", impl="gpi").start()
+    Clock(dut.u_EHXPLLL.clock, CLOCK_PS, "ps", impl="gpi").start()
     await Timer(1, "us")
-    dut.u_pll.locked.value = 1
+    dut.u_EHXPLLL.locked.value = 1
     cocotb.start_soon(listen(dut.ftdi_rxd, terminal))
     await Timer(5, "us")
     link = Path(os.environ["PORT"])

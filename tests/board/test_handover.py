@@ -74,10 +74,17 @@ def test_fusesoc_takes_the_core(moved, with_tools, tmp_path, step):
 
 
 def test_the_vivado_script_names_what_exists_and_says_that_it_was_not_run(moved):
-    script, wrapper = ((moved / "xilinx" / name).read_text() for name in ("vivado.tcl", "network_zynq.v"))
-    files = re.findall(r'"(.*?)"', re.search(r"^set files .*", script, re.MULTILINE)[0])
-    assert files == Design.load(moved).files and "set clock_mhz 125" in script
-    in_bits = int(re.search(r"set in_bits (\d+)", script)[1])
+    names = ("vivado.tcl", "settings.tcl", "network_zynq.v")
+    script, settings, wrapper = ((moved / "xilinx" / name).read_text() for name in names)
+    assert "source [file join $here settings.tcl]" in script
+    files = re.findall(r'"(.*?)"', re.search(r"^set files .*", settings, re.MULTILINE)[0])
+    assert files == Design.load(moved).files and "set clock_mhz 125" in settings
+    in_bits = int(re.search(r"set in_bits (\d+)", settings)[1])
     assert f"[{in_bits - 1}:0] s_axis_tdata" in wrapper
     assert "-period 8.000" in (moved / "network.xdc").read_text()
     assert "NOT RUN" in script and "NOT RUN" in (moved / "xilinx/pynq_driver.py").read_text()
+
+
+def test_every_file_for_other_tools_names_its_licence(moved):
+    for path in [moved / "network.core", moved / "network.xdc", *(moved / "xilinx").glob("*.*")]:
+        assert "SPDX-License-Identifier" in "".join(path.read_text().splitlines()[:2]), path.name

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -106,7 +107,7 @@ def test_a_missing_or_silent_port_writes_nothing(build, identity, tmp_path, caps
         (os.ttyname(silent[1]), "No Gatewright design"),
     ):
         assert command(build, port, tmp_path / "y.npy", "--timeout", "0.1") == 1
-        assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
+        assert message in capsys.readouterr().err and not (tmp_path / "y.npy").exists()
     for descriptor in silent:
         os.close(descriptor)
     (tmp_path / "y.npy").write_text("mine")
@@ -118,3 +119,26 @@ def test_a_design_with_dram_is_refused_by_name(build, tmp_path, capsys):
     ulx3s.write_bitstream(design, load_device("ecp5-85f"), tmp_path / "board", 100, {})
     assert command(tmp_path, "any", tmp_path / "y.npy") == 1
     assert "needs DRAM on m_axi0, and the top level for the ULX3S" in capsys.readouterr().err
+
+
+def test_only_its_own_unchanged_outputs_are_replaced(build, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("gatewright.board.host.run_on_board", lambda *_: np.arange(3))
+    out = tmp_path / "y.npy"
+    assert command(build, "any", out) == command(build, "any", out) == 0
+    np.save(out, [7])
+    assert command(build, "any", out) == 1 and np.load(out).tolist() == [7]
+    assert "was changed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["board/board.json", "rtl/host/model.npz", "rtl/host/tables.npy"])
+def test_a_damaged_build_is_named(build, identity, tmp_path, capsys, name):
+    copy = shutil.copytree(build, tmp_path / "copy")
+    (copy / name).write_bytes((copy / name).read_bytes()[:20])
+    assert command(copy, "any", tmp_path / "y.npy") == 1
+    assert f"{(copy / name).parent} is missing or damaged" in capsys.readouterr().err
+
+
+def test_bad_inputs_are_refused_before_the_port_is_opened(build, identity, tmp_path, capsys):
+    np.save(tmp_path / "x.npy", np.load(build / "model.npy") * np.nan)
+    assert command(build, "any", tmp_path / "y.npy", "--inputs", str(tmp_path / "x.npy")) == 1
+    assert "NaN" in capsys.readouterr().err

@@ -12,7 +12,8 @@ from gatewright.design import Design, Stream
 from gatewright.eda.beats import beat_bytes
 from gatewright.errors import GatewrightError
 from gatewright.files import write_text
-from gatewright.hdl.pins import design_pins, stream_pins
+from gatewright.hdl.module import SPDX, Module
+from gatewright.hdl.pins import ADDRESS_BITS, Pin, design_pins, stream_pins
 from gatewright.paths import RTL
 from gatewright.targets.devices import Device
 
@@ -29,6 +30,7 @@ _SHEET = """
 """
 _XILINX_SHEET = """| `{top}.xdc` | The clock, for synthesis out of context. |
 | `xilinx/vivado.tcl` | Puts the design behind a DMA on a Zynq. Not run on Vivado. |
+| `xilinx/settings.tcl` | The part, clock and ports for that script. |
 | `xilinx/pynq_driver.py` | Drives that system from PYNQ. Not run on a board. |
 """
 
@@ -42,15 +44,16 @@ def write_handover(design: Design, device: Device, clock_mhz: float) -> None:
     write_text(folder / "files.f", "".join(f"{name}\n" for name in design.files))
     write_text(folder / f"{design.top}.core", _core(design, headers, images, is_xilinx, part))
     with (folder / "README.md").open("a", encoding="utf-8") as sheet:
-        sheet.write((_SHEET + _XILINX_SHEET * is_xilinx).format(top=design.top))
-    if not is_xilinx:
-        return
+        sheet.write(_SHEET.format(top=design.top))
+        if not is_xilinx:
+            return
+        sheet.write(_XILINX_SHEET.format(top=design.top))
     write_text(
         folder / f"{design.top}.xdc",
-        "# For the design alone, out of context. In a system, the clock's source sets this.\n"
+        f"# {SPDX}\n# For the design alone, out of context. In a system, the clock's source sets this.\n"
         f"create_clock -name clk -period {1000 / clock_mhz:.3f} [get_ports clk]\n",
     )
-    write_text(folder / XILINX / f"{design.top}_zynq.v", _wrapper(design))
+    write_text(folder / XILINX / f"{design.top}_zynq.v", _wrapper(design).text())
     settings = {
         "part": _tcl_word(part),
         "clock_mhz": f"{clock_mhz:g}",
@@ -62,9 +65,9 @@ def write_handover(design: Design, device: Device, clock_mhz: float) -> None:
         "has_registers": int(design.lite_address_bits > 0),
         "has_interrupt": int(design.interrupt),
     }
-    script = (RTL / "board" / "vivado.tcl").read_text(encoding="utf-8")
-    lines = "\n".join(f"set {name} {value}" for name, value in settings.items())
-    write_text(folder / XILINX / "vivado.tcl", script.replace("@SETTINGS@", lines))
+    lines = "".join(f"set {name} {value}\n" for name, value in settings.items())
+    write_text(folder / XILINX / "settings.tcl", f"# {SPDX}\n# What vivado.tcl builds.\n{lines}")
+    shutil.copy(RTL / "board" / "vivado.tcl", folder / XILINX)
     shutil.copy(Path(runtime.__file__).with_name("pynq_driver.py"), folder / XILINX)
 
 
@@ -87,71 +90,90 @@ def _core(design: Design, headers: list[str], images: list[str], is_xilinx: bool
             "flow_options": {"pnr": "none"} | ({"part": part} if part else {}),
         }
     core = {"name": f"gatewright:designs:{design.top}:0", "filesets": filesets, "targets": targets}
-    return "CAPI=2:\n" + yaml.safe_dump(core, sort_keys=False)
+    return f"CAPI=2:\n# {SPDX}\n" + yaml.safe_dump(core, sort_keys=False)
 
 
 def _tcl_word(text: str) -> str:
-    """A user's file name stays text."""
+    """`text` quoted so that Tcl runs nothing in a user's file name."""
     return '"' + "".join(f"\\{letter}" if letter in '\\"$[]' else letter for letter in text) + '"'
 
 
 def _dma_bits(stream: Stream) -> int:
+    """A stream's width, rounded up to 2**n bytes."""
     return 8 << (beat_bytes(stream.bits) - 1).bit_length()
 
 
-def _wrapper(design: Design) -> str:
+def _wrapper(design: Design) -> Module:
     """A block design takes only plain Verilog at the top, and a DMA only streams of 2**n bytes."""
     if len(design.sources) > 1 or len(design.sinks) > 1 or not all(sink.last for sink in design.sinks):
         raise GatewrightError(f"A DMA serves one stream in and one out with tlast, unlike {design.top}'s.")
-    ports, wires, lines = [], {"clk": "aclk", "rst_n": "aresetn"}, []
-
-    def declare(name: str, bits: int, driven: bool) -> None:
-        ports.append(f"{'input ' if driven else 'output'} wire {f'[{bits - 1}:0] ' * (bits > 1)}{name}")
-
-    streams = [("s_axis", stream, True) for stream in design.sources]
-    streams += [("m_axis", stream, False) for stream in design.sinks]
-    for name, stream, driven in streams:
-        bits = _dma_bits(stream)
-        for pin in stream_pins(Stream(name=name, bits=bits, last=True), driven):
-            declare(*pin)
-        wires |= {pin.name: name + pin.name.removeprefix(stream.name) for pin in stream_pins(stream, driven)}
-        wires[f"{stream.name}_tdata"] += f"[{stream.bits - 1}:0]"
-        if not driven:
-            declare(f"{name}_tkeep", bits // 8, False)
-            lines.append(f"assign {name}_tkeep = {{{bits // 8}{{1'b1}}}};")
-            lines += [f"assign {name}_tdata[{bits - 1}:{stream.bits}] = 0;"] * (bits > stream.bits)
-    for pin in (pin for pin in design_pins(design) if pin.name not in wires):
-        declare(*pin)
-        wires[pin.name] = pin.name
-        if pin.name.endswith("addr") and not pin.driven:
-            wires[pin.name] = f"own_{pin.name}"
-            lines += [
-                f"wire [31:0] own_{pin.name};",
-                f"assign {pin.name} = own_{pin.name} + {{dram_base[31:12], 12'd0}};",
-            ]
-    for port in design.dram_ports:  # many AXI4 models insist on IDs
-        for request, response in [("ar", "r")] * port.reads + [("aw", "b")] * port.writes:
-            declare(f"{port.name}_{request}id", 1, False)
-            declare(f"{port.name}_{response}id", 1, True)
-            lines.append(f"assign {port.name}_{request}id = 1'b0;")
-    if design.dram_ports:
-        declare("dram_base", 32, True)
-        lines += ["reg running;", "always @(posedge aclk) running <= aresetn && dram_base[0];"]
-        wires["rst_n"] = "running"
-    buses = [name for name, _, _ in streams] + [port.name for port in design.dram_ports]
-    buses += ["s_axil"] * bool(design.lite_address_bits)
+    streams = {
+        "s_axis" if stream in design.sources else "m_axis": stream for stream in design.sources + design.sinks
+    }
+    buses = [*streams, *(port.name for port in design.dram_ports)]
+    if design.lite_address_bits:
+        buses.append("s_axil")
     clock = (
         '(* X_INTERFACE_INFO = "xilinx.com:signal:clock:1.0 aclk CLK" *)\n'
         f'    (* X_INTERFACE_PARAMETER = "ASSOCIATED_BUSIF {":".join(buses)}, ASSOCIATED_RESET aresetn" *)\n'
-        "    input  wire aclk"
+        "    input wire aclk"
     )
-    header = ",\n".join(f"    {port}" for port in [clock, "input  wire aresetn", *ports])
-    connections = ",\n".join(f"      .{port}({wire})" for port, wire in wires.items())
-    return (
-        f"// {design.top} for a Vivado block design. Beats are padded with zeros at the top to 2**n bytes.\n"
-        + "// Its DRAM starts at the 4 KiB page of dram_base, and it stays in reset until bit 0 is set.\n"
-        * bool(design.dram_ports)
-        + f"module {design.top}_zynq (\n{header}\n);\n"
-        + "".join(f"  {line}\n" for line in lines)
-        + f"  {design.top} u_design (\n{connections}\n  );\nendmodule\n"
+    top = Module(
+        f"{design.top}_zynq",
+        f"{design.top} for a Vivado block design. Beats are padded with zeros at the top to 2**n bytes.",
+        ports=[clock, "input wire aresetn"],
     )
+    wires = {"clk": "aclk", "rst_n": "aresetn"}
+    for name, stream in streams.items():
+        wires |= _add_stream(top, name, stream, incoming=name == "s_axis")
+    others = [pin for pin in design_pins(design) if pin.name not in wires]
+    _add_ports(top, *others)
+    wires |= {pin.name: pin.name for pin in others}
+    if design.dram_ports:
+        wires |= _move_dram(top, design)
+    top.instance(design.top, {}, wires)
+    return top
+
+
+def _add_ports(top: Module, *pins: Pin) -> None:
+    top.ports += [pin.declaration("wire") for pin in pins]
+
+
+def _add_stream(top: Module, name: str, stream: Stream, incoming: bool) -> dict[str, str]:
+    """Give `top` the padded port `name`, and return what the design's `stream` connects to."""
+    bits = _dma_bits(stream)
+    _add_ports(top, *stream_pins(Stream(name=name, bits=bits, last=True), incoming))
+    if not incoming:
+        _add_ports(top, Pin(f"{name}_tkeep", bits // 8, driven=False))
+        top.lines.append(f"assign {name}_tkeep = {{{bits // 8}{{1'b1}}}};")
+        if bits > stream.bits:
+            top.lines.append(f"assign {name}_tdata[{bits - 1}:{stream.bits}] = 0;")
+    wires = {pin.name: name + pin.name.removeprefix(stream.name) for pin in stream_pins(stream, incoming)}
+    return wires | {f"{stream.name}_tdata": f"{name}_tdata[{stream.bits - 1}:0]"}
+
+
+def _move_dram(top: Module, design: Design) -> dict[str, str]:
+    """Offset the design's DRAM addresses by the port `dram_base`, and return the connections that change."""
+    _add_ports(top, Pin("dram_base", ADDRESS_BITS, driven=True))
+    top.lines += [
+        "// The design's DRAM starts at the 4 KiB page of dram_base. It stays in reset until bit 0 is set.",
+        "reg running_q;",
+        "always @(posedge aclk) running_q <= aresetn && dram_base[0];",
+    ]
+    wires = {"rst_n": "running_q"}
+    for port in design.dram_ports:
+        for request, response, used in (("ar", "r", port.reads), ("aw", "b", port.writes)):
+            if not used:
+                continue
+            # Many AXI4 models insist on IDs.
+            address, request_id = f"{port.name}_{request}addr", f"{port.name}_{request}id"
+            _add_ports(
+                top, Pin(request_id, 1, driven=False), Pin(f"{port.name}_{response}id", 1, driven=True)
+            )
+            wires[address] = f"{address}_offset"
+            top.lines += [
+                f"wire [31:0] {address}_offset;",
+                f"assign {address} = {address}_offset + {{dram_base[31:12], 12'd0}};",
+                f"assign {request_id} = 1'b0;",
+            ]
+    return wires

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from gatewright.board.record import DEVICE, RECORD
+from gatewright.board.record import DEVICE, RECORD, Board
 from gatewright.board.serial_link import connect
 from gatewright.errors import GatewrightError
 from gatewright.records import read_record
@@ -24,28 +27,42 @@ def run_on_board(
         raise GatewrightError(
             f"{build} has no bitstream. Make one with `gatewright build --device {DEVICE}`."
         )
-    if "refused" in (board := read_record(build / "board" / RECORD)):
-        raise GatewrightError(f"{build} has no bitstream: {board['refused']}.")
+    with _reading(build / "board"):
+        board = Board.of(build)
+    if board.refused:
+        raise GatewrightError(f"{build} has no bitstream: {board.refused}.")
     folder = (reloaded or build / "rtl") / "host"
-    if not (folder / "ports.json").is_file():
-        raise GatewrightError(f"{folder} is missing. Name the folder that was given to --out.")
-    host = Host(folder)
-    before, after = (board["frames"].get(side) for side in ("before", "after"))
+    with _reading(folder):
+        host, ports = Host(folder), read_record(folder / "ports.json")
+        weights = host.table_writes() if (folder / "tables.npy").exists() else None
+    if reloaded and weights is None:
+        raise GatewrightError(f"{reloaded} holds no weights. Make it with `gatewright reload`.")
+    before, after = board.frames.get("before"), board.frames.get("after")
     if before:
-        samples = read_samples(inputs, tuple(before["shape"]), before["bits"])
+        codes = read_samples(inputs, tuple(before.shape), before.bits)
     else:
-        samples = read_samples(inputs, host.arrays["input_blank"].shape[1:])
+        try:
+            codes = host.encode(read_samples(inputs, host.arrays["input_blank"].shape[1:]))
+        except ValueError as error:
+            raise GatewrightError(f"{inputs}: {error}") from None
 
-    with connect(port, board["identity"], timeout) as link:
+    with connect(port, board.identity, timeout) as link:
         # Tables outlive a reset, so an earlier run's weights may still be there.
-        if (folder / "tables.npy").exists():
-            if link.read_register(0) != read_record(folder / "ports.json")["signature"]:
+        if weights is not None:
+            if link.read_register(0) != ports["signature"]:
                 raise GatewrightError(f"The weights in {folder} were made for another design.")
-            link.write_registers(host.table_writes())
-        elif reloaded:
-            raise GatewrightError(f"{reloaded} holds no weights. Make it with `gatewright reload`.")
-        shown = tqdm(samples, unit="frame", disable=None, leave=False)
-        pieces = (host.pack(sample if before else host.encode(sample)).tobytes() for sample in shown)
-        frames = link.exchange(pieces, len(samples))
-    codes = host.unpack(np.frombuffer(b"".join(frames), np.uint8)).reshape(len(samples), -1)
-    return codes.reshape(-1, *after["shape"]) if after else host.decode(codes)
+            link.write_registers(weights)
+        shown = tqdm(codes, unit="frame", disable=None, leave=False)
+        frames = link.exchange((host.pack(frame).tobytes() for frame in shown), len(codes))
+    results = host.unpack(np.frombuffer(b"".join(frames), np.uint8)).reshape(len(codes), -1)
+    return results.reshape(-1, *after.shape) if after else host.decode(results)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, EOFError, BadZipFile):
+        raise GatewrightError(
+            f"{folder} is missing or damaged. Name the folder that was given to --out, or make it again."
+        ) from None

@@ -6,11 +6,14 @@ import re
 from dataclasses import dataclass
 
 from gatewright.errors import GatewrightError
+from gatewright.hdl.module import Module
 
 OSCILLATOR_MHZ = 25
 _MULTIPLIERS = range(17, 32)  # the VCO runs from 400 to 800 MHz
 _DIVIDERS = range(2, 129)
 _CENTRAL_MULTIPLIER = 24
+_LOW = ("RST", "STDBY", "PLLWAKESYNC", "ENCLKOP", "ENCLKOS", "PHASESEL0", "PHASESEL1")
+_HIGH = ("PHASEDIR", "PHASESTEP", "PHASELOADREG")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,9 @@ class Pll:
 
     @classmethod
     def at_most(cls, mhz: float) -> Pll:
-        fitting = [pll for m in _MULTIPLIERS for d in _DIVIDERS if (pll := cls(m, d)).mhz <= mhz]
+        """The fastest setting that does not exceed `mhz`, with the VCO nearest the middle of its range."""
+        every = (cls(multiplier, divider) for multiplier in _MULTIPLIERS for divider in _DIVIDERS)
+        fitting = [pll for pll in every if pll.mhz <= mhz]
         if not fitting:
             slowest = cls(_MULTIPLIERS[0], _DIVIDERS[-1]).mhz
             raise GatewrightError(
@@ -38,21 +43,25 @@ class Pll:
     def phase(self) -> int:
         return self.multiplier // 2 - 1
 
-    def instance(self) -> str:
-        """Verilog that drives `clk` and `locked` from `clk_25mhz`, with the loop filter that ecppll gives."""
-        return f"""  wire feedback;
-  (* FREQUENCY_PIN_CLKI="{OSCILLATOR_MHZ}", FREQUENCY_PIN_CLKOP="{OSCILLATOR_MHZ}" *)
-  (* FREQUENCY_PIN_CLKOS="{self.mhz:g}" *)
-  (* ICP_CURRENT="12", LPF_RESISTOR="8", MFG_ENABLE_FILTEROPAMP="1", MFG_GMCREF_SEL="2" *)
-  EHXPLLL #(
-      .CLKI_DIV(1), .CLKFB_DIV(1), .FEEDBK_PATH("CLKOP"),
-      .CLKOP_ENABLE("ENABLED"), .CLKOP_DIV({self.multiplier}), .CLKOP_CPHASE({self.phase}),
-      .CLKOS_ENABLE("ENABLED"), .CLKOS_DIV({self.divider}), .CLKOS_CPHASE({self.phase})
-  ) u_pll (
-      .CLKI(clk_25mhz), .CLKOP(feedback), .CLKFB(feedback), .CLKOS(clk), .LOCK(locked),
-      .RST(1'b0), .STDBY(1'b0), .PLLWAKESYNC(1'b0), .ENCLKOP(1'b0), .ENCLKOS(1'b0),
-      .PHASESEL0(1'b0), .PHASESEL1(1'b0), .PHASEDIR(1'b1), .PHASESTEP(1'b1), .PHASELOADREG(1'b1)
-  );"""
+    def add_to(self, top: Module) -> None:
+        """Drive `clk` and `locked` from `clk_25mhz`, with the loop filter that ecppll gives."""
+        top.lines += [
+            "wire clk, locked, feedback;",
+            f'(* FREQUENCY_PIN_CLKI="{OSCILLATOR_MHZ}", FREQUENCY_PIN_CLKOP="{OSCILLATOR_MHZ}" *)',
+            f'(* FREQUENCY_PIN_CLKOS="{self.mhz:g}" *)',
+            '(* ICP_CURRENT="12", LPF_RESISTOR="8", MFG_ENABLE_FILTEROPAMP="1", MFG_GMCREF_SEL="2" *)',
+        ]
+        parameters = {"CLKI_DIV": 1, "CLKFB_DIV": 1, "FEEDBK_PATH": '"CLKOP"'}
+        for output, divider in (("CLKOP", self.multiplier), ("CLKOS", self.divider)):
+            parameters |= {
+                f"{output}_ENABLE": '"ENABLED"',
+                f"{output}_DIV": divider,
+                f"{output}_CPHASE": self.phase,
+            }
+        ports = dict(CLKI="clk_25mhz", CLKOP="feedback", CLKFB="feedback", CLKOS="clk", LOCK="locked")
+        top.instance(
+            "EHXPLLL", parameters, ports | dict.fromkeys(_LOW, "1'b0") | dict.fromkeys(_HIGH, "1'b1")
+        )
 
     def set_in(self, configuration: str) -> str:
         """A routed design's text configuration with these dividers, which spares routing it again."""

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
+from typing import NamedTuple
 
 import serial
 
@@ -34,6 +35,12 @@ class Command(IntEnum):
         return _ESCAPE + bytes([self])
 
 
+class _Ping(NamedTuple):
+    tokens: int
+    """How many entries of the board's queue its answer frees."""
+    checksum: int
+
+
 @contextmanager
 def connect(port: str, identity: int, timeout: float = 5) -> Iterator[SerialLink]:
     """Reset the board's design, and check that it is the one with this `identity`."""
@@ -43,7 +50,7 @@ def connect(port: str, identity: int, timeout: float = 5) -> Iterator[SerialLink
             with suppress(ValueError, AttributeError, NotImplementedError):
                 line.set_low_latency_mode(True)
             yield SerialLink(line, identity)
-    except serial.SerialException as error:
+    except OSError as error:
         raise GatewrightError(
             f"Cannot use the serial port {port}: {error}. Check the cable, your right to the port (the group "
             "dialout on Debian) and that no other program has it open."
@@ -51,14 +58,15 @@ def connect(port: str, identity: int, timeout: float = 5) -> Iterator[SerialLink
 
 
 class SerialLink:
+    """A design's streams and registers, over an open serial line."""
+
     def __init__(self, line: serial.Serial, identity: int) -> None:
         self._line = line
         self._sent_sum = self._received_sum = 0
-        # For each ping under way: the tokens that it frees in the board's queue, and the checksum due.
-        self._pings: deque[tuple[int, int]] = deque()
+        self._pings: deque[_Ping] = deque()
         self._reads: list[int] = []
         self._frames: list[bytes] = []
-        self._frame, self._heard = bytearray(), bytearray()
+        self._frame, self._unread = bytearray(), bytearray()
 
         line.reset_input_buffer()
         # The zero ends an escape that an interrupted host may have left open.
@@ -75,14 +83,14 @@ class SerialLink:
         self._queue = 1 << queue_bits
 
     def write_registers(self, writes: Iterable[Iterable[int]]) -> None:
-        """Each is an AXI-Lite address and a word."""
+        """Write each word to its AXI-Lite address, given as (address, word)."""
         for address, word in writes:
             self._send(Command.TO_ARGUMENTS, struct.pack("<II", address, word % 2**32), Command.WRITE)
-        self._settle()
+        self._flush()
 
     def read_register(self, address: int) -> int:
         self._send(Command.TO_ARGUMENTS, struct.pack("<II", address, 0), Command.READ)
-        self._settle()
+        self._flush()
         return self._reads.pop()
 
     def exchange(self, pieces: Iterable[bytes], frames: int) -> list[bytes]:
@@ -92,30 +100,30 @@ class SerialLink:
             for start in range(0, len(piece), size):
                 self._send(Command.TO_STREAM, piece[start : start + size])
         while len(self._frames) < frames:
-            self._listen()
-        self._settle()
+            self._receive()
+        self._flush()
         done, self._frames = self._frames[:frames], self._frames[frames:]
         return done
 
     def _send(self, before: Command, data: bytes, *after: Command) -> None:
         """The line has no flow control, so wait until pings show that the board's queue has room."""
         count = len(data) + len(after) + 2
-        while count + sum(tokens for tokens, _ in self._pings) > self._queue:
-            self._listen()
+        while count + sum(ping.tokens for ping in self._pings) > self._queue:
+            self._receive()
         self._sent_sum = crc_hqx(data, self._sent_sum)
-        self._pings.append((count, self._sent_sum))
+        self._pings.append(_Ping(count, self._sent_sum))
         ending = b"".join(command.on_line for command in (*after, Command.PING))
         self._line.write(before.on_line + data.replace(_ESCAPE, _ESCAPE + b"\0") + ending)
         while self._line.in_waiting:  # or a long answer would overrun the host's own buffer
-            self._listen()
+            self._receive()
 
-    def _settle(self) -> None:
-        """Returns once the checksums have covered every byte in both directions."""
+    def _flush(self) -> None:
+        """Wait until the checksums have covered every byte in both directions."""
         self._send(Command.TO_STREAM, b"")
         while self._pings:
-            self._listen()
+            self._receive()
 
-    def _listen(self) -> None:
+    def _receive(self) -> None:
         token = self._token()
         if isinstance(token, bytes):
             self._frame += token
@@ -129,11 +137,10 @@ class SerialLink:
             raise GatewrightError(
                 "The design refused a register access. Use whole words at aligned addresses."
             )
-        elif not (
-            token == Command.PING
-            and self._pings
-            and self._word() == self._received_sum << 16 | self._pings.popleft()[1]
-        ):
+        elif token == Command.PING and self._pings:
+            if self._word() != self._received_sum << 16 | self._pings.popleft().checksum:
+                raise self._garbled()
+        else:
             raise self._garbled()
 
     def _word(self) -> int:
@@ -149,14 +156,14 @@ class SerialLink:
         return self._byte()[0] or _ESCAPE
 
     def _byte(self) -> bytes:
-        if not self._heard:
-            self._heard += self._line.read(max(1, self._line.in_waiting))
-        if not (byte := bytes(self._heard[:1])):
+        if not self._unread:
+            self._unread += self._line.read(max(1, self._line.in_waiting))
+        if not (byte := bytes(self._unread[:1])):
             raise GatewrightError(
                 f"The board on {self._line.port} fell silent for {self._line.timeout:g} s. Check the cable "
                 "and run again, with a longer --timeout if one frame takes that long."
             )
-        del self._heard[0]
+        del self._unread[0]
         return byte
 
     def _garbled(self) -> GatewrightError:

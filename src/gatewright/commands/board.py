@@ -17,7 +17,7 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("build", type=Path, metavar="DIR", help="the --out of a build for ecp5-85f")
     parser.add_argument("--port", required=True, help="such as /dev/ttyUSB0")
     parser.add_argument("--inputs", type=Path, required=True, metavar="X.npy")
-    parser.add_argument("--out", type=Path, required=True, metavar="Y.npy", help="a new file")
+    parser.add_argument("--out", type=Path, required=True, metavar="Y.npy", help="the outputs")
     parser.add_argument("--weights", type=Path, metavar="DIR", help="the --out of `gatewright reload`")
     parser.add_argument("--timeout", type=float, default=5, metavar="SECONDS", help="default: %(default)s")
     parser.set_defaults(run=run)
@@ -27,19 +27,13 @@ def run(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     from gatewright.board.host import run_on_board
-    from gatewright.files import atomic_path
+    from gatewright.outputs import writing_file
 
     if not 0 < arguments.timeout <= 86_400:
         raise GatewrightError(f"--timeout must be above 0 and at most a day, not {arguments.timeout:g} s.")
-    if arguments.out.exists():
-        raise GatewrightError(f"{arguments.out} exists, and will not be replaced. Choose another --out.")
-    try:
-        # Opened first, so that a folder that cannot be written shows before the run.
-        with atomic_path(arguments.out) as scratch, scratch.open("wb") as file:
-            outputs = run_on_board(
-                arguments.build, arguments.inputs, arguments.port, arguments.timeout, arguments.weights
-            )
-            np.save(file, outputs)
-    except OSError as error:
-        raise GatewrightError(f"The run stopped, and {arguments.out} was not written: {error}") from None
+    with writing_file(arguments.out) as scratch, scratch.open("wb") as file:
+        outputs = run_on_board(
+            arguments.build, arguments.inputs, arguments.port, arguments.timeout, arguments.weights
+        )
+        np.save(file, outputs)
     print(f"Wrote the board's outputs for {len(outputs):,} input(s) to {arguments.out}.")

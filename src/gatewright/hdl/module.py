@@ -200,7 +200,9 @@ class Module:
         ports = ",\n".join(f"    {port}" for port in self.ports)
         body = "".join(f"  {line}\n" for line in self.lines)
         parameters = f"#({', '.join(self.parameters)}) " if self.parameters else ""
-        return f"// {self.summary}\nmodule {self.name} {parameters}(\n{ports}\n);\n{body}endmodule\n"
+        return (
+            f"// {SPDX}\n// {self.summary}\nmodule {self.name} {parameters}(\n{ports}\n);\n{body}endmodule\n"
+        )
 
 
 def package_text(name: str, summary: str, constants: Mapping[str, int | bool]) -> str:
