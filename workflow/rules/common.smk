@@ -120,6 +120,7 @@ def add_tables(name, function, inputs, tables=(), figures=(), params=None, parts
         name:
             f"{name}_tables"
         input:
+            [str(path) for path in (ROOT / "config" / "claims").glob(f"{name}.yaml")],
             **inputs,
         output:
             outputs,

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import model_validator
 
-from gatewright.config import read_yaml
+from gatewright.config import Section, read_yaml
 from gatewright.paths import ROOT
 
 CLAIMS = ROOT / "config" / "claims"
@@ -14,11 +14,7 @@ TOLERANCE = 0.05
 Verdict = Literal["exceeded", "reproduced", "missed", "not comparable", "not measurable here"]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Target(_Strict):
+class Target(Section):
     """A bound that a row of metrics.csv should keep at the paper's scale."""
 
     metric: str
@@ -37,7 +33,7 @@ class Target(_Strict):
         )
 
 
-class Claim(_Strict):
+class Claim(Section):
     """One statement of a paper. With `better` its verdict is computed; `verdict` says why it cannot be."""
 
     claim: str
@@ -60,7 +56,7 @@ class Claim(_Strict):
         return self
 
     def judge(self, ours: float | None) -> Verdict:
-        """`ours` is None if the run has no figure that may stand beside the paper's."""
+        """The verdict on our figure, which is None if none may stand beside the paper's."""
         if self.verdict:
             return self.verdict
         if ours is None:
@@ -76,7 +72,7 @@ class Claim(_Strict):
         return ours / self.value if self.better == "higher" else self.value / ours
 
 
-class Claims(_Strict):
+class Claims(Section):
     title: str
     source: str = ""
     method: str = ""
@@ -90,7 +86,7 @@ class Claims(_Strict):
 
 
 def load_claims(name: str) -> Claims:
-    """An experiment without a file, such as a user's, claims nothing."""
+    """Read an experiment's claims. One without a file, such as a user's, claims nothing."""
     path = CLAIMS / f"{name}.yaml"
     return Claims.model_validate(read_yaml(path)) if path.is_file() else Claims(title=name)
 

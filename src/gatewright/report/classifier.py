@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 from gatewright.data.samples import SPLITS, Samples
 from gatewright.report.classifier_figures import draw_confusion, draw_history, draw_sweep
-from gatewright.report.metrics import Metric, write_metrics
+from gatewright.report.estimates import estimate_mean, estimate_mean_recall
+from gatewright.report.metrics import Metric, interval_rows, metric_rows, write_metrics
+from gatewright.report.resources import RESOURCES
 from gatewright.report.tables import write_table
 from gatewright.report.trials import RTL, Trial, load_trials, main_trials, sweep_trials
-from gatewright.training.scores import confusion, interval, mean_recall, measure, predicted
+from gatewright.training.scores import confusion, mean_recall, measure, predicted
 
 # Entries of a build's metrics.json: unit and basis.
 _HARDWARE = {
@@ -23,17 +25,14 @@ _HARDWARE = {
     "cycles_per_frame": ("cycles", "simulated"),
     "latency_cycles": ("cycles", "simulated"),
     "clock_mhz": ("MHz, nominal", "modelled"),
-    "lut": ("LUT", "synthesised"),
-    "ff": ("FF", "synthesised"),
-    "dsp": ("DSP", "synthesised"),
-    "bram36": ("BRAM36", "synthesised"),
+    **{name: (unit, "synthesised") for name, unit in RESOURCES.items()},
     "logic_ns": ("ns", "synthesised"),
     "fits": ("boolean", "synthesised"),
 }
 
 
 def write_tables(folder: Path, samples: Path, **measurements: Any) -> None:
-    """For `add_tables`, with the inputs that `add_classifier` returns."""
+    """Write all of a classifier's results from the inputs that `add_classifier` returns."""
     write_metrics(report(folder, Samples.load(samples), load_trials(**measurements)), folder / "metrics.csv")
 
 
@@ -56,6 +55,7 @@ def report(folder: Path, samples: Samples, trials: list[Trial]) -> list[Metric]:
 
 
 def platforms(test: Samples, seeds: list[Trial]) -> pd.DataFrame:
+    """The scores and speed of the float network, its quantised form and the RTL."""
     rows = []
     for keys, chosen in _groups(test):
         for platform in seeds[0].outputs:
@@ -112,9 +112,13 @@ def _recall(test: Samples, seeds: list[Trial]) -> pd.DataFrame:
             chosen = in_group & (test.labels == label)
             row = keys | {"class": name, "samples": chosen.sum()}
             if chosen.any():
-                right = rtl[chosen]
-                low, high = interval(lambda drawn: right[drawn].mean(), test.source[chosen])  # noqa: B023
-                row |= {"float32": twin[chosen].mean(), RTL: right.mean(), "RTL_low": low, "RTL_high": high}
+                recall = estimate_mean(rtl[chosen], test.source[chosen])
+                row |= {
+                    "float32": twin[chosen].mean(),
+                    RTL: recall.value,
+                    "RTL_low": recall.low,
+                    "RTL_high": recall.high,
+                }
             rows.append(row)
     return pd.DataFrame(rows)
 
@@ -134,25 +138,23 @@ def _sweep(test: Samples, trials: list[Trial]) -> pd.DataFrame:
 
 def _metrics(test: Samples, seeds: list[Trial]) -> Iterator[Metric]:
     twin, rtl = _right(test, seeds, "float32"), _right(test, seeds, RTL)
-    statistics = {
-        "accuracy": ("fraction", lambda drawn: rtl[drawn].mean()),
-        "mean_recall": ("fraction", lambda drawn: mean_recall(rtl[drawn], test.labels[drawn])),
-        "accuracy_loss_points": ("points", lambda drawn: 100 * (twin - rtl)[drawn].mean()),
-    }
-    for name, (unit, statistic) in statistics.items():
-        values = (statistic(np.arange(len(rtl))), *interval(statistic, test.source))
-        for suffix, value in zip(("", "_low", "_high"), values, strict=True):
-            yield Metric(name + suffix, value, unit, "simulated", test.name)
-    loss = np.mean([measure(trial.outputs["float32"], test.labels)["loss"] for trial in seeds])
-    for name, value, unit in (
-        ("float_accuracy", twin.mean(), "fraction"),
-        ("float_mean_recall", mean_recall(twin, test.labels), "fraction"),
-        ("float_loss", loss, "nats"),
-        ("majority_rate", np.bincount(test.labels).max() / len(test.labels), "fraction"),
-        ("test_samples", len(test.labels), "samples"),
-        ("seeds", len(seeds), "runs"),
+    for name, estimate, unit in (
+        ("accuracy", estimate_mean(rtl, test.source), "fraction"),
+        ("mean_recall", estimate_mean_recall(rtl, test), "fraction"),
+        ("accuracy_loss_points", estimate_mean(100 * (twin - rtl), test.source), "points"),
     ):
-        yield Metric(name, float(value), unit, "software", test.name)
+        yield from interval_rows(name, estimate, unit, "simulated", test.name)
+    losses = [measure(trial.outputs["float32"], test.labels)["loss"] for trial in seeds]
+    yield from metric_rows(
+        "software",
+        test.name,
+        float_accuracy=(twin.mean(), "fraction"),
+        float_mean_recall=(mean_recall(twin, test.labels), "fraction"),
+        float_loss=(float(np.mean(losses)), "nats"),
+        majority_rate=(np.bincount(test.labels).max() / len(test.labels), "fraction"),
+        test_samples=(len(test.labels), "samples"),
+        seeds=(len(seeds), "runs"),
+    )
     for name, (unit, basis) in _HARDWARE.items():
         if seeds[0].hardware.get(name) is not None:
             yield Metric(name, seeds[0].hardware[name], unit, basis, test.name)

@@ -11,14 +11,14 @@ from gatewright.report.provenance import cpu_minutes, read_provenance
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedClaim:
     claim: Claim
     ours: Metric | None
     verdict: Verdict
 
 
 @dataclass(frozen=True)
-class Aimed:
+class CheckedTarget:
     target: Target
     ours: Metric | None
 
@@ -43,18 +43,22 @@ class Findings:
         self.comparable = self.full_size and not (self.provenance or {}).get("overridden")
 
     @cached_property
-    def claims(self) -> list[Judged]:
+    def claims(self) -> list[JudgedClaim]:
         judged = []
         for claim in self.paper.claims:
             ours = self._measured(claim.metric) if self.full_size or not claim.on_data else None
-            judged.append(Judged(claim, ours, claim.judge(ours.value if ours and self.comparable else None)))
+            judged.append(
+                JudgedClaim(claim, ours, claim.judge(ours.value if ours and self.comparable else None))
+            )
         return judged
 
     @cached_property
-    def targets(self) -> list[Aimed]:
+    def targets(self) -> list[CheckedTarget]:
         """Targets are set for the full size alone."""
         return [
-            Aimed(target, self._measured(target.metric)) for target in self.paper.targets if self.full_size
+            CheckedTarget(target, self._measured(target.metric))
+            for target in self.paper.targets
+            if self.full_size
         ]
 
     def table(self, stem: str) -> str:

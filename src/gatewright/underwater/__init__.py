@@ -1,1 +1,1 @@
-"""The underwater experiment: 1080p frames cut into tiles, each labelled safe or dangerous."""
+"""The Python reference of the custom RTL in rtl/underwater."""

@@ -7,16 +7,16 @@ import torch
 
 from gatewright import config
 from gatewright.errors import GatewrightError
-from gatewright.papers.benchmark import networks
+from gatewright.papers.benchmark import studies
+from gatewright.papers.benchmark.settings import Benchmark, RandomNetwork
 from gatewright.papers.benchmark.tables import write_tables
-from gatewright.paths import ROOT
 from gatewright.records import write_record
 
-SMALL = config.experiment_settings("benchmark", "quick", {})["networks"]["small"]
+SMALL = config.experiment_settings("benchmark", "quick", {}, Benchmark)["networks"]["small"]
 
 
 def test_the_full_set_is_varied_and_holds_two_networks_out():
-    specs = config.experiment_settings("benchmark", "paper", {})["networks"].values()
+    specs = config.experiment_settings("benchmark", "paper", {}, Benchmark)["networks"].values()
     assert len(specs) >= 6
     assert sum(spec.get("held_out", False) for spec in specs) == 2
     assert {2, 8} <= {spec["weight_bits"] for spec in specs}
@@ -25,7 +25,7 @@ def test_the_full_set_is_varied_and_holds_two_networks_out():
 
 def test_a_seed_gives_one_network(tmp_path):
     for name, seed in (("a", 0), ("b", 0), ("c", 1)):
-        networks.write_network(SMALL, 4, seed, tmp_path / f"{name}.onnx", tmp_path / f"{name}.npy")
+        studies.write_network(SMALL, 4, seed, tmp_path / f"{name}.onnx", tmp_path / f"{name}.npy")
     a, b, c = ((tmp_path / f"{name}.onnx").read_bytes() for name in "abc")
     assert a == b != c
     assert np.load(tmp_path / "a.npy").shape == (4, *SMALL["input"])
@@ -33,20 +33,20 @@ def test_a_seed_gives_one_network(tmp_path):
 
 def test_zero_weights_and_dead_layers_are_refused():
     torch.manual_seed(0)
-    network, vectors = networks._stack(SMALL).eval(), torch.rand(4, *SMALL["input"])
+    network, vectors = studies._stack(RandomNetwork(**SMALL)).eval(), torch.rand(4, *SMALL["input"])
     convolution, norm = network[1:3]
-    networks._draw_weights(convolution)
+    studies._draw_weights(convolution)
     norm.bias.data.fill_(-1e3)
     with pytest.raises(GatewrightError, match="layer 3's channels are the same"):
-        networks.check_alive(network, vectors)
+        studies.check_alive(network, vectors)
     convolution.weight.data[:4] = 0
     with pytest.raises(GatewrightError, match="layer 1's weights are zero"):
-        networks.check_alive(network, vectors)
+        studies.check_alive(network, vectors)
 
 
 def test_a_kernel_larger_than_its_map_is_refused(tmp_path):
     with pytest.raises(GatewrightError, match=r"Layer 1, .* does not fit"):
-        networks.write_network(SMALL | {"layers": [{"conv": 2, "kernel": 9}]}, 4, 0, tmp_path, tmp_path)
+        studies.write_network(SMALL | {"layers": [{"conv": 2, "kernel": 9}]}, 4, 0, tmp_path, tmp_path)
 
 
 def test_tables_mark_down_only_our_clock_and_name_what_is_left_out(tmp_path):
@@ -69,7 +69,6 @@ def test_tables_mark_down_only_our_clock_and_name_what_is_left_out(tmp_path):
             record("b", "build", 100, 50, 1375),
             record("cnv_w1a1", "build", 10_000),
         ],
-        claims=ROOT / "config" / "claims" / "benchmark.yaml",
         networks={"a": SMALL, "b": SMALL | {"held_out": True}},
         published={"cnv_w1a1": {"cnv_bits": 1}, "tfc_w1a1": {"file": "TFC_1W1A.onnx"}},
     )
@@ -85,3 +84,19 @@ def test_tables_mark_down_only_our_clock_and_name_what_is_left_out(tmp_path):
     assert published["our frames/s per LUT"]["cnv_w1a1"] == 10
     assert "Vivado" in published["their LUTs are from"]["cnv_w1a1"]
     assert "TFC_1W1A.onnx" in published["note"]["tfc_w1a1"]
+
+
+@pytest.mark.fast
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"networks": {"small": {"layers": [{"pool": 2, "stride": 1}]}}}, "A layer has one of conv"),
+        ({"networks": {"small": {"layers": [{"conv": 2}]}}}, "A layer has one of conv"),
+        ({"published": {"x": {"file": "x.onnx", "cnv_bits": 1}}}, "either file or cnv_bits"),
+        ({"published": {"small": {"cnv_bits": 1}}}, "`small` is under both"),
+        ({"model_folders": ["no/such/place"]}, "no/such/place is no folder"),
+    ],
+)
+def test_wrong_settings_are_named(given, message):
+    with pytest.raises(GatewrightError, match=message):
+        config.experiment_settings("benchmark", "quick", given, Benchmark)

@@ -12,6 +12,7 @@ from gatewright.papers.grid.exact import TRAFFIC_STEP, exact_front
 from gatewright.papers.grid.genetic import Genome, genetic_front
 from gatewright.papers.grid.photos import insulator_photos
 from gatewright.papers.grid.roofline import Roofline
+from gatewright.papers.grid.settings import Search
 from gatewright.settings import Settings
 
 DATA = {"window": 32, "crops": {"train": 20, "test": 3}, "validation": [], "seeded_photos": 20}
@@ -65,7 +66,7 @@ def model():
 
 
 def pairs(front):
-    return [(point["gops"], point["operations_per_byte"]) for point in front]
+    return [(point.gops, point.operations_per_byte) for point in front]
 
 
 def test_the_exact_front_is_that_of_every_design(model):
@@ -77,7 +78,7 @@ def test_the_exact_front_is_that_of_every_design(model):
 
 
 def test_the_genetic_algorithm_comes_near_the_exact_front_and_never_passes_it(model):
-    settings = {"population_per_variable": 100, "generations": 12, "crossover": 0.75, "mutation": 0.15}
+    settings = Search(batches=[1], population_per_variable=100, generations=12, crossover=0.75, mutation=0.15)
     genetic, exact = model.front(genetic_front(Genome(model), settings)), model.front(exact_front(model))
-    assert 0.7 * exact[0]["gops"] <= genetic[0]["gops"] <= exact[0]["gops"]
-    assert all(point["busy"] >= 0.8 for point in genetic)
+    assert 0.7 * exact[0].gops <= genetic[0].gops <= exact[0].gops
+    assert all(point.busy >= 0.8 for point in genetic)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -8,7 +9,8 @@ from gatewright.dataflow.steps import write_network
 from gatewright.engine.score import write_scores
 from gatewright.errors import GatewrightError
 from gatewright.papers.mobilenet.int8 import quantised
-from gatewright.papers.mobilenet.network import MobileNetV2, count_macs, pruned
+from gatewright.papers.mobilenet.network import MobileNetV2, count_macs, from_timm, pruned
+from gatewright.papers.mobilenet.pretrained import timm_model
 from gatewright.settings import Settings
 from gatewright.training.quantise import export
 
@@ -53,3 +55,15 @@ def test_the_engine_scores_the_int8_twin_as_brevitas_does(network_and_pixels, tm
     found = np.load(tmp_path / "scores.npz")["outputs"]
     assert np.median(abs(found - twin(pixels / 255).detach().numpy())) < 1e-5
     assert abs(found - network(pixels / 255).numpy()).max() < 0.02
+
+
+def test_pretrained_weights_come_from_their_file_alone(tmp_path):
+    torch.manual_seed(0)
+    source, path = timm_model("mobilenetv2_035", num_classes=3), tmp_path / "weights.safetensors"
+    safetensors.torch.save_file(source.state_dict(), path)
+    network, x = from_timm(timm_model("mobilenetv2_035", path, num_classes=3)), torch.rand(1, 3, 32, 32)
+    assert torch.equal(network.classifier.weight, source.classifier.weight)
+    assert torch.allclose(network(x), source((x - network.mean) / network.std), rtol=1e-4, atol=0)
+    path.write_bytes(b"cut short")
+    with pytest.raises(GatewrightError, match=r"Delete .*weights\.safetensors"):
+        timm_model("mobilenetv2_035", path)

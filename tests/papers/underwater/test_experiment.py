@@ -5,9 +5,8 @@ from PIL import Image
 
 from gatewright.data.samples import Samples
 from gatewright.papers.underwater.photos import OTHER, suim_photos
+from gatewright.papers.underwater.studies import tile_labels, write_tiles
 from gatewright.papers.underwater.tables import write_tables
-from gatewright.papers.underwater.tiles import prepare, tile_labels
-from gatewright.paths import ROOT
 from gatewright.records import write_record
 from gatewright.training.record import Record
 from gatewright.underwater.reference import flag_labels, tile_frames
@@ -23,7 +22,7 @@ def files(tmp_path_factory):
         "frames": folder / "frames.npy",
         "truth": folder / "truth.npz",
     }
-    prepare(DATA, {"width": 192, "height": 96, "cell": 6}, None, **paths)
+    write_tiles(**paths, **DATA, width=192, height=96, cell=6)
     return paths
 
 
@@ -71,14 +70,11 @@ def test_tables_score_the_rtl_and_average_the_seeds(files, tmp_path, comparable)
         Record(seed, [bits, bits], "cpu", [], {"quantised": perfect}, {"quantised": 3.0}).save(tuned)
         np.save(outputs, flag_labels(seen, safe_labels=1))
         write_record(build, {"frames_per_second": 10, "lut": 100 * bits})
-    claims = ROOT / "config/claims/underwater.yaml"
     used = dict.fromkeys(("lut", "ff", "dsp", "bram36", "cycles_per_frame", "frames_per_second"), 5)
     write_record(
         tmp_path / "board.json", used | {"device": "ecp5-85f", "routed_clock_mhz": 104, "clock_mhz": 100}
     )
-    write_tables(
-        tmp_path, files["samples"], files["truth"], claims, comparable, tmp_path / "board.json", **paths
-    )
+    write_tables(tmp_path, files["samples"], files["truth"], comparable, tmp_path / "board.json", **paths)
 
     def table(name, *index):
         return pd.read_csv(tmp_path / f"{name}.csv", index_col=index)

@@ -1,6 +1,6 @@
-import shutil
 from fractions import Fraction
 from math import floor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from gatewright.design import Design, Stream
 from gatewright.eda.beats import Beats, pack, unpack
 from gatewright.eda.simulate import build_simulator
 from gatewright.errors import GatewrightError
+from gatewright.hdl.sources import write_sources
 from gatewright.loading import load_function
 from gatewright.papers.underwater.stages import hazard_flag, tiler
 from gatewright.underwater.reference import flag_labels, tile_frames
@@ -39,11 +40,12 @@ def build(stage, folder, pace=1):
     text = TOP.format(
         module=stage["module"], parameters=parameters, in_bits=in_bits, out_bits=out_bits, pace=pace
     )
-    (folder / "top.sv").write_text(text)
-    files = [shutil.copy(file, folder).rpartition("/")[2] for file in stage["files"]] + ["top.sv"]
+    files = {Path(file).name: Path(file).read_text() for file in stage["files"]} | {"top.sv": text}
     streams = {"sources": [Stream(name="in", bits=in_bits)], "sinks": [Stream(name="out", bits=out_bits)]}
     return build_simulator(
-        Design(folder=folder, top="top", files=files, **streams), folder / "sim", optimise=False
+        write_sources(Design(folder=folder, top="top", **streams), extra=files),
+        folder / "sim",
+        optimise=False,
     )
 
 

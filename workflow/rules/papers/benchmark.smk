@@ -1,8 +1,9 @@
 # The tuned kernels against stock FINN's on the same networks, and against published figures.
 
-BENCHMARK, BENCHMARK_DIR = experiment("benchmark")
+from gatewright.papers.benchmark.settings import Benchmark
+
+BENCHMARK, BENCHMARK_DIR = experiment("benchmark", Benchmark)
 BENCHMARK_SPECS = BENCHMARK["networks"] | BENCHMARK["published"]
-BENCHMARK_CLAIMS = str(ROOT / "config" / "claims" / "benchmark.yaml")
 
 
 def _benchmark_files(name):
@@ -16,11 +17,6 @@ def _benchmark_files(name):
 
 
 def _add_benchmark_builds():
-    for folder in BENCHMARK["model_folders"]:
-        if not Path(folder).expanduser().is_dir():
-            raise GatewrightError(f"Setting `benchmark.model_folders` names {folder}, which is no folder.")
-    for name in BENCHMARK["networks"].keys() & BENCHMARK["published"].keys():
-        raise GatewrightError(f"`{name}` is under both `benchmark.networks` and `published`. Rename one.")
     for name, spec in BENCHMARK_SPECS.items():
         settings = configuration.merge(BENCHMARK["settings"], spec.get("settings", {}))
         if files := _benchmark_files(name):
@@ -48,13 +44,14 @@ rule benchmark_network:
     resources:
         mem_mb=1500,
     params:
+        "gatewright.papers.benchmark.studies:write_network",
         spec=lambda wildcards: {
             key: value for key, value in BENCHMARK_SPECS[wildcards.network].items() if key != "settings"
         },
         samples=BENCHMARK["samples"],
         seed=BENCHMARK["seed"],
     script:
-        "../../scripts/benchmark_network.py"
+        JOB
 
 
 rule benchmark_baseline:
@@ -72,9 +69,8 @@ add_tables(
         "tuned": [
             f"{BENCHMARK_DIR}/{name}/build/metrics.json" for name in BENCHMARK_SPECS if _benchmark_files(name)
         ],
-        "claims": BENCHMARK_CLAIMS,
     },
-    tables=["speed", "resources", "cost_model", *["published"] * bool(BENCHMARK["published"])],
+    tables=["speed", "resources", "cost_model", *(["published"] if BENCHMARK["published"] else [])],
     figures=["speed.png"],
     params={key: BENCHMARK[key] for key in ("networks", "published")},
 )

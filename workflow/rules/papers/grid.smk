@@ -1,6 +1,8 @@
 # Guo et al.'s grid inspection: LeNet-5 and AlexNet before and after unrolling, pruning and semi-batching.
 
-GRID, GRID_DIR = experiment("grid")
+from gatewright.papers.grid.settings import Grid
+
+GRID, GRID_DIR = experiment("grid", Grid)
 _has_photos = GRID["data"]["source"] == "insulator-defect"
 
 
@@ -11,9 +13,9 @@ wildcard_constraints:
 rule grid_crops:
     """Cut the four classes from the photos, at the size that a network takes."""
     input:
-        ["data/insulator-defect"] * _has_photos,
+        **({"folder": "data/insulator-defect"} if _has_photos else {}),
     output:
-        f"{GRID_DIR}/{{grid_network}}/samples.npz",
+        samples=f"{GRID_DIR}/{{grid_network}}/samples.npz",
     log:
         f"{GRID_DIR}/{{grid_network}}/logs/crops.log",
     benchmark:
@@ -22,18 +24,19 @@ rule grid_crops:
     resources:
         mem_mb=1000,
     params:
+        "gatewright.papers.grid.crops:write_crops",
         data=GRID["data"],
         side=lambda wildcards: GRID[wildcards.grid_network]["side"],
     script:
-        "../../scripts/grid_crops.py"
+        JOB
 
 
 rule grid_inputs:
     """The test crops that a design is fed."""
     input:
-        rules.grid_crops.output,
+        samples=rules.grid_crops.output.samples,
     output:
-        f"{GRID_DIR}/{{grid_network}}/inputs/{{crops}}.npy",
+        inputs=f"{GRID_DIR}/{{grid_network}}/inputs/{{crops}}.npy",
     log:
         f"{GRID_DIR}/{{grid_network}}/logs/inputs_{{crops}}.log",
     benchmark:
@@ -41,16 +44,18 @@ rule grid_inputs:
     threads: 1
     resources:
         mem_mb=600,
+    params:
+        "gatewright.papers.grid.crops:write_inputs",
     script:
-        "../../scripts/grid_inputs.py"
+        JOB
 
 
 rule grid_searches:
     """Solve the roofline model exactly and by the paper's genetic algorithm."""
     input:
-        f"{GRID_DIR}/{{grid_network}}/after/build/network",
+        network=f"{GRID_DIR}/{{grid_network}}/after/build/network",
     output:
-        f"{GRID_DIR}/{{grid_network}}/searches.json",
+        record=f"{GRID_DIR}/{{grid_network}}/searches.json",
     log:
         f"{GRID_DIR}/{{grid_network}}/logs/searches.log",
     benchmark:
@@ -59,10 +64,11 @@ rule grid_searches:
     resources:
         mem_mb=1500,
     params:
+        "gatewright.papers.grid.studies:write_searches",
         hardware=lambda wildcards: GRID[wildcards.grid_network]["hardware"],
         search=GRID["search"],
     script:
-        "../../scripts/grid_searches.py"
+        JOB
 
 
 def _add_grid_network(name):

@@ -1,6 +1,8 @@
 # MobileNetV2 on the engine: quantise, build, run every variant on that one RTL, and score the test sets.
 
-MOBILENET, MOBILENET_DIR = experiment("mobilenet")
+from gatewright.papers.mobilenet.settings import Mobilenet
+
+MOBILENET, MOBILENET_DIR = experiment("mobilenet", Mobilenet)
 _mobilenet_sizes = MOBILENET["sizes"]
 _mobilenet_general = [f"general_{size}" for size in _mobilenet_sizes]
 _mobilenet_main = f"{MOBILENET_DIR}/{_mobilenet_general[0]}"
@@ -34,12 +36,35 @@ def _mobilenet_without(option):
     return configuration.merge(_mobilenet_hardware, {"engine": {option: False}})
 
 
+def _mobilenet_pretrained(model):
+    return {"pretrained": f"data/pretrained/{model}.safetensors"} if model else {}
+
+
+rule fetch_pretrained:
+    """Download the weights of one of timm's models."""
+    output:
+        weights="data/pretrained/{model}.safetensors",
+    log:
+        "results/logs/fetch_pretrained/{model}.log",
+    benchmark:
+        "results/benchmarks/fetch_pretrained/{model}.tsv"
+    threads: 1
+    resources:
+        mem_mb=1500,
+    params:
+        "gatewright.papers.mobilenet.pretrained:fetch_weights",
+    script:
+        JOB
+
+
 rule mobilenet_samples:
     """A data set's photos at one size, split into those that may train or calibrate and those that score."""
     input:
-        lambda wildcards: [f"data/{wildcards.source}"] * (wildcards.source != "digits"),
+        unpack(
+            lambda wildcards: {} if wildcards.source == "digits" else {"folder": f"data/{wildcards.source}"}
+        ),
     output:
-        f"{MOBILENET_DIR}/data/{{source}}_{{size}}.npz",
+        samples=f"{MOBILENET_DIR}/data/{{source}}_{{size}}.npz",
     log:
         f"{MOBILENET_DIR}/logs/samples_{{source}}_{{size}}.log",
     benchmark:
@@ -47,16 +72,19 @@ rule mobilenet_samples:
     threads: 1
     resources:
         mem_mb=600,
+    params:
+        "gatewright.papers.mobilenet.photos:write_samples",
     script:
-        "../../scripts/mobilenet_samples.py"
+        JOB
 
 
 rule mobilenet_general:
     """Fold, quantise and export the network at each size, and score its float form."""
     input:
-        _mobilenet_samples(*_mobilenet_general),
+        **_mobilenet_pretrained(MOBILENET["network"]["pretrained"]),
+        photos=_mobilenet_samples(*_mobilenet_general),
     output:
-        _mobilenet_files(*_mobilenet_general),
+        files=_mobilenet_files(*_mobilenet_general),
         weights=f"{MOBILENET_DIR}/float.safetensors",
     log:
         f"{MOBILENET_DIR}/logs/general.log",
@@ -66,20 +94,19 @@ rule mobilenet_general:
     resources:
         mem_mb=3000,
     params:
-        folders=lambda wildcards: [f"{MOBILENET_DIR}/{name}" for name in _mobilenet_general],
+        "gatewright.papers.mobilenet.models:write_general",
         settings=_mobilenet_settings("general", "network"),
     script:
-        "../../scripts/mobilenet_general.py"
+        JOB
 
 
 rule mobilenet_farm:
     """Fine-tune on the farm's task; then prune, and train aware of the quantisation."""
     input:
-        samples=_mobilenet_samples("farm")[0],
+        photos=_mobilenet_samples("farm")[0],
         weights=rules.mobilenet_general.output.weights,
     output:
-        whole=_mobilenet_files("farm"),
-        pruned=_mobilenet_files("farm_pruned"),
+        files=_mobilenet_files("farm", "farm_pruned"),
     log:
         f"{MOBILENET_DIR}/logs/farm.log",
     benchmark:
@@ -88,18 +115,20 @@ rule mobilenet_farm:
     resources:
         mem_mb=4000,
     params:
+        "gatewright.papers.mobilenet.models:write_farm",
         settings=_mobilenet_settings("farm"),
     script:
-        "../../scripts/mobilenet_farm.py"
+        JOB
 
 
 rule mobilenet_second:
     """Quantise a ResNet, to show that the RTL is not made for one network."""
     input:
-        _mobilenet_samples("second"),
+        **_mobilenet_pretrained(MOBILENET["second"]["name"] if MOBILENET["second"]["pretrained"] else None),
+        photos=_mobilenet_samples("second")[0],
     output:
-        f"{MOBILENET_DIR}/second/model.onnx",
-        f"{MOBILENET_DIR}/second/photos.npy",
+        model=f"{MOBILENET_DIR}/second/model.onnx",
+        inputs=f"{MOBILENET_DIR}/second/photos.npy",
     log:
         f"{MOBILENET_DIR}/logs/second.log",
     benchmark:
@@ -108,10 +137,11 @@ rule mobilenet_second:
     resources:
         mem_mb=3000,
     params:
-        settings=MOBILENET["second"],
+        "gatewright.papers.mobilenet.second:write_second",
+        name=MOBILENET["second"]["name"],
         seed=MOBILENET["seed"],
     script:
-        "../../scripts/mobilenet_second.py"
+        JOB
 
 
 rule mobilenet_score:
@@ -120,7 +150,7 @@ rule mobilenet_score:
         networks=expand(f"{MOBILENET_DIR}/{{name}}/build/network", name=_mobilenet_scored),
         samples=_mobilenet_samples(*_mobilenet_scored),
     output:
-        expand(f"{MOBILENET_DIR}/{{name}}/int8.npz", name=_mobilenet_scored),
+        scores=expand(f"{MOBILENET_DIR}/{{name}}/int8.npz", name=_mobilenet_scored),
     log:
         f"{MOBILENET_DIR}/logs/score.log",
     benchmark:
@@ -128,8 +158,10 @@ rule mobilenet_score:
     threads: 1
     resources:
         mem_mb=1500,
+    params:
+        "gatewright.papers.mobilenet.studies:score_models",
     script:
-        "../../scripts/mobilenet_score.py"
+        JOB
 
 
 for _name in _mobilenet_tasks:

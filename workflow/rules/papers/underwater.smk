@@ -1,8 +1,9 @@
 # Chen et al.'s underwater recogniser: camera raster -> tiles -> CNN -> labels with a safe or dangerous flag.
 
 from gatewright.papers.underwater import stages as underwater_stages
+from gatewright.papers.underwater.settings import Underwater
 
-UNDERWATER, UNDERWATER_DIR = experiment("underwater")
+UNDERWATER, UNDERWATER_DIR = experiment("underwater", Underwater)
 _uses_suim = UNDERWATER["data"]["source"] == "suim"
 _is_1080p = (UNDERWATER["raster"]["width"], UNDERWATER["raster"]["height"]) == (1920, 1080)
 
@@ -10,7 +11,7 @@ _is_1080p = (UNDERWATER["raster"]["width"], UNDERWATER["raster"]["height"]) == (
 rule underwater_tiles:
     """Label and split the tiles, made exactly as the RTL makes them, and store the test frames."""
     input:
-        ["data/suim"] * _uses_suim,
+        **({"suim": "data/suim"} if _uses_suim else {}),
     output:
         samples=f"{UNDERWATER_DIR}/data/samples.npz",
         frames=f"{UNDERWATER_DIR}/data/frames.npy",
@@ -23,10 +24,11 @@ rule underwater_tiles:
     resources:
         mem_mb=2000 if _is_1080p else 500,
     params:
-        data=UNDERWATER["data"],
-        raster={key: UNDERWATER["raster"][key] for key in ("width", "height", "cell")},
+        "gatewright.papers.underwater.studies:write_tiles",
+        **{key: value for key, value in UNDERWATER["data"].items() if key != "source"},
+        **{key: UNDERWATER["raster"][key] for key in ("width", "height", "cell")},
     script:
-        "../../scripts/underwater_tiles.py"
+        JOB
 
 
 _underwater_stages = dict(
@@ -48,9 +50,9 @@ _underwater_measurements = add_classifier(
 rule underwater_board_frames:
     """The test frames that the board's design is simulated on: it takes more cycles for each."""
     input:
-        rules.underwater_tiles.output.frames,
+        frames=rules.underwater_tiles.output.frames,
     output:
-        f"{UNDERWATER_DIR}/data/board_frames.npy",
+        chosen=f"{UNDERWATER_DIR}/data/board_frames.npy",
     log:
         f"{UNDERWATER_DIR}/logs/board_frames.log",
     benchmark:
@@ -59,17 +61,20 @@ rule underwater_board_frames:
     resources:
         mem_mb=500,
     params:
-        frames=UNDERWATER["board"]["frames"],
+        "gatewright.papers.underwater.studies:write_board_frames",
+        most=UNDERWATER["board"]["frames"],
     script:
-        "../../scripts/underwater_board_frames.py"
+        JOB
 
 
+_underwater_tables = [*CLASSIFIER_TABLES, "flags", "comparison"]
 if UNDERWATER["board"]["route"]:
+    _underwater_tables.append("board")
     _underwater_board = f"{UNDERWATER_DIR}/ulx3s/build"
     add_build(
         _underwater_board,
         model=Path(_underwater_measurements["quantised"][0]).with_name("model.onnx"),
-        inputs=rules.underwater_board_frames.output[0],
+        inputs=rules.underwater_board_frames.output.chosen,
         settings=_underwater_stages
         | underwater_stages.board_settings(UNDERWATER["raster"], UNDERWATER["board"]),
         route=True,
@@ -78,12 +83,8 @@ if UNDERWATER["board"]["route"]:
 add_tables(
     "underwater",
     "gatewright.papers.underwater.tables:write_tables",
-    inputs=dict(
-        _underwater_measurements,
-        truth=f"{UNDERWATER_DIR}/data/truth.npz",
-        claims=ROOT / "config" / "claims" / "underwater.yaml",
-    ),
-    tables=[*CLASSIFIER_TABLES, "flags", "comparison", *["board"] * UNDERWATER["board"]["route"]],
+    inputs=dict(_underwater_measurements, truth=rules.underwater_tiles.output.truth),
+    tables=_underwater_tables,
     figures=[*CLASSIFIER_FIGURES, "overlay.png"],
     params={"comparable": _uses_suim and _is_1080p},
 )

@@ -1,4 +1,4 @@
-"""The benchmark's tables, figure and metrics.csv, from each build's metrics.json."""
+"""The benchmark's tables and metrics.csv, from each build's metrics.json."""
 
 from __future__ import annotations
 
@@ -9,35 +9,35 @@ from typing import Any
 
 import pandas as pd
 
-from gatewright.config import read_yaml
 from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
+from gatewright.papers.benchmark.figures import draw_speed
 from gatewright.records import read_record
-from gatewright.report.metrics import Metric, write_metrics
-from gatewright.report.style import OURS, PAPER, figure
-from gatewright.report.tables import write_table
+from gatewright.report.claims import load_claims
+from gatewright.report.metrics import Metric, metric_rows, write_metrics
+from gatewright.report.resources import RESOURCES
+from gatewright.report.tables import named_rows, write_table
 
 Builds = Mapping[str, Mapping[str, Any]]
-_RESOURCES = ("lut", "ff", "dsp", "bram36")
 _MODELLED = ("lut", "dsp", "bram36")
 _DATASET = "random weights"
 
 
 def write_tables(
-    folder: Path, stock: list[Path], tuned: list[Path], claims: Path, networks: Builds, published: Builds
+    folder: Path, stock: list[Path], tuned: list[Path], networks: Builds, published: Builds
 ) -> None:
     finn, ours = ({path.parents[1].name: read_record(path) for path in paths} for paths in (stock, tuned))
     held_out = {name for name, spec in networks.items() if spec.get("held_out")}
     speed, errors = _speed(finn, ours, networks), _cost_errors(ours, held_out)
-    write_table(speed, Path(folder, "speed"))
-    write_table(_resources(finn, ours), Path(folder, "resources"))
-    write_table(errors, Path(folder, "cost_model"))
+    write_table(speed, folder / "speed")
+    write_table(_resources(finn, ours), folder / "resources")
+    write_table(errors, folder / "cost_model")
     metrics = [*_speed_metrics(speed, held_out), *_error_metrics(errors, held_out)]
     if published:
-        claimed = read_yaml(claims)["figures"]
-        write_table(_published(ours, published, claimed), Path(folder, "published"))
+        claimed = load_claims("benchmark").figures
+        write_table(_published(ours, published, claimed), folder / "published")
         metrics += _published_metrics(ours, published, claimed)
-    _draw(speed, Path(folder, "speed.png"))
-    write_metrics(metrics, Path(folder, "metrics.csv"))
+    draw_speed(speed, folder / "speed.png")
+    write_metrics(metrics, folder / "metrics.csv")
 
 
 def _speed(finn: Builds, ours: Builds, networks: Builds) -> pd.DataFrame:
@@ -57,11 +57,11 @@ def _speed(finn: Builds, ours: Builds, networks: Builds) -> pd.DataFrame:
             "our frames/s": own["frames_per_second"],
             "speedup": own["frames_per_second"] / finn_rate,
         }
-    return _frame(rows)
+    return named_rows(rows, "network")
 
 
 def _resources(finn: Builds, ours: Builds) -> pd.DataFrame:
-    columns = (*_RESOURCES, "fits", "logic_ns", "clock_mhz", "latency_cycles")
+    columns = (*RESOURCES, "fits", "logic_ns", "clock_mhz", "latency_cycles")
     return pd.DataFrame(
         {"network": name, "kernels": side} | {column: builds[name][column] for column in columns}
         for name in finn
@@ -83,14 +83,16 @@ def _cost_errors(ours: Builds, held_out: set[str]) -> pd.DataFrame:
                 f"{resource} error %": error,
             }
         rows[name] = row
-    return _frame(rows)
+    return named_rows(rows, "network")
 
 
 def _published(ours: Builds, published: Builds, claims: Builds) -> pd.DataFrame:
     rows = {}
     for name, spec in published.items():
         own, claim = ours.get(name, {}), claims.get(name, {})
-        rate = claim and DEFAULT_CLOCK_MHZ * 1e6 / claim["cycles_per_frame"]
+        their_rate = (
+            DEFAULT_CLOCK_MHZ * 1e6 / claim["cycles_per_frame"] / claim["lut"] if "lut" in claim else None
+        )
         rows[name] = {
             "our cycles": own.get("cycles_per_frame"),
             "their cycles": claim.get("cycles_per_frame"),
@@ -101,36 +103,24 @@ def _published(ours: Builds, published: Builds, claims: Builds) -> pd.DataFrame:
             "our bram36": own.get("bram36"),
             "their LUT": claim.get("lut"),
             "our frames/s per LUT": own["frames_per_second"] / own["lut"] if own else None,
-            f"their frames/s per LUT at {DEFAULT_CLOCK_MHZ} MHz": rate / claim["lut"]
-            if "lut" in claim
-            else None,
+            f"their frames/s per LUT at {DEFAULT_CLOCK_MHZ} MHz": their_rate,
             "their cycles are from": claim.get("source"),
             "their LUTs are from": claim.get("lut_source"),
             "note": None if own else f"Left out: no folder of benchmark.model_folders holds {spec['file']}.",
         }
-    return _frame(rows)
+    return named_rows(rows, "network")
 
 
-def _frame(rows: Builds) -> pd.DataFrame:
-    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="network"))
-
-
-def _speed_metrics(speed: pd.DataFrame, held_out: set[str]) -> Iterator[Metric]:
+def _speed_metrics(speed: pd.DataFrame, held_out: set[str]) -> list[Metric]:
     ratios = speed["speedup"]
-    yield Metric("speedup_geomean", geometric_mean(ratios), "ratio", "simulated", _DATASET)
-    yield Metric("speedup_min", ratios.min(), "ratio", "simulated", _DATASET)
+    figures = {"speedup_geomean": (geometric_mean(ratios), "ratio"), "speedup_min": (ratios.min(), "ratio")}
     if held_out:
-        yield Metric(
-            "speedup_geomean_held_out",
-            geometric_mean(ratios[sorted(held_out)]),
-            "ratio",
-            "simulated",
-            _DATASET,
-        )
+        figures["speedup_geomean_held_out"] = (geometric_mean(ratios[sorted(held_out)]), "ratio")
     for name, row in speed.iterrows():
-        yield Metric(f"speedup_{name}", row["speedup"], "ratio", "simulated", _DATASET)
-        yield Metric(f"cycles_per_frame_{name}", row["our cycles"], "cycles", "simulated", _DATASET)
-        yield Metric(f"finn_cycles_per_frame_{name}", row["FINN cycles"], "cycles", "simulated", _DATASET)
+        figures[f"speedup_{name}"] = (row["speedup"], "ratio")
+        figures[f"cycles_per_frame_{name}"] = (row["our cycles"], "cycles")
+        figures[f"finn_cycles_per_frame_{name}"] = (row["FINN cycles"], "cycles")
+    return metric_rows("simulated", _DATASET, **figures)
 
 
 def _error_metrics(errors: pd.DataFrame, held_out: set[str]) -> Iterator[Metric]:
@@ -151,17 +141,3 @@ def _published_metrics(ours: Builds, published: Builds, claims: Builds) -> Itera
                 ("lut", "LUT", "synthesised"),
             ):
                 yield Metric(f"{key}_{name}", own[key], unit, basis, dataset, claim.get(key))
-
-
-def _draw(speed: pd.DataFrame, path: Path) -> None:
-    names = [name + " (held out)" * (mark == "yes") for name, mark in speed["held out"].items()]
-    labels = [
-        f"{row['speedup']:.2f}: {row['our cycles']:,g} against {row['FINN cycles']:,g} cycles"
-        for _, row in speed.iterrows()
-    ]
-    with figure(path, size=(7, 1.2 + 0.4 * len(speed))) as axes:
-        axes.bar_label(axes.barh(names, speed["speedup"], 0.6, color=OURS), labels, padding=3)
-        axes.axvline(1, color=PAPER)
-        axes.set(xlabel="frames per second, as a multiple of stock FINN's RTL kernels")
-        axes.set_xlim(0, 1.6 * max(1, *speed["speedup"]))
-        axes.invert_yaxis()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gatewright.data.images import fit
 from gatewright.data.samples import SPLITS, Samples
+from gatewright.files import atomic_path
 from gatewright.papers.grid.photos import Photo, insulator_photos, seeded_photos
 
 CLASSES = ("broken", "flashover", "intact", "background")
@@ -19,11 +20,22 @@ _TEST_EVERY = 5
 _TRIES = 64
 
 
-def cut_samples(data: Mapping[str, Any], side: int, folder: Path | None) -> Samples:
+def write_crops(samples: Path, **settings: Any) -> None:
+    cut_samples(**settings).save(samples)
+
+
+def write_inputs(samples: Path, inputs: Path, crops: str) -> None:
+    """Write so many test crops as a design's inputs."""
+    test = Samples.load(samples).part("test").network_inputs()
+    with atomic_path(inputs) as scratch:
+        np.save(scratch, test[spread(len(test), int(crops))])
+
+
+def cut_samples(data: Mapping[str, Any], side: int, folder: Path | None = None) -> Samples:
     """Crops scaled to `side`. Every fifth group is for testing; `validation` holds out other fifths."""
     photos = insulator_photos(folder) if folder else seeded_photos(data["seeded_photos"])
     random = np.random.default_rng(0)
-    offers = [_windows(photo, data["window"], random) for photo in photos]
+    candidates = [_windows(photo, data["window"], random) for photo in photos]
     rows = []
     for split in ("train", "test"):
         members = [
@@ -31,7 +43,7 @@ def cut_samples(data: Mapping[str, Any], side: int, folder: Path | None) -> Samp
         ]
         for label in range(len(CLASSES)):
             # One crop from every photo before a second from any.
-            queues = [[(i, window) for window in offers[i][label]] for i in random.permutation(members)]
+            queues = [[(i, window) for window in candidates[i][label]] for i in random.permutation(members)]
             for index, window in islice(filter(None, chain(*zip_longest(*queues))), data["crops"][split]):
                 photo = photos[index]
                 held = photo.group % _TEST_EVERY in data["validation"]
@@ -57,8 +69,8 @@ def _windows(photo: Photo, size: int, random: np.random.Generator) -> list[NDArr
         corners = np.rint(centres - size / 2).clip(0, extent - size).astype(np.int64)
         return np.hstack([corners, corners + size])
 
-    def within(boxes: NDArray[np.float64], spread: float) -> NDArray[np.float64]:
-        place = 0.5 + spread * random.uniform(-0.5, 0.5, (len(boxes), 2))
+    def within(boxes: NDArray[np.float64], reach: float) -> NDArray[np.float64]:
+        place = 0.5 + reach * random.uniform(-0.5, 0.5, (len(boxes), 2))
         return boxes[:, :2] + place * (boxes[:, 2:] - boxes[:, :2])
 
     # The corners of a slanting insulator's box are background, so intact crops keep to its middle.

@@ -17,16 +17,16 @@ from gatewright.papers.grid.roofline import (
     MULTIPLIERS,
     READING,
     Options,
+    Picks,
     Roofline,
 )
 
 TRAFFIC_STEP = 0.01
 """Each point of the front has at least this share less traffic than the one before."""
-Picks = NDArray[np.int64]
 
 
 def exact_front(model: Roofline) -> Picks:
-    """[design, layer]. Each is the fastest design with less traffic than the last, and then has the least."""
+    """Each design is the fastest with less traffic than the last, and has the least at that speed."""
     program, designs = _Program(model), []
     period, most_bytes = math.ceil(model.shortest), math.inf
     while most_bytes > 0 and (found := program.shortest_period(period, most_bytes)):
@@ -40,12 +40,16 @@ def exact_front(model: Roofline) -> Picks:
 
 
 class _Program:
+    """The integer program, with a binary variable for each option of each layer."""
+
     def __init__(self, model: Roofline) -> None:
         self.model = model
-        self.owners = np.concatenate([np.full(len(own.figures), n) for n, own in enumerate(model.layers)])
+        self.layer_of = np.concatenate(
+            [np.full(len(layer.figures), n) for n, layer in enumerate(model.layers)]
+        )
         self.figures = np.vstack([layer.figures for layer in model.layers])
         self.batches = np.concatenate([layer.batches for layer in model.layers])
-        self.beaten_from = np.concatenate([_beaten_from(layer) for layer in model.layers])
+        self.dominated_from = np.concatenate([_dominated_from(layer) for layer in model.layers])
         self.longest = int(model.macs / LEAST_BUSY / len(model.layers))
 
     def shortest_period(self, least: int, most_bytes: float) -> int | None:
@@ -62,29 +66,32 @@ class _Program:
                 if picks is None:
                     too_short = middle
                 else:
-                    enough = max(
-                        too_short + 1,
-                        min(middle, int(self.model.evaluate(picks[None])["cycles_per_frame"][0])),
-                    )
+                    reached = int(self.model.evaluate(picks[None])["cycles_per_frame"][0])
+                    enough = max(too_short + 1, min(middle, reached))
             least = enough
         return least
 
     def solve(self, period: int, least: int, most_bytes: float, least_traffic: bool = False) -> Picks | None:
+        """One design within `period` and `most_bytes`, busy enough if its period were `least`."""
         model = self.model
-        offered = np.flatnonzero((self.figures[:, CYCLES] <= period) & (period < self.beaten_from))
+        offered = np.flatnonzero((self.figures[:, CYCLES] <= period) & (period < self.dominated_from))
         figures, batches = self.figures[offered], self.batches[offered]
-        owned = self.owners[offered] == np.arange(len(model.layers))[:, None]
+        in_layer = self.layer_of[offered] == np.arange(len(model.layers))[:, None]
         limits = {LOGIC: model.logic, BRAM: model.bram36, READING: period, BYTES: most_bytes}
         limits[MULTIPLIERS] = math.floor(model.macs / (LEAST_BUSY * least))
         uses, most = figures[:, list(limits)].T, np.array(list(limits.values()))
-        if not owned.any(axis=1).all() or (sum(uses[:, own].min(axis=1) for own in owned) > most).any():
+        if (
+            not in_layer.any(axis=1).all()
+            or (sum(uses[:, mask].min(axis=1) for mask in in_layer) > most).any()
+        ):
             return None
-        constraints = [LinearConstraint(owned, 1, 1), LinearConstraint(uses, ub=most)]
-        first, *others = [own.astype(float) for own in owned if batches[own].any()] or [owned[0]]
+        constraints = [LinearConstraint(in_layer, 1, 1), LinearConstraint(uses, ub=most)]
+        # All layers that depend on the batch size take the same one.
+        first, *others = [mask.astype(float) for mask in in_layer if batches[mask].any()] or [in_layer[0]]
         if alike := [(first - other) * (batches == batch) for other in others for batch in model.batches]:
             constraints.append(LinearConstraint(alike, 0, 0))
         result = milp(
-            figures[:, BYTES] * least_traffic,
+            figures[:, BYTES] if least_traffic else np.zeros(len(figures)),
             constraints=constraints,
             integrality=1,
             bounds=Bounds(0, 1),
@@ -93,14 +100,16 @@ class _Program:
         if result.x is None:
             return None
         chosen = offered[result.x > 0.5]
-        return chosen - np.searchsorted(self.owners, self.owners[chosen])
+        return chosen - np.searchsorted(self.layer_of, self.layer_of[chosen])
 
 
-def _beaten_from(layer: Options) -> NDArray[np.float64]:
+def _dominated_from(layer: Options) -> NDArray[np.float64]:
     """For each option, the period from which another is available that takes no more of anything."""
     periods = np.empty(len(layer.figures))
     for batch in np.unique(layer.batches):
-        own = layer.figures[layer.batches == batch]
-        no_worse = (own[None, :, CYCLES + 1 :] <= own[:, None, CYCLES + 1 :]).all(axis=2)
-        periods[layer.batches == batch] = np.where(no_worse & ~no_worse.T, own[:, CYCLES], np.inf).min(axis=1)
+        rows = layer.figures[layer.batches == batch]
+        no_worse = (rows[None, :, CYCLES + 1 :] <= rows[:, None, CYCLES + 1 :]).all(axis=2)
+        periods[layer.batches == batch] = np.where(no_worse & ~no_worse.T, rows[:, CYCLES], np.inf).min(
+            axis=1
+        )
     return periods

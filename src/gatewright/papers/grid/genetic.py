@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,13 +15,14 @@ from pymoo.operators.sampling.rnd import IntegerRandomSampling
 from pymoo.optimize import minimize
 
 from gatewright.dataflow.uniform import widest_within
-from gatewright.papers.grid.roofline import Options, Roofline
+from gatewright.papers.grid.roofline import Options, Picks, Roofline
+from gatewright.papers.grid.settings import Search
 
 _LIMITS = 3
 
 
 class Genome(Problem):
-    """Integer genes: G, and each layer's Tm, Tn, Th and place of weights, wherever there is a choice."""
+    """Integer genes: G, and each layer's Tm, Tn, Th and source of weights, wherever there is a choice."""
 
     def __init__(self, model: Roofline) -> None:
         self.model, self._tables = model, [_decoder(layer, model.batches) for layer in model.layers]
@@ -34,42 +34,42 @@ class Genome(Problem):
         full = np.zeros((len(self._sizes), len(genes)), np.int64)
         full[self._sizes > 1] = genes.T
         by_layer = full[1:].reshape(len(self._tables), -1, len(genes))
-        return np.stack([table[full[0], *own] for table, own in zip(self._tables, by_layer, strict=True)], 1)
+        return np.stack(
+            [table[full[0], *choices] for table, choices in zip(self._tables, by_layer, strict=True)], 1
+        )
 
     def _evaluate(self, genes: NDArray[Any], out: dict[str, Any], *_: Any, **__: Any) -> None:
         figures = self.model.evaluate(self.decode(genes))
-        out["F"], out["G"] = (
-            -np.stack([figures["gops"], figures["operations_per_byte"]], 1),
-            figures["excess"],
-        )
+        out["F"] = -np.stack([figures["gops"], figures["operations_per_byte"]], 1)
+        out["G"] = figures["excess"]
 
 
-def genetic_front(genome: Genome, settings: Mapping[str, Any]) -> NDArray[np.int64]:
-    """The last generation, as [design, layer]."""
+def genetic_front(genome: Genome, settings: Search) -> Picks:
+    """The designs of the last generation."""
     # A small index makes the steps large enough to survive rounding.
     integers = {"eta": 3, "vtype": float, "repair": RoundingRepair()}
     algorithm = NSGA2(
-        pop_size=settings["population_per_variable"] * genome.n_var,
+        pop_size=settings.population_per_variable * genome.n_var,
         sampling=IntegerRandomSampling(),
-        crossover=SBX(prob=settings["crossover"], **integers),
-        mutation=PM(prob=settings["mutation"], **integers),
+        crossover=SBX(prob=settings.crossover, **integers),
+        mutation=PM(prob=settings.mutation, **integers),
         eliminate_duplicates=False,
     )
-    result = minimize(genome, algorithm, ("n_gen", settings["generations"]), seed=0)
+    result = minimize(genome, algorithm, ("n_gen", settings.generations), seed=0)
     return np.unique(genome.decode(result.pop.get("X")), axis=0)
 
 
 def _decoder(layer: Options, batches: list[int]) -> NDArray[np.int64]:
-    """[G, Tm, Tn, Th, place] to an option. Genes that no core offers together give the widest within them."""
-    values, places = [np.unique(column) for column in layer.unrollings.T], np.unique(layer.streamed)
-    table = np.empty((len(batches), *map(len, values), len(places)), np.int64)
+    """[G, Tm, Tn, Th, source] to an option. Genes that no core offers give the widest within them."""
+    values, sources = [np.unique(column) for column in layer.unrollings.T], np.unique(layer.streamed)
+    table = np.empty((len(batches), *map(len, values), len(sources)), np.int64)
     for number, batch in enumerate(batches):
         if number and not layer.batches.any():
             table[number] = table[0]
             continue
-        for place, streamed in enumerate(places):
+        for source, streamed in enumerate(sources):
             rows = np.flatnonzero((layer.streamed == streamed) & np.isin(layer.batches, (0, batch)))
             for at in np.ndindex(*table.shape[1:-1]):
-                limit = tuple(own[index] for own, index in zip(values, at, strict=True))
-                table[number, *at, place] = rows[widest_within(layer.unrollings[rows], limit).argmax()]
+                limit = tuple(choices[index] for choices, index in zip(values, at, strict=True))
+                table[number, *at, source] = rows[widest_within(layer.unrollings[rows], limit).argmax()]
     return table

@@ -24,6 +24,7 @@ from gatewright.dataflow.kernels.sparsity import is_dense
 from gatewright.dataflow.kernels.sums import TableSums
 from gatewright.dataflow.pipeline import kernel_for
 from gatewright.frontend.network import INPUT, Network
+from gatewright.papers.grid.measurements import Point
 from gatewright.settings import Settings
 from gatewright.targets.fabric import LUTS_PER_BRAM36, fabric_for
 
@@ -31,11 +32,14 @@ LEAST_BUSY = 0.8
 CYCLES, LOGIC, BRAM, READING, BYTES, MULTIPLIERS = range(6)
 """Columns of `Options.figures`. LOGIC is LUTs, were every multiplier made of them; READING is DRAM time."""
 _TYPICAL_TERMS = 48
+_STYLES = ("lut", "block")
+Picks = NDArray[np.int64]
+"""[design, layer]: the row of each layer's `Options` that a design takes."""
 
 
 @dataclass
 class Options:
-    """One layer's, a row each."""
+    """The ways to build one layer, a row each."""
 
     name: str
     unrollings: NDArray[np.int64]
@@ -54,6 +58,7 @@ class Roofline:
         saved, each = _multiplier_luts(max(matrices, key=lambda kernel: kernel.macs).tables)
         self.batches, self.hertz = list(batches), settings.clock_mhz * 1e6
         self.logic, self.bram36 = budget.lut + budget.dsp * saved, budget.bram36
+        self.gigabytes_per_second = 1e-9 * settings.streaming.bytes_per_cycle * self.hertz
         self.peak_gops = 2e-9 * self.hertz * self.logic / each
         self.macs = sum(kernel.macs for kernel in matrices)
         self.frame_bytes = (first.size * first.bits + last.size * last.bits) / 8
@@ -68,44 +73,42 @@ class Roofline:
             for shape in kernel.shapes():
                 unwanted = shape.arithmetic == "constant" or (matrix.sparsity and shape.core != "sparse")
                 if not unwanted and shape.multipliers <= most_multipliers:
-                    key, figures = (
-                        (shape.unrolling, shape.source == "dram", batch),
-                        _figures(kernel, matrix, shape),
-                    )
+                    key = (shape.unrolling, shape.source == "dram", batch)
+                    figures = _figures(kernel, matrix, shape)
                     best[key] = min(best.get(key, figures), figures)
         unrollings, streamed, batches = map(np.array, zip(*best, strict=True))
         return Options(matrix.name, unrollings, streamed, batches, np.array(list(best.values())))
 
-    def evaluate(self, picks: NDArray[np.int64]) -> dict[str, NDArray[np.float64]]:
-        """For [design, layer] rows of options. `excess` [design, limit] is positive where one is broken."""
-        chosen = np.stack([layer.figures[own] for layer, own in zip(self.layers, picks.T, strict=True)])
+    def evaluate(self, picks: Picks) -> dict[str, NDArray[np.float64]]:
+        """The designs' figures. `excess` [design, limit] is positive where one is broken."""
+        chosen = np.stack([layer.figures[rows] for layer, rows in zip(self.layers, picks.T, strict=True)])
         total = chosen.sum(axis=0).T
         period = np.ceil(
             np.maximum(np.maximum(chosen[..., CYCLES].max(axis=0), total[READING]), self.shortest)
         )
         busy = self.macs / (total[MULTIPLIERS] * period)
+        shares_of_limits = [total[LOGIC] / self.logic, total[BRAM] / self.bram36, LEAST_BUSY / busy]
         return {
             "cycles_per_frame": period,
             "gops": 2e-9 * self.macs * self.hertz / period,
             "operations_per_byte": 2 * self.macs / (total[BYTES] + self.frame_bytes),
             "busy": busy,
-            "excess": np.stack([total[LOGIC] / self.logic, total[BRAM] / self.bram36, LEAST_BUSY / busy], 1)
-            - 1,
+            "excess": np.stack(shares_of_limits, axis=1) - 1,
         }
 
-    def front(self, picks: NDArray[np.int64]) -> list[dict[str, Any]]:
+    def front(self, picks: Picks) -> list[Point]:
         """The allowed designs that no other beats in both objectives, fastest first."""
-        figures, points = self.evaluate(picks), list[dict[str, Any]]()
-        allowed = figures.pop("excess").max(axis=1) <= 0
-        for index in np.lexsort([-figures["operations_per_byte"], -figures["gops"]]):
-            point: dict[str, Any] = {name: float(values[index]) for name, values in figures.items()}
-            if allowed[index] and all(
-                point["operations_per_byte"] > p["operations_per_byte"] for p in points
-            ):
-                pairs = list(zip(self.layers, picks[index], strict=True))
-                point["batch"] = max(1, *(int(layer.batches[own]) for layer, own in pairs))
-                point["layers"] = {layer.name: layer.unrollings[own].tolist() for layer, own in pairs}
-                point["streamed"] = [layer.name for layer, own in pairs if layer.streamed[own]]
+        figures, points = self.evaluate(picks), list[Point]()
+        allowed, intensity = figures.pop("excess").max(axis=1) <= 0, figures["operations_per_byte"]
+        for index in np.lexsort([-intensity, -figures["gops"]]):
+            if allowed[index] and all(intensity[index] > faster.operations_per_byte for faster in points):
+                chosen = list(zip(self.layers, picks[index], strict=True))
+                point = Point(
+                    **{name: values[index] for name, values in figures.items()},
+                    batch=max(1, *(int(layer.batches[row]) for layer, row in chosen)),
+                    layers={layer.name: layer.unrollings[row].tolist() for layer, row in chosen},
+                    streamed=[layer.name for layer, row in chosen if layer.streamed[row]],
+                )
                 points.append(point)
         return points
 
@@ -118,7 +121,7 @@ def _multiplier_luts(sums: TableSums) -> tuple[float, float]:
 
 
 def _figures(kernel: Kernel, matrix: MatVecKernel, shape: Folding) -> tuple[float, ...]:
-    """With each memory where it is cheapest."""
+    """A row of `Options.figures`, with each memory where it is cheapest."""
     if bank := matrix.bank:
         lanes = shape.unrolling[0]
         styles = {
@@ -128,10 +131,8 @@ def _figures(kernel: Kernel, matrix: MatVecKernel, shape: Folding) -> tuple[floa
             styles, key=lambda s: styles[s].lut + LUTS_PER_BRAM36 * (styles[s].bram36 + styles[s].dsp)
         )
         shape = shape._replace(activation=style)
-    memories: Any = product(*[("lut", "block")] * 2, ["lut"] if shape.core == "sliding" else ("lut", "block"))
+    memories: Any = product(_STYLES, _STYLES, ["lut"] if shape.core == "sliding" else _STYLES)
     costs = (kernel.cost(shape._replace(weights=w, buffer=b, results=r)) for w, b, r in memories)
-    cost, traffic = (
-        min(costs, key=lambda cost: cost.lut + LUTS_PER_BRAM36 * cost.bram36),
-        kernel.traffic(shape),
-    )
+    cost = min(costs, key=lambda cost: cost.lut + LUTS_PER_BRAM36 * cost.bram36)
+    traffic = kernel.traffic(shape)
     return kernel.cycles(shape), cost.lut, cost.bram36, traffic.cycles, traffic.bytes, shape.multipliers

@@ -14,8 +14,9 @@ from gatewright.data.samples import PIXEL_SCALE, Samples
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.papers.mobilenet.int8 import quantised
-from gatewright.papers.mobilenet.network import MobileNetV2, count_macs, pretrained, pruned, with_classes
+from gatewright.papers.mobilenet.network import MobileNetV2, count_macs, from_timm, pruned, with_classes
 from gatewright.papers.mobilenet.photos import CALIBRATION_PHOTOS
+from gatewright.papers.mobilenet.pretrained import timm_model
 from gatewright.records import write_record
 from gatewright.training.batches import Batches
 from gatewright.training.checkpoint import Checkpoint
@@ -28,13 +29,18 @@ _SCORING_BATCH = 8
 
 
 def write_general(
-    samples: Sequence[Samples], folders: Sequence[Path], weights: Path, settings: Mapping[str, Any]
+    photos: Sequence[Path],
+    files: Sequence[Path],
+    weights: Path,
+    settings: Mapping[str, Any],
+    pretrained: Path | None = None,
 ) -> None:
-    """One network, quantised at the first of the samples' sizes and exported at each."""
+    """Write one network, quantised at the first size of `photos`, into a folder of `files` for each size."""
     torch.manual_seed(settings["seed"])
+    samples, folders = list(map(Samples.load, photos)), _folders(files)
     layout, classes = dict(settings["network"]), len(samples[0].classes)
     name = layout.pop("pretrained")
-    network = pretrained(name) if name else MobileNetV2(**layout, classes=classes)
+    network = from_timm(timm_model(name, pretrained)) if name else MobileNetV2(**layout, classes=classes)
     if network.layout["classes"] != classes:
         raise GatewrightError(
             f"{name} does not have the {classes} classes of {samples[0].name}. Change `general.data`."
@@ -47,11 +53,10 @@ def write_general(
         _write(folder, network, twin, own, settings)
 
 
-def write_farm(
-    samples: Samples, weights: Path, whole: Path, small: Path, settings: Mapping[str, Any]
-) -> None:
+def write_farm(photos: Path, weights: Path, files: Sequence[Path], settings: Mapping[str, Any]) -> None:
     """The network fine-tuned and quantised; then pruned, fine-tuned again, and trained aware of int8."""
     torch.manual_seed(settings["seed"])
+    samples, (whole, small) = Samples.load(photos), _folders(files)
     farm, rate = settings["farm"], settings["training"]["learning_rate"]
     calibration = _calibration(samples, CALIBRATION_PHOTOS)
     network = with_classes(MobileNetV2.load(weights), len(samples.classes))
@@ -63,6 +68,10 @@ def write_farm(
     twin = quantised(network, calibration)
     _train(twin, samples, settings, farm["aware_epochs"], farm["aware_learning_rate"], small)
     _write(small, network, twin, samples, settings)
+
+
+def _folders(files: Sequence[Path]) -> list[Path]:
+    return list(dict.fromkeys(file.parent for file in files))
 
 
 def _calibration(samples: Samples, count: int) -> Tensor:

@@ -91,20 +91,8 @@ class MobileNetV2(nn.Module):
         return network.eval()
 
 
-def timm_model(name: str, **options: Any) -> Any:
-    import timm
-
-    try:
-        return timm.create_model(name, **options).eval()
-    except (OSError, RuntimeError, ValueError) as error:
-        raise GatewrightError(
-            f"Cannot load the model {name!r} ({error}). Check its name, and that Hugging Face can be reached."
-        ) from None
-
-
-def pretrained(name: str) -> MobileNetV2:
-    """One of timm's MobileNetV2s."""
-    source = timm_model(name, pretrained=True)
+def from_timm(source: Any) -> MobileNetV2:
+    """A copy of one of timm's MobileNetV2s."""
     blocks = [
         [block.conv_dw.in_channels, block.conv_pwl.out_channels, block.conv_dw.stride[0]]
         if hasattr(block, "conv_pwl")

@@ -66,7 +66,7 @@ def digits(size: int) -> Samples:
     return _samples("digits", list("0123456789"), pixels, labels, np.arange(_DIGITS) < _TRAINING_DIGITS)
 
 
-def load_task(folder: Path | None, size: int) -> Samples:
-    """A fetched data set, known by its folder's name, or without one the digits."""
+def write_samples(samples: Path, size: str, folder: Path | None = None) -> None:
+    """Store a fetched data set, known by its folder's name, or without one the digits."""
     readers = {"imagenet-val": imagenet, "plantvillage-potato": potato}
-    return readers[folder.name](folder, size) if folder else digits(size)
+    (readers[folder.name](folder, int(size)) if folder else digits(int(size))).save(samples)

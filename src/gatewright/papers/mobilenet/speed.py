@@ -4,18 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from gatewright.engine.hardware import TERMS, Engine
-from gatewright.report.style import COLOURS, PAPER, figure
-from gatewright.report.tables import write_table
-from gatewright.targets.devices import ZYNQ_DRAM_BYTES_PER_SECOND
+from gatewright.report.resources import RESOURCES
+from gatewright.report.tables import Row, write_table
 
-Record = Mapping[str, Any]
-_RESOURCES = ("lut", "ff", "dsp", "bram36")
 _STAGES = {
     "first_convolution": "normalisation and first convolution",
     "early_blocks": "blocks 1-3",
@@ -30,16 +23,16 @@ _OPTIMISATIONS = {
 }
 
 
-def macs(layer: Record) -> int:
+def macs(layer: Row) -> int:
     return layer["array_macs"] + layer["depthwise_macs"]
 
 
-def dsp_use(layers: Sequence[Record], cycles: int, built: Record) -> float:
+def dsp_use(layers: Sequence[Row], cycles: int, built: Row) -> float:
     """The model's products in the array's DSPs, over the most that they could make."""
     return sum(layer["dsp_macs"] for layer in layers) / (cycles * Engine(**built["engine"]).dsp_lanes * TERMS)
 
 
-def _stage(layer: Record, size: int) -> str:
+def _stage(layer: Row, size: int) -> str:
     """Blocks 1 to 3 are the sequences of inverted residuals that end at an eighth of the input's size."""
     part = layer["node"].split("/")[1]
     if part == "blocks":
@@ -47,7 +40,7 @@ def _stage(layer: Record, size: int) -> str:
     return "first_convolution" if part == "stem" else "classifier"
 
 
-def stage_times(built: Record, size: int) -> dict[str, float]:
+def stage_times(built: Row, size: int) -> dict[str, float]:
     times = dict.fromkeys(_STAGES, 0.0)
     for layer in built["layers"]:
         times[_stage(layer, size)] += built["operation_cycles"][layer["name"]] / built["clock_mhz"] / 1e3
@@ -56,25 +49,27 @@ def stage_times(built: Record, size: int) -> dict[str, float]:
 
 def write_speed_tables(
     folder: Path,
-    built: Record,
-    synthesis: Record,
+    built: Row,
+    synthesis: Row,
     stages: Mapping[str, float],
-    without: Mapping[str, Record],
-    paper: Record,
+    without: Mapping[str, Row],
+    paper: Row,
 ) -> None:
     rows = [
         {"stage": _STAGES[key], "ms": ms, "article's ms": paper.get(f"{key}_ms")}
         for key, ms in stages.items()
     ]
     rows.append({"stage": "frame", "ms": sum(stages.values()), "article's ms": paper.get("latency_ms")})
-    write_table(pd.DataFrame(rows), folder / "stages")
+    write_table(rows, folder / "stages")
 
     parts = {
         "control and parameters" if name == "top" else name: used for name, used in synthesis["parts"].items()
     }
-    parts |= {"total": synthesis["total"]} | ({"the article's": paper} if paper else {})
-    rows = [{"part": name} | {key: used[key] for key in _RESOURCES} for name, used in parts.items()]
-    write_table(pd.DataFrame(rows), folder / "resources")
+    parts["total"] = synthesis["total"]
+    if paper:
+        parts["the article's"] = paper
+    rows = [{"part": name} | {key: used[key] for key in RESOURCES} for name, used in parts.items()]
+    write_table(rows, folder / "resources")
 
     engine, cycles = Engine(**built["engine"]), built["operation_cycles"]
     rows = [
@@ -89,7 +84,7 @@ def write_speed_tables(
         }
         for layer in built["layers"]
     ]
-    write_table(pd.DataFrame(rows), folder / "layers")
+    write_table(rows, folder / "layers")
 
     variants = {"all": built} | {text: without[key] for key, text in _OPTIMISATIONS.items()}
     rows = []
@@ -106,28 +101,4 @@ def write_speed_tables(
                 "DSP": hardware.get("dsp"),
             }
         )
-    write_table(pd.DataFrame(rows), folder / "optimisations")
-    _roofline(folder / "roofline.png", built, without["fusion"], engine)
-
-
-def _roofline(path: Path, built: Record, unfused: Record, engine: Engine) -> None:
-    def point(layers: Sequence[Record], cycles: int) -> tuple[float, float]:
-        operations = 2 * sum(map(macs, layers))
-        return operations / sum(layer["dram_bytes"] for layer in layers), operations / cycles * built[
-            "clock_mhz"
-        ] / 1e3
-
-    with figure(path) as axes:
-        intensity, peak = np.geomspace(0.5, 3e4, 400), 2 * engine.macs_per_cycle * built["clock_mhz"] / 1e3
-        roof = np.minimum(intensity * ZYNQ_DRAM_BYTES_PER_SECOND / 1e9, peak)
-        axes.loglog(intensity, roof, color=PAPER, label="DRAM and multipliers")
-        for name, run, colour in (("fused", built, COLOURS[0]), ("not fused", unfused, COLOURS[1])):
-            layers = [layer for layer in run["layers"] if macs(layer)]
-            points = [point([layer], run["operation_cycles"][layer["name"]]) for layer in layers]
-            axes.scatter(
-                *zip(*points, strict=True), s=12, color=colour, alpha=0.6, label=f"operations, {name}"
-            )
-            whole = point(run["layers"], run["latency_cycles"])
-            axes.scatter(*whole, s=140, marker="*", color=colour, edgecolors="black", label=f"frame, {name}")
-        axes.set(xlabel="operations per DRAM byte", ylabel="GOPS", title="The engine's roofline")
-        axes.legend(loc="lower right")
+    write_table(rows, folder / "optimisations")

@@ -1,4 +1,4 @@
-"""The experiment's metrics, tables and roofline, from its measurements."""
+"""The experiment's metrics and tables, from its measurements."""
 
 from __future__ import annotations
 
@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from gatewright.errors import GatewrightError
 from gatewright.papers.mobilenet import speed
+from gatewright.papers.mobilenet.figures import draw_roofline
 from gatewright.records import read_record
 from gatewright.report.claims import published
-from gatewright.report.metrics import Metric, write_metrics
+from gatewright.report.estimates import Estimate, estimate_mean
+from gatewright.report.metrics import interval_rows, metric_rows, write_metrics
+from gatewright.report.resources import RESOURCES
 from gatewright.report.tables import write_table
 from gatewright.targets.devices import ZYNQ_DRAM_BYTES_PER_SECOND
-from gatewright.training.scores import interval
 
 _MIB = 2**20
 
@@ -34,19 +35,22 @@ class _Model:
     float_scores: NDArray
     int8_scores: NDArray
 
-    def right(self, kind: str) -> NDArray:
-        return (self.float_scores if kind == "float" else self.int8_scores).argmax(axis=1) == self.labels
+    @property
+    def float_right(self) -> NDArray:
+        return self.float_scores.argmax(axis=1) == self.labels
+
+    @property
+    def int8_right(self) -> NDArray:
+        return self.int8_scores.argmax(axis=1) == self.labels
 
     @property
     def agreement(self) -> float:
         return float(np.mean(self.float_scores.argmax(axis=1) == self.int8_scores.argmax(axis=1)))
 
-    def loss(self, against: _Model, kind: str = "float") -> tuple[float, float, float]:
-        """The points by which its int8 form is behind, with a 95% interval over the same photos."""
-        lost = 100 * (against.right(kind).astype(float) - self.right("int8"))
-        return float(lost.mean()), *interval(
-            lambda drawn: lost[drawn].mean(), np.arange(len(lost)).astype(str)
-        )
+    def points_lost(self, baseline: NDArray) -> Estimate:
+        """How far its int8 form is behind `baseline`, another model's right answers on the same photos."""
+        lost = 100 * (baseline.astype(float) - self.int8_right)
+        return estimate_mean(lost, np.arange(len(lost)).astype(str))
 
 
 def write_tables(
@@ -82,27 +86,20 @@ def write_tables(
     def bandwidth(run: Mapping[str, Any]) -> float:
         return run["dram_bytes_per_frame"] / ms(run) * 1e3 / ZYNQ_DRAM_BYTES_PER_SECOND
 
-    def row(name: str, model: _Model, kind: str, against: _Model) -> dict[str, Any]:
-        found = {"model": name, "data set": model.dataset, "photos": len(model.labels)}
-        found |= {"MiB": model.facts[f"{kind}_bytes"] / _MIB, "M MAC": model.facts["macs"] / 1e6}
-        found["accuracy"] = model.right(kind).mean()
-        if kind == "int8":
-            found |= dict(zip(("points lost", "95% from", "95% to"), model.loss(against), strict=True))
-            found["ms"] = ms(model.run)
-        return found
-
-    resnet_macs = sum(map(speed.macs, resnet["layers"]))
-    rows = [
-        *(row(kind, general, kind, general) for kind in ("float", "int8")),
-        *(row(f"farm, {kind}", farm, kind, farm) for kind in ("float", "int8")),
-        *(row(f"farm, pruned, {kind}", pruned, kind, farm) for kind in ("float", "int8")),
-        {
-            "model": f"{second['name']} at {second['size']}, int8",
-            "M MAC": resnet_macs / 1e6,
-            "ms": ms(resnet),
-        },
-    ]
-    write_table(pd.DataFrame(rows), folder / "models")
+    rows: list[dict[str, Any]] = []
+    for prefix, model, unpruned in (
+        ("", general, general),
+        ("farm, ", farm, farm),
+        ("farm, pruned, ", pruned, farm),
+    ):
+        lost = model.points_lost(unpruned.float_right)
+        rows.append(_model_row(f"{prefix}float", model, model.facts["float_bytes"], model.float_right))
+        rows.append(
+            _model_row(f"{prefix}int8", model, model.facts["int8_bytes"], model.int8_right)
+            | {"points lost": lost.value, "95% from": lost.low, "95% to": lost.high, "ms": ms(model.run)}
+        )
+    name, resnet_macs = f"{second['name']} at {second['size']}, int8", sum(map(speed.macs, resnet["layers"]))
+    write_table([*rows, {"model": name, "M MAC": resnet_macs / 1e6, "ms": ms(resnet)}], folder / "models")
     resolutions = [
         {
             "input": f"{model.facts['size']}x{model.facts['size']}",
@@ -110,12 +107,12 @@ def write_tables(
             "ms": ms(model.run),
             "DRAM MB a frame": model.run["dram_bytes_per_frame"] / 1e6,
             "share of 2 GB/s": bandwidth(model.run),
-            "float accuracy": model.right("float").mean(),
-            "int8 accuracy": model.right("int8").mean(),
+            "float accuracy": model.float_right.mean(),
+            "int8 accuracy": model.int8_right.mean(),
         }
         for model in sizes
     ]
-    write_table(pd.DataFrame(resolutions), folder / "resolution")
+    write_table(resolutions, folder / "resolution")
 
     paper = published("mobilenet") if comparable else {}
     stages = speed.stage_times(main, general.facts["size"])
@@ -123,41 +120,68 @@ def write_tables(
     speed.write_speed_tables(
         folder, main, read_record(synthesis), stages, without | {"packing": read_record(unpacked)}, paper
     )
+    draw_roofline(folder / "roofline.png", main, without["fusion"])
 
-    loss, low, high = general.loss(general)
-    smaller, data = sizes[-1], general.dataset
-    found: list[tuple[str, float, str, str, str]] = [
-        ("latency_ms", ms(main), "ms", "simulated", data),
-        ("latency_cycles", main["latency_cycles"], "cycles", "simulated", data),
-        ("frames_per_second", main["frames_per_second"], "frames/s", "simulated", data),
-        ("macs_per_cycle", general.facts["macs"] / main["latency_cycles"], "MAC/cycle", "simulated", data),
-        ("gops", 2 * general.facts["macs"] / ms(main) / 1e6, "GOPS", "simulated", data),
-        *((f"{stage}_ms", time, "ms", "simulated", data) for stage, time in stages.items()),
-        ("photos_on_rtl", main["frames"], "photos", "simulated", data),
-        ("float_accuracy", general.right("float").mean(), "share", "software", data),
-        ("int8_accuracy", general.right("int8").mean(), "share", "software", data),
-        ("accuracy_loss_points", loss, "points", "software", data),
-        ("accuracy_loss_points_low", low, "points", "software", data),
-        ("accuracy_loss_points_high", high, "points", "software", data),
-        ("top1_agreement", general.agreement, "share", "software", data),
-        ("float_mib", general.facts["float_bytes"] / _MIB, "MiB", "software", ""),
-        ("int8_mib", general.facts["int8_bytes"] / _MIB, "MiB", "software", ""),
-        ("mmacs", general.facts["macs"] / 1e6, "M MAC", "software", ""),
-        ("bandwidth_use", bandwidth(main), "share", "simulated", data),
-        ("smaller_input_bandwidth_use", bandwidth(smaller.run), "share", "simulated", data),
-        ("smaller_input_latency_ms", ms(smaller.run), "ms", "simulated", data),
-        ("smaller_input_loss_points", smaller.loss(general, "int8")[0], "points", "software", data),
-        ("farm_accuracy", pruned.right("int8").mean(), "share", "software", farm.dataset),
-        ("pruned_loss_points", pruned.loss(farm)[0], "points", "software", farm.dataset),
-        ("pruned_mib", pruned.facts["int8_bytes"] / _MIB, "MiB", "software", farm.dataset),
-        ("pruned_mmacs", pruned.facts["macs"] / 1e6, "M MAC", "software", farm.dataset),
-        ("pruned_latency_ms", ms(pruned.run), "ms", "simulated", farm.dataset),
-        ("second_network_ms", ms(resnet), "ms", "simulated", data),
-        ("second_network_photos_on_rtl", resnet["frames"], "photos", "simulated", data),
-        ("dsp_use", speed.dsp_use(main["layers"], main["latency_cycles"], main), "share", "simulated", data),
-        *((name, main[name], name, "synthesised", "") for name in ("lut", "ff", "dsp", "bram36")),
-        ("fits", int(main["fits"]), "yes or no", "synthesised", ""),
-        ("logic_ns", main["logic_ns"], "ns", "synthesised", ""),
-        ("clock_mhz", clock, "MHz, nominal", "synthesised", ""),
-    ]
-    write_metrics([Metric(*each, paper=paper.get(each[0])) for each in found], folder / "metrics.csv")
+    smaller, data, facts, cycles = sizes[-1], general.dataset, general.facts, main["latency_cycles"]
+    metrics = metric_rows(
+        "simulated",
+        data,
+        latency_ms=(ms(main), "ms"),
+        latency_cycles=(cycles, "cycles"),
+        frames_per_second=(main["frames_per_second"], "frames/s"),
+        macs_per_cycle=(facts["macs"] / cycles, "MAC/cycle"),
+        gops=(2 * facts["macs"] / ms(main) / 1e6, "GOPS"),
+        **{f"{stage}_ms": (time, "ms") for stage, time in stages.items()},
+        photos_on_rtl=(main["frames"], "photos"),
+        bandwidth_use=(bandwidth(main), "share"),
+        smaller_input_bandwidth_use=(bandwidth(smaller.run), "share"),
+        smaller_input_latency_ms=(ms(smaller.run), "ms"),
+        second_network_ms=(ms(resnet), "ms"),
+        second_network_photos_on_rtl=(resnet["frames"], "photos"),
+        dsp_use=(speed.dsp_use(main["layers"], cycles, main), "share"),
+    )
+    metrics += metric_rows(
+        "software",
+        data,
+        float_accuracy=(general.float_right.mean(), "share"),
+        int8_accuracy=(general.int8_right.mean(), "share"),
+        top1_agreement=(general.agreement, "share"),
+        smaller_input_loss_points=(smaller.points_lost(general.int8_right).value, "points"),
+    )
+    metrics += interval_rows(
+        "accuracy_loss_points", general.points_lost(general.float_right), "points", "software", data
+    )
+    metrics += metric_rows(
+        "software",
+        float_mib=(facts["float_bytes"] / _MIB, "MiB"),
+        int8_mib=(facts["int8_bytes"] / _MIB, "MiB"),
+        mmacs=(facts["macs"] / 1e6, "M MAC"),
+    )
+    metrics += metric_rows(
+        "software",
+        farm.dataset,
+        farm_accuracy=(pruned.int8_right.mean(), "share"),
+        pruned_loss_points=(pruned.points_lost(farm.float_right).value, "points"),
+        pruned_mib=(pruned.facts["int8_bytes"] / _MIB, "MiB"),
+        pruned_mmacs=(pruned.facts["macs"] / 1e6, "M MAC"),
+    )
+    metrics += metric_rows("simulated", farm.dataset, pruned_latency_ms=(ms(pruned.run), "ms"))
+    metrics += metric_rows(
+        "synthesised",
+        **{name: (main[name], name) for name in RESOURCES},
+        fits=(int(main["fits"]), "yes or no"),
+        logic_ns=(main["logic_ns"], "ns"),
+        clock_mhz=(clock, "MHz, nominal"),
+    )
+    write_metrics(metrics, folder / "metrics.csv", paper)
+
+
+def _model_row(name: str, model: _Model, size_bytes: int, right: NDArray) -> dict[str, Any]:
+    return {
+        "model": name,
+        "data set": model.dataset,
+        "photos": len(right),
+        "MiB": size_bytes / _MIB,
+        "M MAC": model.facts["macs"] / 1e6,
+        "accuracy": right.mean(),
+    }

@@ -56,7 +56,7 @@ def suim_photos(folder: Path, split: str, height: int, width: int) -> Iterator[P
         yield Photo(f"{images.parent.name}/{path.stem}", frame, _SUIM_LABELS[4 * red + 2 * green + blue])
 
 
-def seeded_photos(count: int, split: str, height: int, width: int, cell: int) -> Iterator[Photo]:
+def seeded_scenes(count: int, split: str, height: int, width: int, cell: int) -> Iterator[Photo]:
     """Water above patches of textured ground, at the paper's three depths."""
     rows, columns = height // cell, width // cell
 
@@ -67,12 +67,12 @@ def seeded_photos(count: int, split: str, height: int, width: int, cell: int) ->
     for index in range(count):
         random = np.random.default_rng([split == "test", index])
         depth, light = list(_DEPTHS.items())[index % len(_DEPTHS)]
-        claims = np.stack([noise(columns / 1.5, rows) for _ in _SURFACES])
-        claims[0] += np.linspace(2.5, -2.5, rows)[:, None]
-        mask = claims.argmax(axis=0).astype(np.int8)
+        strengths = np.stack([noise(columns / 1.5, rows) for _ in _SURFACES])
+        strengths[0] += np.linspace(2.5, -2.5, rows)[:, None]
+        mask = strengths.argmax(axis=0).astype(np.int8)
         scene = np.empty((rows, columns, 3))
-        for label, (colour, strength, grain) in enumerate(_SURFACES):
-            surface = random.normal(colour, 15) + strength * noise(*grain)[..., None]
+        for label, (colour, texture, grain) in enumerate(_SURFACES):
+            surface = random.normal(colour, 15) + texture * noise(*grain)[..., None]
             scene[mask == label] = surface[mask == label]
         image = Image.fromarray((scene * light).clip(0, 255).astype(np.uint8))
         yield Photo(f"{split}/{index}", fit(image, (3, height, width)).transpose(1, 2, 0), mask, depth)

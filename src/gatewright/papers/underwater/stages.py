@@ -15,7 +15,7 @@ _LABEL_BITS = (len(CLASSES) - 1).bit_length()
 
 
 def tiler(raster: Mapping[str, int], queued: bool = False) -> dict[str, Any]:
-    """`queued` adds the registers that an ECP5 needs."""
+    """The stage before the network. `queued` adds the registers that an ECP5 needs."""
     width, height, cell, lanes = (raster[key] for key in ("width", "height", "cell", "pixels_per_beat"))
     side = GRID * cell
     if width % side or height % side or min(width, height) < 2 * side or width % lanes or lanes > cell:
@@ -24,13 +24,18 @@ def tiler(raster: Mapping[str, int], queued: bool = False) -> dict[str, Any]:
             f"beat. In `underwater.raster`, make both sides multiples of {side} (two or more), the width a "
             "multiple of `pixels_per_beat`, and `cell` no less than `pixels_per_beat`."
         )
-    common = [f"common/gw_{name}" for name in ("counter", "ram", "fifo")]
-    own = [f"underwater/gw_{name}" for name in ("cell_mean", "tile_order", "tiler")]
+    own = [RTL / "underwater" / f"gw_{name}.sv" for name in ("cell_mean", "tile_order", "tiler")]
     return {
         "module": "gw_tiler",
-        "files": [str(RTL / f"{name}.sv") for name in common + own],
-        "parameters": {"WIDTH": width, "HEIGHT": height, "GRID": GRID, "CELL": cell, "LANES": lanes}
-        | ({"QUEUED": 1} if queued else {}),
+        "files": list(map(str, own)),
+        "parameters": {
+            "WIDTH": width,
+            "HEIGHT": height,
+            "GRID": GRID,
+            "CELL": cell,
+            "LANES": lanes,
+            "QUEUED": int(queued),
+        },
         "reference": "gatewright.underwater.reference:tile_frames",
         "input": {"shape": [height, width, 3], "bits": 8, "lanes": 3 * lanes},
         "output": {"shape": [GRID**2, height // side, width // side, 3], "bits": 8, "lanes": 3},
@@ -47,6 +52,7 @@ def board_settings(raster: Mapping[str, int], board: Mapping[str, Any]) -> dict[
 
 
 def hazard_flag() -> dict[str, Any]:
+    """The stage after the network."""
     return {
         "module": "gw_hazard_flag",
         "files": [str(RTL / "underwater" / "gw_hazard_flag.sv")],

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
+from gatewright.papers.benchmark.settings import Layer, RandomNetwork
 from gatewright.training.quantise import export
 
 _CALIBRATION_SAMPLES = 32
@@ -29,12 +30,12 @@ _BY_AXES: dict[int, tuple[Any, Any, Any]] = {
 
 
 def write_network(spec: Mapping[str, Any], samples: int, seed: int, model: Path, inputs: Path) -> None:
-    """`spec` is an entry of the config's `networks`, or one of `published` with `cnv_bits`."""
+    """Write a network and its test vectors. `spec` is an entry of `networks`, or one with `cnv_bits`."""
     torch.manual_seed(seed)
     if bits := spec.get("cnv_bits"):
         network, shape = CNV(10, bits, bits, 8, 3), [3, 32, 32]
     else:
-        network, shape = _stack(spec), spec["input"]
+        network, shape = _stack(RandomNetwork(**spec)), spec["input"]
     for layer in network.modules():
         if isinstance(layer, _WEIGHTED):
             _draw_weights(layer)
@@ -46,49 +47,55 @@ def write_network(spec: Mapping[str, Any], samples: int, seed: int, model: Path,
         np.save(scratch, vectors.numpy())
 
 
-def _stack(spec: Mapping[str, Any]) -> nn.Module:
+def _stack(spec: RandomNetwork) -> nn.Module:
     def unsigned(kind: Any, bits: int, clip: float) -> nn.Module:
         return kind(Uint8ActPerTensorFloat, bit_width=bits, scaling_impl_type="const", scaling_init=clip)
 
     # Narrow range, as FINN's RTL needs on the DSP48E1.
     weights = Int8WeightPerTensorFloat.let(
-        bit_width=spec["weight_bits"], scaling_impl_type="const", scaling_init=1.0
+        bit_width=spec.weight_bits, scaling_impl_type="const", scaling_init=1.0
     )
-    layers = [unsigned(qnn.QuantIdentity, spec.get("input_bits", 8), 1.0)]
-    channels, *size = spec["input"]
-    for number, layer in enumerate(spec["layers"], start=1):
-        if "dense" in layer:
-            layers += [nn.Flatten()] * bool(size)
+    layers = [unsigned(qnn.QuantIdentity, spec.input_bits, 1.0)]
+    channels, *size = spec.input
+    for number, layer in enumerate(spec.layers, start=1):
+        if layer.dense:
+            if size:
+                layers.append(nn.Flatten())
             layers.append(
-                qnn.QuantLinear(channels * math.prod(size), layer["dense"], bias=False, weight_quant=weights)
+                qnn.QuantLinear(channels * math.prod(size), layer.dense, bias=False, weight_quant=weights)
             )
-            channels, size, norm = layer["dense"], [], nn.BatchNorm1d
+            channels, size, norm = layer.dense, [], nn.BatchNorm1d
         else:
             size = _size_after(size, layer, number)
             convolution, pool, norm = _BY_AXES[len(size)]
-            if "pool" in layer:
-                layers.append(pool(layer["pool"]))
+            if layer.pool:
+                layers.append(pool(layer.pool))
                 continue
-            geometry = {key: layer[key] for key in ("stride", "padding") if key in layer}
             layers.append(
                 convolution(
-                    channels, layer["conv"], layer["kernel"], bias=False, weight_quant=weights, **geometry
+                    channels,
+                    layer.conv,
+                    layer.kernel,
+                    layer.stride,
+                    layer.padding,
+                    bias=False,
+                    weight_quant=weights,
                 )
             )
-            channels = layer["conv"]
-        if number < len(spec["layers"]):
-            layers += [norm(channels), unsigned(qnn.QuantReLU, spec["activation_bits"], _CLIP)]
+            channels = layer.conv or channels
+        if number < len(spec.layers):
+            layers += [norm(channels), unsigned(qnn.QuantReLU, spec.activation_bits, _CLIP)]
     return nn.Sequential(*layers)
 
 
-def _size_after(size: Sequence[int], layer: Mapping[str, int], number: int) -> list[int]:
-    kernel = layer.get("pool") or layer["kernel"]
-    stride = layer.get("pool") or layer.get("stride", 1)
-    after = [(side + 2 * layer.get("padding", 0) - kernel) // stride + 1 for side in size]
+def _size_after(size: Sequence[int], layer: Layer, number: int) -> list[int]:
+    kernel = layer.pool or layer.kernel or 1
+    stride = layer.pool or layer.stride
+    after = [(side + 2 * layer.padding - kernel) // stride + 1 for side in size]
     if min(after, default=0) < 1:
         raise GatewrightError(
-            f"Layer {number}, {dict(layer)}, does not fit its input map of size {list(size)}. "
-            "Give a larger input or a smaller kernel, and put dense layers last."
+            f"Layer {number}, {layer.model_dump(exclude_unset=True)}, does not fit its input map of size "
+            f"{list(size)}. Give a larger input or a smaller kernel, and put dense layers last."
         )
     return after
 
@@ -114,7 +121,7 @@ def _calibrate(network: nn.Module, samples: Tensor) -> None:
 
 @torch.no_grad()
 def check_alive(network: nn.Module, vectors: Tensor) -> None:
-    """Zero weights and constant outputs would let synthesis remove hardware that a real network needs."""
+    """Refuse zero weights and constant outputs, which let synthesis remove needed hardware."""
     names = {layer: name for name, layer in network.named_modules()}
 
     def check(layer: Any, _: Any, output: Tensor) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,7 @@ from tqdm import tqdm
 
 from gatewright.data.samples import SPLITS, Samples, hold_out
 from gatewright.files import atomic_path
-from gatewright.papers.underwater.photos import OTHER, Photo, seeded_photos, suim_photos
+from gatewright.papers.underwater.photos import OTHER, Photo, seeded_scenes, suim_photos
 from gatewright.papers.underwater.stages import CLASSES, GRID
 from gatewright.underwater.reference import tile_frames
 
@@ -30,28 +29,31 @@ def tile_labels(mask: NDArray[np.int8], least_cover: float) -> NDArray[np.int64]
     return labels
 
 
-def prepare(
-    data: Mapping[str, Any],
-    raster: Mapping[str, int],
-    suim: Path | None,
-    *,
+def write_tiles(
     samples: Path,
     frames: Path,
     truth: Path,
+    *,
+    seeded_photos: Mapping[str, int],
+    least_cover: float,
+    validation_share: float,
+    width: int,
+    height: int,
+    cell: int,
+    suim: Path | None = None,
 ) -> None:
     """Write the labelled tiles, the test frames, and the labels of all their tiles with one photo to show."""
-    height, width, cell = raster["height"], raster["width"], raster["cell"]
 
     def photos(split: str) -> Iterator[Photo]:
         if suim:
             return suim_photos(suim, split, height, width)
-        return seeded_photos(data["seeded_photos"][split], split, height, width, cell)
+        return seeded_scenes(seeded_photos[split], split, height, width, cell)
 
     rows, test_frames = [], []
     for split in ("train", "test"):
         for photo in tqdm(photos(split), f"{split} photos", disable=None):
             tiles = tile_frames(photo.frame[None], grid=GRID, cell=cell)[0].transpose(0, 3, 1, 2)
-            rows.append((tiles, tile_labels(photo.mask, data["least_cover"]), split, photo.name, photo.group))
+            rows.append((tiles, tile_labels(photo.mask, least_cover), split, photo.name, photo.group))
             if split == "test":
                 test_frames.append(photo.frame)
     tiles, labels, splits, names, groups = map(np.array, zip(*rows, strict=True))
@@ -60,7 +62,7 @@ def prepare(
         column[kept.nonzero()[0]] for column in (splits.astype(np.array(SPLITS).dtype), names, groups)
     )
     training = np.flatnonzero(split_of == "train")
-    held = hold_out(name_of[training], labels[kept][training], data["validation_share"], seed=0)
+    held = hold_out(name_of[training], labels[kept][training], validation_share, seed=0)
     split_of[training[held]] = "validation"
     title = "SUIM" if suim else "seeded scenes (stand-in)"
     Samples(title, CLASSES, tiles[kept], labels[kept], split_of, name_of, group_of).save(samples)
@@ -70,8 +72,14 @@ def prepare(
         np.stack(test_frames, out=stored).flush()
     test = splits == "test"
     # Chosen by its true labels alone, so that the picture is no pick of a good result.
-    shown = int(
-        np.argmax([(len(set(row) - {OTHER}) * GRID**2 + np.sum(row != OTHER)) for row in labels[test]])
-    )
+    variety = [(len(set(row) - {OTHER}), np.sum(row != OTHER)) for row in labels[test]]
+    shown = variety.index(max(variety))
     with atomic_path(truth) as scratch:
         np.savez(scratch, labels=labels[test], shown=shown, name=names[test][shown], photo=test_frames[shown])
+
+
+def write_board_frames(frames: Path, chosen: Path, most: int) -> None:
+    """Keep at most so many of the test frames, evenly spaced."""
+    every = np.load(frames, mmap_mode="r")
+    with atomic_path(chosen) as scratch:
+        np.save(scratch, every[:: max(1, len(every) // most)][:most])
