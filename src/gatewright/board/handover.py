@@ -1,7 +1,5 @@
 """What other tools need beside a design's RTL: a file list, constraints, a FuseSoC core and a Zynq system."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 

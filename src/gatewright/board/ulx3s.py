@@ -1,7 +1,5 @@
 """A design behind a serial link on the ULX3S 85F, and its bitstream."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The tables and metrics of any classifier. Figures are means over the seeds unless a table has `seed`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any

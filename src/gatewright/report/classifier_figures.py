@@ -1,7 +1,5 @@
 """The figures of any classifier."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The measurements of one classifier: a trial for each seed and width, from training through to RTL."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path

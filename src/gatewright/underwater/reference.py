@@ -1,7 +1,5 @@
 """What the modules in rtl/underwater/ compute, in NumPy. Arguments are the modules' parameters."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The benchmark's networks: seeded random weights, with batch norm calibrated so that no layer is dead."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path

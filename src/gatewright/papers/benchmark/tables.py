@@ -1,7 +1,5 @@
 """The benchmark's tables and metrics.csv, from each build's metrics.json."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import geometric_mean

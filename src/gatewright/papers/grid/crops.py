@@ -1,7 +1,5 @@
 """Four classes cut from the photos, all with one size of window, so that blur gives no class away."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import chain, islice, zip_longest
 from pathlib import Path

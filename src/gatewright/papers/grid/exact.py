@@ -1,7 +1,5 @@
 """The roofline model's front by the back end's method: bisection on the period, and integer programs."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The roofline model's front by the paper's genetic algorithm, as pymoo's NSGA-II."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The paper's two networks. Batch norm, which folds into the requantisers, replaces AlexNet's LRN."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

@@ -1,7 +1,5 @@
 """Photos of insulators with boxes round them and their faults: real, or seeded drawings as stand-ins."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass

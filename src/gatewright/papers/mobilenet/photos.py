@@ -1,7 +1,5 @@
 """The experiment's two tasks as samples: ImageNet photos and potato leaves, or bundled digits for both."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Where the engine's time and resources go: by stage, by operation and by optimisation."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 

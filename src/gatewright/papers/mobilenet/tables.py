@@ -1,7 +1,5 @@
 """The experiment's metrics and tables, from its measurements."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

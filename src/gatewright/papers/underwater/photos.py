@@ -1,7 +1,5 @@
 """Photos with a class for each pixel: SUIM's, or seeded scenes that stand in for them."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The custom RTL around the network, as the hardware settings `before` and `after` describe it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Cut photos into the labelled tiles that training sees, and keep the test frames that the RTL is fed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 

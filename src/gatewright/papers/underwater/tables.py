@@ -1,7 +1,5 @@
 """The underwater experiment's results: those of any classifier, the flags, the paper's figures, a photo."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
