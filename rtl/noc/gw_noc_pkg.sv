@@ -12,7 +12,7 @@ package gw_noc_pkg;
     KIND_WEIGHT = 1,
     KIND_INSTRUCTION = 2,
     KIND_REPLY = 3
-  } kind_e;
+  } kind_t;
 
   // A mesh router has the four directions and then LOCAL: two links to its tree router, or one to its
   // core in a plain mesh. A tree router has its LEAVES cores and then those two links.

@@ -66,7 +66,9 @@ module gw_noc_pool_proof #(
     if (!rst_n) begin
       in_q <= int'(input_i) < PORTS ? input_i : '0;
       out_q <= int'(output_i) < PORTS ? output_i : '0;
-      {sent_q, owed_q, silent_q} <= '0;
+      sent_q <= '0;
+      owed_q <= '0;
+      silent_q <= '0;
     end
   end
 

@@ -31,24 +31,24 @@ module gw_riscv_neuron #(
 
   output logic fault_o
 );
-  localparam int CodeBits = $clog2(CODE_WORDS), DataBits = $clog2(DATA_WORDS);
-  if (CODE_WORDS != 1 << CodeBits || CodeBits < 8 || CodeBits > 14) begin : g_bad_code_words
+  localparam int CODE_BITS = $clog2(CODE_WORDS), DATA_BITS = $clog2(DATA_WORDS);
+  if (CODE_WORDS != 1 << CODE_BITS || CODE_BITS < 8 || CODE_BITS > 14) begin : g_bad_code_words
     $error("gw_riscv_neuron: CODE_WORDS must be a power of two from 256 to 16384");
   end
-  if (DATA_WORDS != 1 << DataBits || DataBits < 8 || DataBits > 14) begin : g_bad_data_words
+  if (DATA_WORDS != 1 << DATA_BITS || DATA_BITS < 8 || DATA_BITS > 14) begin : g_bad_data_words
     $error("gw_riscv_neuron: DATA_WORDS must be a power of two from 256 to 16384");
   end
 
   // In words. The processor sees both memories at the loader's addresses, and the registers at the top.
-  localparam logic [29:0] DataBase = 30'h8000;
-  localparam logic [15:0] Start = 16'hFFFF;
-  localparam logic [2:0] Request = 3'd0, Input = 3'd1, Potential = 3'd2, Spike = 3'd3, Fault = 3'd4;
+  localparam logic [29:0] DATA_BASE = 30'h8000;
+  localparam logic [15:0] START = 16'hFFFF;
+  localparam logic [2:0] REQUEST = 3'd0, INPUT = 3'd1, POTENTIAL = 3'd2, SPIKE = 3'd3, FAULT = 3'd4;
 
   function automatic logic in_code(logic [29:0] word);
-    return word >> CodeBits == '0;
+    return word >> CODE_BITS == '0;
   endfunction
   function automatic logic in_data(logic [29:0] word);
-    return word >> DataBits == DataBase >> DataBits;
+    return word >> DATA_BITS == DATA_BASE >> DATA_BITS;
   endfunction
 
   logic running_q;
@@ -61,13 +61,13 @@ module gw_riscv_neuron #(
 
   // Fetches decode 18 bits: the rest of the prefetcher's adder would be the longest path.
   assign unused_address_bits = {fetch_address[31:18], fetch_address[1:0], address[1:0]};
-  assign reads_request = accessed_q && is_register_q && !written_q && register_q == Request;
+  assign reads_request = accessed_q && is_register_q && !written_q && register_q == REQUEST;
   assign writes_register = accessed_q && is_register_q && written_q;
   // A stray store traps, so it may spoil a word. Only the registers' stores must be kept from the memory.
   assign stores = running_q && access && write && !address[16];
-  assign register = register_q == Input ? input_q : {15'd0, fresh_q, m_neuron_o};
+  assign register = register_q == INPUT ? input_q : {15'd0, fresh_q, m_neuron_o};
 
-  // A read of Request is answered only once an input has been taken, so the program never polls.
+  // A read of REQUEST is answered only once an input has been taken, so the program never polls.
   gw_riscv_cpu u_cpu (
     .clk,
     .running_i(running_q),
@@ -90,7 +90,7 @@ module gw_riscv_neuron #(
     .WORDS(CODE_WORDS)
   ) u_code (
     .clk,
-    .address_i(load_i ? load_address_i[CodeBits-1:0] : fetch_address[2+:CodeBits]),
+    .address_i(load_i ? load_address_i[CODE_BITS-1:0] : fetch_address[2+:CODE_BITS]),
     .write_i({4{load_i && in_code(30'(load_address_i))}}),
     .write_data_i(load_data_i),
     .read_data_o(instruction)
@@ -100,14 +100,14 @@ module gw_riscv_neuron #(
     .WORDS(DATA_WORDS)
   ) u_data (
     .clk,
-    .address_i(load_i ? load_address_i[DataBits-1:0] : address[2+:DataBits]),
+    .address_i(load_i ? load_address_i[DATA_BITS-1:0] : address[2+:DATA_BITS]),
     .write_i(load_i ? {4{in_data(30'(load_address_i))}} : bytes & {4{stores}}),
     .write_data_i(load_i ? load_data_i : write_data),
     .read_data_o(stored)
   );
 
   always_ff @(posedge clk) begin
-    if (load_i) running_q <= load_address_i == Start;
+    if (load_i) running_q <= load_address_i == START;
 
     fetched_q <= fetch;
     fetch_error_q <= !in_code(30'(fetch_address[17:2]));
@@ -125,19 +125,36 @@ module gw_riscv_neuron #(
     if (reads_request) waiting_q <= 1'b1;
     if ((reads_request || waiting_q) && !m_valid_o) s_ready_o <= 1'b1;
     if (s_valid_i && s_ready_o) begin
-      {waiting_q, s_ready_o} <= '0;
-      {m_neuron_o, input_q, fresh_q} <= {s_neuron_i, s_input_i, s_fresh_i};
+      waiting_q <= '0;
+      s_ready_o <= '0;
+      m_neuron_o <= s_neuron_i;
+      input_q <= s_input_i;
+      fresh_q <= s_fresh_i;
     end
 
     if (m_ready_i) m_valid_o <= 1'b0;
     if (writes_register) begin
-      if (register_q == Potential) m_potential_o <= write_data_q;
-      if (register_q == Spike) {m_valid_o, m_spike_o} <= {1'b1, write_data_q[0]};
-      if (register_q == Fault) fault_o <= 1'b1;
+      if (register_q == POTENTIAL) m_potential_o <= write_data_q;
+      if (register_q == SPIKE) begin
+        m_valid_o <= 1'b1;
+        m_spike_o <= write_data_q[0];
+      end
+      if (register_q == FAULT) fault_o <= 1'b1;
     end
 
-    if (!running_q) {fetched_q, accessed_q, taken_q, waiting_q, fault_o} <= '0;
+    if (!running_q) begin
+      fetched_q <= '0;
+      accessed_q <= '0;
+      taken_q <= '0;
+      waiting_q <= '0;
+      fault_o <= '0;
+    end
     if (!running_q || load_i) s_ready_o <= 1'b0;
-    if (!rst_n) {running_q, m_valid_o, s_ready_o, fault_o} <= '0;
+    if (!rst_n) begin
+      running_q <= '0;
+      m_valid_o <= '0;
+      s_ready_o <= '0;
+      fault_o <= '0;
+    end
   end
 endmodule

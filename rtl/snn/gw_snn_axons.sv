@@ -149,7 +149,11 @@ module gw_snn_axons
       kept_q <= learning_o ? '{spiked: 1'b0, level: trace.level} : '{spiked: 1'b1, level: stored.level};
     end
     if (!rst_n) begin
-      {valid_q, valid_o, sweeping_q, learning_o, mark_q} <= '0;
+      valid_q <= '0;
+      valid_o <= '0;
+      sweeping_q <= '0;
+      learning_o <= '0;
+      mark_q <= '0;
       ready_o <= 1'b1;
     end
   end

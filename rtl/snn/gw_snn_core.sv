@@ -50,7 +50,7 @@ module gw_snn_core
   trace_t trace;
   sum_t products[LANES], sum, value;
   logic [ID_BITS-1:0] first_id;
-  logic [7:0] current_leak;
+  logic [LEAK_BITS-1:0] current_leak;
   logic [15:0] count;
   logic [31:0] reply_word;
   logic [ROW_BITS-1:0] synapse_row, add_row;
@@ -188,10 +188,10 @@ module gw_snn_core
     .clear_o(clear),
     .take_index_o(take_index),
     .sum_i(sum),
-    .ask_o(ask),
-    .ask_ready_i(ask_ready),
-    .ask_index_o(ask_index),
-    .ask_current_o(ask_current),
+    .m_ask_valid_o(ask),
+    .m_ask_ready_i(ask_ready),
+    .m_ask_index_o(ask_index),
+    .m_ask_current_o(ask_current),
     .answer_i(answer),
     .answer_spike_i(answer_spike),
     .done_o(done),
@@ -216,9 +216,9 @@ module gw_snn_core
     .value_i(value),
     .reply_i(reply),
     .reply_word_i(reply_word),
-    .packet_o(m_packet_o),
-    .valid_o(m_valid_o),
-    .ready_i(m_ready_i),
+    .m_packet_o,
+    .m_valid_o,
+    .m_ready_i,
     .busy_o(encoder_busy)
   );
 
@@ -227,17 +227,20 @@ module gw_snn_core
       .clk,
       .rst_n,
       .write_i(write),
-      .ask_i(ask),
-      .ready_o(ask_ready),
-      .index_i(16'(ask_index)),
-      .current_i(ask_current),
-      .fresh_i(fresh),
+      .s_valid_i(ask),
+      .s_ready_o(ask_ready),
+      .s_index_i(16'(ask_index)),
+      .s_current_i(ask_current),
+      .s_fresh_i(fresh),
       .answer_o(answer),
       .spike_o(answer_spike),
       .fault_o
     );
   end else begin : g_no_riscv
-    assign {ask_ready, answer, answer_spike, fault_o} = 4'b1100;
+    assign ask_ready = 1'b1;
+    assign answer = 1'b1;
+    assign answer_spike = 1'b0;
+    assign fault_o = 1'b0;
   end
 
   always_ff @(posedge clk) begin

@@ -20,9 +20,9 @@ module gw_snn_encoder
   input sum_t value_i,
   input logic reply_i,
   input logic [31:0] reply_word_i,
-  output logic [PACKET_BITS-1:0] packet_o,
-  output logic valid_o,
-  input logic ready_i,
+  output logic [PACKET_BITS-1:0] m_packet_o,
+  output logic m_valid_o,
+  input logic m_ready_i,
   output logic busy_o
 );
   typedef struct packed {
@@ -38,8 +38,8 @@ module gw_snn_encoder
 
   assign push = fired_i || reply_i;
   assign pushed = '{reply: reply_i, index: index_i, word: reply_i ? reply_word_i : 32'(value_i)};
-  assign advance = enable_i && (!valid_o || ready_i);
-  assign busy_o = pushed_q || head_valid || valid_o;
+  assign advance = enable_i && (!m_valid_o || m_ready_i);
+  assign busy_o = pushed_q || head_valid || m_valid_o;
 
   gw_fifo #(
     .WIDTH($bits(entry_t)),
@@ -68,18 +68,21 @@ module gw_snn_encoder
     .data_o(targets)
   );
 
-  assign packet_o = reply_q ? {1'b1, CORES'(0), gw_noc_pkg::KIND_REPLY, payload_q}
+  assign m_packet_o = reply_q ? {1'b1, CORES'(0), gw_noc_pkg::KIND_REPLY, payload_q}
                             : {targets, gw_noc_pkg::KIND_SPIKE, payload_q};
 
   always_ff @(posedge clk) begin
     if (enable_i) pushed_q <= push;
     if (advance) begin
-      valid_o <= head_valid;
+      m_valid_o <= head_valid;
       reply_q <= head.reply;
-      payload_q <= head.reply ? {DO_READ, head.word} : {first_id_i + ID_BITS'(head.index), head.word[SUM_BITS-1:0]};
+      payload_q <= head.reply ? PAYLOAD_BITS'({DO_READ, head.word})
+                              : {first_id_i + ID_BITS'(head.index), head.word[SUM_BITS-1:0]};
     end
-    if (!rst_n) {pushed_q, valid_o} <= '0;
-    else
+    if (!rst_n) begin
+      pushed_q <= '0;
+      m_valid_o <= '0;
+    end else
       assert (room || !push)
       else $error("gw_snn_encoder: more than NEURONS reads between two marks");
   end

@@ -23,11 +23,11 @@ module gw_snn_manager
   output logic m_valid_o,
   input logic m_ready_i,
   // The network's port for the host.
-  output logic inject_valid_o,
-  input logic inject_ready_i,
-  input logic [BODY_BITS-1:0] eject_body_i,
-  input logic eject_valid_i,
-  output logic eject_ready_o,
+  output logic m_inject_valid_o,
+  input logic m_inject_ready_i,
+  input logic [BODY_BITS-1:0] s_eject_body_i,
+  input logic s_eject_valid_i,
+  output logic s_eject_ready_o,
   input logic network_idle_i,
   // The cores.
   input logic [CORES-1:0] called_i,
@@ -40,25 +40,25 @@ module gw_snn_manager
   // Cycles of calm that prove quiet: work takes this long to show in busy_q, or to pass to the network's flag.
   localparam int SETTLE = 3;
 
-  target_e target;
+  target_t target;
   logic [SETTLE-1:0] calm_q;
   logic [$clog2(CORES+1)-1:0] awake_q;
   logic [PAYLOAD_BITS-2:0] cycles_q;
   logic [PAYLOAD_BITS-1:0] report_q;
   logic command, quiet, mark, tick, busy_q;
 
-  assign target = target_e'(s_packet_i[32+:$bits(target_e)]);
+  assign target = target_t'(s_packet_i[32+:$bits(target_t)]);
   assign command = s_packet_i[PAYLOAD_BITS+:gw_noc_pkg::KIND_BITS] != gw_noc_pkg::KIND_SPIKE
                 && (target == DO_MARK || target == DO_TICK);
   assign quiet = &calm_q && !m_last_o;
   assign mark = s_valid_i && command && quiet;
   assign tick = mark && target == DO_TICK;
 
-  assign inject_valid_o = s_valid_i && !command;
-  assign s_ready_o = command ? quiet : inject_ready_i;
-  assign eject_ready_o = m_ready_i && !m_last_o;
-  assign m_valid_o = m_last_o || eject_valid_i;
-  assign m_body_o = m_last_o ? {gw_noc_pkg::KIND_REPLY, report_q} : eject_body_i;
+  assign m_inject_valid_o = s_valid_i && !command;
+  assign s_ready_o = command ? quiet : m_inject_ready_i;
+  assign s_eject_ready_o = m_ready_i && !m_last_o;
+  assign m_valid_o = m_last_o || s_eject_valid_i;
+  assign m_body_o = m_last_o ? {gw_noc_pkg::KIND_REPLY, report_q} : s_eject_body_i;
 
   always_ff @(posedge clk) begin
     busy_q <= |busy_i || !network_idle_i;
@@ -69,6 +69,13 @@ module gw_snn_manager
     cycles_q <= cycles_q + $bits(cycles_q)'(awake_q);
     m_last_o <= mark || (m_last_o && !m_ready_i);
     if (mark) report_q <= {|fault_i, cycles_q};
-    if (!rst_n) {calm_q, tick_o, enable_o, awake_q, cycles_q, m_last_o} <= '0;
+    if (!rst_n) begin
+      calm_q <= '0;
+      tick_o <= '0;
+      enable_o <= '0;
+      awake_q <= '0;
+      cycles_q <= '0;
+      m_last_o <= '0;
+    end
   end
 endmodule

@@ -6,9 +6,12 @@ package gw_snn_pkg;
   localparam int LANES = 16, LANE_BITS = 4;
   localparam int WEIGHT_BITS = 8, VALUE_BITS = 16, SUM_BITS = 24, POTENTIAL_BITS = 16, TRACE_BITS = 8;
   localparam int ID_BITS = 16, PAYLOAD_BITS = 40;
+  // A leak is in 2**-LEAK_BITS. With mode_t's `fine`, a potential keeps FRACTION_BITS below its unit.
+  localparam int LEAK_BITS = 16, FRACTION_BITS = 8;
 
   typedef logic signed [SUM_BITS-1:0] sum_t;
   typedef logic signed [POTENTIAL_BITS-1:0] potential_t;
+  typedef logic signed [POTENTIAL_BITS+FRACTION_BITS-1:0] fine_potential_t;
   typedef logic [LANES-1:0][WEIGHT_BITS-1:0] weights_t;
 
   // The payload of a spike: its neuron's number on the chip, and 1 or an activation.
@@ -17,8 +20,9 @@ package gw_snn_pkg;
     sum_t value;
   } event_t;
 
-  // Any other payload is {target, word}. A word goes to the core's write address, which then steps on.
-  typedef enum logic [7:0] {
+  // Any other payload is {extension, target, word}. A word goes to the core's write address, which then steps on.
+  // Only TO_NEURONS uses the extension.
+  typedef enum logic [3:0] {
     TO_ADDRESS,
     TO_PAGES,
     TO_AXONS,
@@ -34,12 +38,13 @@ package gw_snn_pkg;
     DO_READ,  // send the 32 bits of weights at the write address to the host
     DO_MARK,  // for the manager: answer once the chip is quiet
     DO_TICK  // and then also begin a time step
-  } target_e;
+  } target_t;
 
   typedef struct packed {
     logic valid;
-    target_e target;
+    target_t target;
     logic [23:0] address;
+    logic [3:0] extension;
     logic [31:0] word;
   } write_t;
 
@@ -50,10 +55,10 @@ package gw_snn_pkg;
     OP_UPDATE,  // one step of `count` neurons, from rest if `fresh`, sending nothing if `mute`
     OP_LEARN,  // STDP on `count` axons, without earlier traces if `fresh`
     OP_LOOP  // go back to `target`, `count` times, or always if that is 0
-  } opcode_e;
+  } opcode_t;
 
   typedef struct packed {
-    opcode_e opcode;
+    opcode_t opcode;
     logic [1:0] spare;
     logic mute;
     logic fresh;
@@ -69,13 +74,16 @@ package gw_snn_pkg;
     MODEL_CUSTOM,
     MODEL_RELU,
     MODEL_LINEAR
-  } model_e;
+  } model_t;
 
   typedef struct packed {
+    logic strict;  // a fine potential must pass the threshold, by the least fraction
+    logic [1:0] current_shift;  // the input is multiplied by 16**current_shift, so that a slow current can decay
+    logic fine;  // the potential keeps its fraction
     logic [4:0] shift;  // the input is divided by 2**shift, or Izhikevich's step lasts 2**-shift ms
     logic filtered;  // the input passes a leaky synaptic current
     logic subtract;  // a spike subtracts the threshold
-    model_e model;
+    model_t model;
   } mode_t;
 
   // Izhikevich's a (times the step, in 2**-16) and b (2**-15), and d and the first u (2**-15 mV).

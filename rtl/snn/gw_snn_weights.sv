@@ -34,7 +34,7 @@ module gw_snn_weights
   output logic [31:0] reply_word_o,
   output logic busy_o
 );
-  localparam int BANKS = $bits(weights_t) / 32, BANK_BITS = $clog2(BANKS), FRACTION_BITS = 4;
+  localparam int BANKS = $bits(weights_t) / 32, BANK_BITS = $clog2(BANKS), TRACE_FRACTION_BITS = 4;
   localparam int HIGHEST = 2 ** (WEIGHT_BITS - 1) - 1;
 
   weights_t weights, learnt_q;
@@ -74,8 +74,8 @@ module gw_snn_weights
 
   function automatic logic [WEIGHT_BITS-1:0] learnt(logic signed [WEIGHT_BITS-1:0] weight, trace_t post);
     logic signed [TRACE_BITS+1:0] change, moved;
-    change = (post.spiked ? 10'(pre.level) : '0) - (pre.spiked ? 10'(post.level) : '0) + 2 ** (FRACTION_BITS - 1);
-    moved = 10'(weight) + (change >>> FRACTION_BITS);
+    change = (post.spiked ? 10'(pre.level) : '0) - (pre.spiked ? 10'(post.level) : '0) + 2 ** (TRACE_FRACTION_BITS - 1);
+    moved = 10'(weight) + (change >>> TRACE_FRACTION_BITS);
     return moved > 10'(HIGHEST) ? WEIGHT_BITS'(HIGHEST) : moved < 10'(lowest_i) ? lowest_i : WEIGHT_BITS'(moved);
   endfunction
 
@@ -93,6 +93,10 @@ module gw_snn_weights
     if (valid_i && learning_i) post_row_q <= post_rows[row_i];
     if (add_o) for (int lane = 0; lane < LANES; lane++) products_o[lane] <= $signed(weights[lane]) * value_q;
     if (learn_q[1]) for (int lane = 0; lane < LANES; lane++) learnt_q[lane] <= learnt(weights[lane], post_row_q[lane]);
-    if (!rst_n) {add_o, learn_q, reply_o} <= '0;
+    if (!rst_n) begin
+      add_o <= '0;
+      learn_q <= '0;
+      reply_o <= '0;
+    end
   end
 endmodule

@@ -4,8 +4,6 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from gatewright.errors import GatewrightError
-
 _SIZES = {
     "cores": "cores of the chip, a multiple of 4 (default: 16)",
     "neurons": "neurons that a core holds (default: 512)",
@@ -28,6 +26,9 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("--steps", type=int, help="repeat inputs that have no time axis this often")
     parser.add_argument("--dt", type=float, help="seconds of a time step, for a NIR file")
     parser.add_argument("--mapper", choices=("round_robin", "ilp", "dp"), default="dp", help="default: dp")
+    parser.add_argument(
+        "--max-loss", type=float, metavar="PERCENT", help="the loss that rounding may cause (default: 5)"
+    )
     for name, meaning in _SIZES.items():
         parser.add_argument(f"--{name}", type=int, help=meaning)
     parser.set_defaults(run=run)
@@ -36,17 +37,17 @@ def add_parser(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from gatewright.blocks.snn.chip import Chip
     from gatewright.blocks.snn.own import read_network, run_network
+    from gatewright.fidelity import DEFAULT_MAX_LOSS, Loss
 
     chip = Chip(**{name: size for name in _SIZES if (size := getattr(arguments, name)) is not None})
-    chain, folder = read_network(arguments.model, arguments.dt), arguments.out.resolve()
-    try:
-        metrics = run_network(chain, arguments.inputs, arguments.steps, chip, arguments.mapper, folder)
-    except OSError as error:
-        raise GatewrightError(f"Cannot write the results to {arguments.out}: {error}") from None
-    print(
-        f"Wrote {metrics['samples']} output(s) to {arguments.out}; the RTL matched in every layer.\n"
-        f"{metrics['cores_used']} of {chip.cores} cores, {metrics['latency_cycles']:,.0f} cycles a sample."
+    max_loss = DEFAULT_MAX_LOSS if arguments.max_loss is None else arguments.max_loss
+    chain = read_network(arguments.model, arguments.dt)
+    metrics = run_network(
+        chain, arguments.inputs, arguments.steps, chip, arguments.mapper, max_loss, arguments.out
     )
-    if metrics["rounded_layers"]:
-        share = metrics["top1_agreement"]
-        print(f"The network was quantised. Its top class is the float network's in {share:.1%} of samples.")
+    print(
+        f"Wrote {metrics.samples} output(s) to {arguments.out}; the RTL matched in every layer.\n"
+        f"{metrics.cores_used} of {chip.cores} cores, {metrics.latency_cycles:,.0f} cycles a sample."
+    )
+    if metrics.rounded_layers:
+        print(f"The network was quantised: {Loss(metrics.loss_kind, metrics.loss_percent)}.")

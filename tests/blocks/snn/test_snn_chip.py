@@ -71,6 +71,21 @@ def test_recurrent_layers_with_synaptic_currents(simulator, chip, depth):
     check(simulator, chip, Network((40,), tuple(layers)), spikes(rng, 3, 4, 40))
 
 
+@pytest.mark.parametrize("fine", [False, True])
+def test_leaks_with_a_fraction(simulator, chip, fine):
+    rng = np.random.default_rng(0)
+    leaks = rng.integers(0, 1 << 16, (3, 20)) / 256 / rng.choice([1, 100], (3, 20))
+    layers = (
+        lif(rng, 20, 20, leak=leaks[0], fine=fine, shift=11, current_leak=3.3, current_shift=8, reset=None),
+        lif(rng, 20, 20, leak=leaks[1], fine=fine, strict=fine, shift=1),
+        lif(
+            rng, 20, 20, leak=leaks[2], fine=fine, model=Model.INTEGRATOR, bias=rng.integers(-3000, 3000, 20)
+        ),
+    )
+    result = check(simulator, chip, Network((20,), layers), spikes(rng, 2, 30, 20))
+    assert {-32768, 32767} <= set(result.activity.values[-1].ravel())
+
+
 def test_ann_mode(simulator, chip):
     rng = np.random.default_rng(0)
     hidden = Layer(weights(rng, 50, 30), (50,), Model.RELU, rng.integers(-9000, 9000, 50), shift=8)

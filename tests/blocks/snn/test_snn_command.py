@@ -42,8 +42,11 @@ def test_a_float_network_runs_and_its_results_can_be_replaced(command, tmp_path,
     assert "UPDATE" in (tmp_path / "out/program.txt").read_text()
 
     (tmp_path / "out/rtl/mine.sv").write_text("mine")
-    assert main([*command, "--steps", "6"]) == 1
+    assert main([*command, "--steps", "6"]) == 0
     assert (tmp_path / "out/rtl/mine.sv").read_text() == "mine"
+    (tmp_path / "out/program.txt").write_text("my notes")
+    assert main([*command, "--steps", "6"]) == 1
+    assert (tmp_path / "out/program.txt").read_text() == "my notes"
 
 
 @pytest.mark.parametrize(
@@ -51,6 +54,8 @@ def test_a_float_network_runs_and_its_results_can_be_replaced(command, tmp_path,
     [
         ([], "[samples, steps, 12], or [samples, 12] with --steps"),
         (["--steps", "0"], "--steps must be from 1"),
+        (["--steps", "4", "--dt", "1"], "Drop --dt"),
+        (["--steps", "4", "--max-loss", "nan"], "--max-loss is a percentage"),
         (["--steps", "4", "--cores", "6"], "cannot have 6 cores"),
         (["--steps", "4", "--axons", "32"], "However layer 2 is cut, a core needs 48 axons"),
     ],

@@ -73,11 +73,11 @@ def stock(pool, first, second):
 def require_close(chain, inputs, expected):
     """Exact in floats but for ties, and near once quantised."""
     assert expected.mean() > 0.03
-    assert np.mean(run_chain(chain, inputs)[0] == expected) > 0.995
+    assert np.mean(run_chain(chain, inputs) == expected) > 0.995
     lowered = lower(chain, inputs)
     _, *layers = run_model(lowered.network, lowered.encode(inputs)).values
     end = next(at for at, each in enumerate(chain.operators, 1) if isinstance(each, Neurons))
-    assert np.mean(layers[0] == run_chain(Chain(chain.input_shape, chain.operators[:end]), inputs)[0]) > 0.99
+    assert np.mean(layers[0] == run_chain(Chain(chain.input_shape, chain.operators[:end]), inputs)) > 0.99
     assert np.mean(layers[-1] == expected) > 0.95
     return lowered
 
@@ -156,12 +156,13 @@ def test_nir_file_gives_spikingjelly_s_spikes(tmp_path):
     }
     path, inputs = write_nir(tmp_path / "net.nir", nodes), spikes()
     require_close(read_nir(path, step), inputs, outputs(network, inputs))
-    with pytest.raises(GatewrightError, match=r"Layer 1: .*give the time step"):
-        lower(read_nir(path, 0.004), inputs)
+    with pytest.raises(GatewrightError, match=r"'lif' .* less than the time step .* --dt"):
+        read_nir(path, 0.004)
 
 
 def test_recurrent_nir_subgraph_with_synaptic_currents(simulator, chip, tmp_path):
-    rng, ones, inputs = np.random.default_rng(0), np.ones(20), spikes(shape=(10,))
+    # One moved spike spreads through the loop, so only many samples give a steady share.
+    rng, ones, inputs = np.random.default_rng(0), np.ones(20), spikes(300, shape=(10,))
     forward, back = rng.normal(0.1, 0.5, (20, 10)), rng.normal(0, 0.2, (20, 20))
     inner = {
         "input": nir.Input(np.array([20])),
@@ -174,14 +175,14 @@ def test_recurrent_nir_subgraph_with_synaptic_currents(simulator, chip, tmp_path
     edges = [("input", "lif"), ("lif", "loop"), ("loop", "lif"), ("lif", "output")]
     nodes = {"in": nir.Input(np.array([10])), "dense": nir.Linear(forward), "rnn": nir.NIRGraph(inner, edges)}
     path = write_nir(tmp_path / "net.nir", nodes | {"out": nir.Output(np.array([20]))})
-    current, v, fired, expected = *np.zeros((3, 6, 20)), []
+    current, v, fired, expected = *np.zeros((3, len(inputs), 20)), []
     for step in range(8):
         current = current / 2 + inputs[:, step] @ forward.T + fired @ back.T
         v = 0.75 * v + current
         expected.append(fired := v > 1)
         v = v * ~fired
     lowered = require_close(read_nir(path, 1.0), inputs, np.stack(expected, axis=1))
-    run_verified(simulator, compile_network(lowered.network, chip, inputs, "round_robin"), inputs)
+    run_verified(simulator, compile_network(lowered.network, chip, inputs, "round_robin"), inputs[:6])
 
 
 def test_what_the_chip_cannot_run_is_named(tmp_path):

@@ -16,7 +16,7 @@ from gatewright.blocks.snn import isa
 from gatewright.blocks.snn.chip import Chip
 from gatewright.blocks.snn.isa import LANES, WORD_BITS, Target, fields, writes
 from gatewright.blocks.snn.model import run_model
-from gatewright.blocks.snn.network import SUM_BITS, Layer, Model, Network, Stdp
+from gatewright.blocks.snn.network import SUM_BITS, Layer, Model, Network, Stdp, fine_leak
 from gatewright.blocks.snn.partition import Part, Partition, Tile, partition
 from gatewright.blocks.snn.traffic import listeners, spike_trace
 from gatewright.blocks.spiking.lif import POTENTIAL_BITS, Integers, signed_range
@@ -110,14 +110,17 @@ def _parameters(layer: Layer) -> Integers:
     if layer.model == Model.INTEGRATOR:
         # Firing only when saturated, and staying there, is the same as never firing.
         threshold = reset = layer.each(signed_range(POTENTIAL_BITS)[1])
-    low = fields((layer.each(layer.leak), 8), (layer.each(layer.bias), SUM_BITS))
-    return np.stack([low, fields((reset, POTENTIAL_BITS), (threshold, POTENTIAL_BITS))], axis=1)
+    leak = layer.each(fine_leak(layer.leak))
+    low = fields((leak, 4), (leak >> 8, 8), (layer.each(layer.bias), SUM_BITS))
+    high = fields((leak >> 4, 4), (reset, POTENTIAL_BITS), (threshold, POTENTIAL_BITS))
+    return np.stack([low, high], axis=1)
 
 
 def _registers(layer: Layer) -> list[Any]:
     rule = layer.stdp or Stdp()
     stdp = fields((rule.decay, 3), (rule.lowest, 8), (rule.depression, 8), (rule.potentiation, 8))
-    registers = [layer.current_leak or 0, stdp]
+    leak = fine_leak(layer.current_leak)
+    registers: list[Any] = [fields((leak, 8), (leak >> 8, 8)), stdp]
     if layer.model == Model.IZHIKEVICH:
         a, b, d, rest = layer.izhikevich.integers(layer.shift, int(layer.each(layer.reset)[0]))
         registers += [fields((a, 16), (b, 16)), d, rest]

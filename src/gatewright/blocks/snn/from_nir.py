@@ -16,6 +16,7 @@ from gatewright.blocks.snn.operators import Affine, Chain, Neurons, Operator
 from gatewright.errors import GatewrightError
 
 _NEURONS = (nir.IF, nir.I, nir.LIF, nir.LI, nir.CubaLIF, nir.CubaLI)
+_FLOAT32_ERROR = 1e-6
 _NO_CHAIN = "The chip runs a chain of layers, in which neurons may feed their own layer through one node."
 
 
@@ -51,7 +52,7 @@ def read_nir(path: Path, step_seconds: float) -> Chain:
                     chain = chain.then(operator)
             elif not isinstance(node, nir.Output):
                 chain = chain.then(_affine(node, shape))
-        except (GatewrightError, ValueError) as error:
+        except (GatewrightError, ValueError, TypeError, ZeroDivisionError) as error:
             raise GatewrightError(
                 f"Node {name!r} ({type(nodes[name]).__name__}) of {path}: {error}"
             ) from None
@@ -103,8 +104,8 @@ def _affine(node: Any, shape: Shape) -> Affine:
     if isinstance(node, (nir.Conv1d, nir.Conv2d)):
         pads = node.padding
         if isinstance(pads, (str, bytes)):
-            total = node.dilation * (np.array(node.weight.shape[2:]) - 1) * (pads in ("same", b"same"))
-            pads = [total // 2, total - total // 2]
+            total = node.dilation * (np.array(node.weight.shape[2:]) - 1)
+            pads = [total // 2, total - total // 2] if pads in ("same", b"same") else 0
         return ops.convolution(shape, node.weight, node.bias, node.stride, pads, node.dilation)
     raise GatewrightError("the chip has no such node. See docs/snn.md for what it runs.")
 
@@ -113,17 +114,25 @@ def _neurons(node: Any, shape: Shape, step: float, loop: Affine | None) -> list[
     def given(name: str) -> Any:
         return _each(getattr(node, name), shape)
 
+    def lost_share(name: str) -> Any:
+        if not np.all(given(name) * (1 + _FLOAT32_ERROR) >= step):
+            raise GatewrightError(
+                f"its {name} of {given(name).min():g} is less than the time step of {step:g}. "
+                "Give the --dt that it was trained with."
+            )
+        return np.minimum(step / given(name), 1)
+
     if loop and loop.matrix.shape[0] != math.prod(shape):
         raise GatewrightError(f"its recurrent weights are {list(loop.matrix.shape)}, not square.")
     if isinstance(node, (nir.IF, nir.I)):
         neurons, rest = Neurons(gain=step * given("r"), recurrent=loop), np.zeros(1)
     else:
         filtered = isinstance(node, (nir.CubaLIF, nir.CubaLI))
-        leak, rest = step / given("tau_mem" if filtered else "tau"), given("v_leak")
+        leak, rest = lost_share("tau_mem" if filtered else "tau"), given("v_leak")
         neurons = Neurons(leak, leak * given("r"), recurrent=loop)
         if filtered:
-            lost = step / given("tau_syn")
-            if not np.allclose(lost, lost[0]):
+            lost = lost_share("tau_syn")
+            if not np.allclose(lost, lost[0], atol=0):
                 raise GatewrightError("the neurons of a layer must share one tau_syn.")
             neurons = replace(neurons, gain=neurons.gain * lost * given("w_in"), current_leak=float(lost[0]))
     if not hasattr(node, "v_threshold"):

@@ -32,6 +32,10 @@ class _Signal:
     floored: bool = False
 
 
+def _is_constant(value: Any) -> bool:
+    return value is None or isinstance(value, np.ndarray)
+
+
 def _chain(value: Any) -> Chain:
     operators: list[Operator] = []
     while not isinstance(value, Chain):
@@ -65,10 +69,7 @@ def read_onnx(path: Path) -> Chain:
             given = [values[name] if name else None for name in node.input]
             if node.op_type == "Shape" and not isinstance(given[0], np.ndarray):
                 given = [np.empty((1, *values[node.input[0]].shape), np.float32)]
-            if (
-                all(value is None or isinstance(value, np.ndarray) for value in given)
-                and node.domain != DOMAIN
-            ):
+            if node.domain != DOMAIN and all(map(_is_constant, given)):
                 results: Any = runner.run_node(node, dict(zip(node.input, given, strict=True)))  # type: ignore[arg-type]
             else:
                 results = _apply(node, given)
@@ -92,15 +93,14 @@ def _apply(node: NodeProto, given: list[Any]) -> list[Any]:
     kind, options, first = node.op_type, attributes(node), given[0]
     if node.domain == DOMAIN and kind in ("LIF", "Integrator"):
         firing = {"threshold": options["threshold"], "reset": options.get("reset")} if kind == "LIF" else {}
-        neurons = Neurons(
-            options.get("leak", 0.0), options.get("gain", 1.0), whole=bool(options.get("whole")), **firing
-        )
+        leak, gain, whole = options.get("leak", 0.0), options.get("gain", 1.0), bool(options.get("whole"))
+        neurons = Neurons(leak, gain, whole=whole, clipped=whole, **firing)
         return [_Signal(first, neurons, first.shape)] * 2
     if kind in ("Identity", "Dropout") or (kind == "Cast" and isinstance(first, Form)):
         return [first]
     if kind in ELEMENTWISE and any(isinstance(value, Form) for value in given):
         return [elementwise(kind, given)]
-    varying = [value for value in given if not (value is None or isinstance(value, np.ndarray))]
+    varying = [value for value in given if not _is_constant(value)]
     if len(varying) > 1 or (varying[0] is not first and kind not in ("Add", "Sub", "Mul")):
         raise UnsupportedError("it joins two signals, and the chip runs a chain of layers", _REMEDY)
     signal = varying[0]

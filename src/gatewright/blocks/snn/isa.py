@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gatewright.blocks.snn.network import SUM_BITS, Layer, Model
+from gatewright.blocks.snn.network import SUM_BITS, Layer
 from gatewright.blocks.spiking.lif import Integers
 
 LANES = 16
@@ -32,7 +32,9 @@ def fields(*parts: tuple[ArrayLike, int]) -> Integers:
 
 
 def command(target: int, words: ArrayLike = 0) -> Integers:
-    return np.ravel(fields((target, PAYLOAD_BITS - WORD_BITS), (words, WORD_BITS)))
+    """A word's bits above its 32 go into the payload's extension, which only Target.NEURONS reads."""
+    extension = np.asarray(words, np.int64) >> WORD_BITS if target == Target.NEURONS else 0
+    return np.ravel(fields((extension, 4), (target, 4), (words, WORD_BITS)))
 
 
 def writes(target: int, words: ArrayLike, addresses: ArrayLike | None = None) -> Integers:
@@ -59,6 +61,8 @@ class Instruction:
     target: int = 0
     fresh: bool = False
     mute: bool = False
+    meaning: str = ""
+    """What a listing shows in place of the count."""
 
     @property
     def word(self) -> int:
@@ -67,13 +71,32 @@ class Instruction:
         )
 
     def __str__(self) -> str:
-        operand = f"{self.count}"
-        if self.opcode == Opcode.MODE:
-            operand = f"{Model(self.count & 7).name} shift {self.count >> 5}"
-            operand += " subtract" * (self.count >> 3 & 1) + " filtered" * (self.count >> 4 & 1)
-        elif self.opcode == Opcode.LOOP:
-            operand = f"to {self.target}, " + (f"{self.count} times" if self.count else "always")
-        return f"{Opcode(self.opcode).name:6} {operand}" + " fresh" * self.fresh + " mute" * self.mute
+        flags = [name for name in ("fresh", "mute") if getattr(self, name)]
+        return " ".join([f"{Opcode(self.opcode).name:6}", self.meaning or str(self.count), *flags])
+
+
+def _mode(layer: Layer) -> Instruction:
+    """Its operand is gw_snn_pkg's mode_t."""
+    subtract, filtered = layer.reset is None, layer.current_leak is not None
+    operand = fields(
+        (layer.strict, 1),
+        (layer.current_shift // 4, 2),
+        (layer.fine, 1),
+        (layer.shift, 5),
+        (filtered, 1),
+        (subtract, 1),
+        (layer.model, 3),
+    )
+    flags = {"subtract": subtract, "filtered": filtered, "fine": layer.fine, "strict": layer.strict}
+    words = [layer.model.name, f"shift {layer.shift}", *(name for name, is_set in flags.items() if is_set)]
+    if layer.current_shift:
+        words.append(f"current shift {layer.current_shift}")
+    return Instruction(Opcode.MODE, int(operand), meaning=" ".join(words))
+
+
+def _loop(target: int, times: int = 0) -> Instruction:
+    how_often = f"{times} times" if times else "always"
+    return Instruction(Opcode.LOOP, times, target, meaning=f"to {target}, {how_often}")
 
 
 def period(layers: Iterable[Layer], steps: int) -> int:
@@ -91,16 +114,14 @@ def instructions(
         learning = [Instruction(Opcode.LEARN, axons, fresh=fresh)] if layer.stdp else []
         return [Instruction(Opcode.UPDATE, neurons, fresh=fresh), *learning]
 
-    filtered = layer.current_leak is not None
-    mode = fields((layer.shift, 5), (filtered, 1), (layer.reset is None, 1), (layer.model, 3))
-    program = [Instruction(Opcode.MODE, int(mode)), Instruction(Opcode.WAIT, depth + 1)]
+    program = [_mode(layer), Instruction(Opcode.WAIT, depth + 1)]
     first, rest = len(program), ticks - steps + 1
     program += step(fresh=True)
     if steps > 1:
-        loop = [Instruction(Opcode.LOOP, steps - 2, len(program))] if steps > 2 else []
+        loop = [_loop(len(program), steps - 2)] if steps > 2 else []
         program += [Instruction(Opcode.WAIT, 1), *step(fresh=False), *loop]
     if layer.recurrent is not None:
         # The last step's own spikes must not reach the next sample.
         program += [Instruction(Opcode.WAIT, 1), Instruction(Opcode.UPDATE, neurons, mute=True)]
         rest -= 1
-    return [*program, Instruction(Opcode.WAIT, rest), Instruction(Opcode.LOOP, 0, first)]
+    return [*program, Instruction(Opcode.WAIT, rest), _loop(first)]

@@ -1,13 +1,14 @@
 """Graph optimisation and quantisation: a chain of operators to the layers that the chip runs.
 
 All that is affine between two layers of neurons is multiplied into one matrix, and zeros are dropped.
-A layer that is in whole numbers already stays as it is. Any other is scaled to 8-bit weights.
+A layer that is in whole numbers already, and fits the chip's, stays as it is. Any other is scaled so that
+its weights fill 8 bits and its potentials and currents do not saturate.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,10 @@ from scipy import sparse
 
 from gatewright.blocks.snn.network import (
     ACTIVATION_LIMIT,
+    CURRENT_SHIFTS,
+    FINE_LEAK_ONE,
+    FRACTION_BITS,
+    MOST_SHIFT,
     SUM_BITS,
     VALUE_BITS,
     WEIGHT_LIMIT,
@@ -29,33 +34,62 @@ from gatewright.blocks.snn.operators import (
     Chain,
     Floats,
     Neurons,
+    Peaks,
     Rectifier,
     SpikeMax,
-    run_chain,
     scaled,
+    trace_chain,
 )
-from gatewright.blocks.spiking.lif import LEAK_ONE, signed_range
+from gatewright.blocks.spiking.lif import LEAK_ONE, POTENTIAL_BITS, signed_range
 from gatewright.errors import GatewrightError
 
 _HIGHEST_THRESHOLD = 1 << 12
 _HIGHEST_POTENTIAL = 1 << 14
-"""Both leave room in 16 bits, for deep inhibition and for inputs beyond those of the calibration."""
+_HIGHEST_CURRENT = 1 << 22
+"""These leave room for rounding to move a peak, and for inputs beyond those of the calibration."""
 _HIGHEST_SUM = 0.9 * signed_range(SUM_BITS)[1]
-"""Leaves room for rounding."""
-_MOST_SHIFT = 19
+_MOST_SHIFT = MOST_SHIFT - max(CURRENT_SHIFTS)
+_LEAK_TOLERANCE = 0.01
+_CANDIDATES = 8
+
+
+class Stage(NamedTuple):
+    """The operators that become one layer."""
+
+    affine: Affine
+    neurons: Neurons | Rectifier | None
+    """None for a linear end."""
+    last: int
+    """The index of its last operator in the chain."""
+
+
+class LoweredLayer(NamedTuple):
+    layer: Layer
+    scale: float
+    """The output's whole number for a real 1."""
+    exact: bool
 
 
 @dataclass(frozen=True)
 class Lowered:
     network: Network
-    input_scale: float
-    output_scale: float
-    """The chip's whole number for a real 1."""
+    stages: tuple[Stage, ...]
+    scales: tuple[float, ...]
+    """The chip's whole number for a real 1, in the input and then in each layer's output."""
     rounded: tuple[int, ...]
     """The layers, counted from 1, whose numbers were rounded; 0 stands for the inputs."""
 
+    @property
+    def input_scale(self) -> float:
+        return self.scales[0]
+
+    @property
+    def output_scale(self) -> float:
+        return self.scales[-1]
+
     def encode(self, inputs: NDArray[Any]) -> NDArray[np.int32]:
-        return np.clip(np.rint(inputs * self.input_scale), *self.network.input_range).astype(np.int32)
+        """Inputs as the chip's whole numbers. `run_model` refuses any beyond the calibration's range."""
+        return np.rint(inputs.astype(float) * self.input_scale).astype(np.int32)
 
 
 def _is_whole(*arrays: Any) -> bool:
@@ -77,10 +111,9 @@ def _largest(matrix: sparse.csr_array) -> Floats:
     return abs(matrix).max(axis=1).toarray().ravel()
 
 
-def fused(chain: Chain, peaks: list[float]) -> Iterator[tuple[Affine, Neurons | Rectifier | None, float]]:
-    """Each layer's one affine map, its neurons (None for a linear end) and the peak of its output."""
+def fused(chain: Chain) -> Iterator[Stage]:
     pending, moved, spikes = scaled(chain.input_shape), False, False
-    for operator, peak in zip(chain.operators, peaks, strict=True):
+    for index, operator in enumerate(chain.operators):
         if isinstance(operator, Affine):
             pending = pending.then(operator)
             square = pending.matrix.shape[0] == pending.matrix.shape[1]
@@ -93,11 +126,11 @@ def fused(chain: Chain, peaks: list[float]) -> Iterator[tuple[Affine, Neurons | 
                     "Max pooling must follow spiking neurons directly. Use average pooling."
                 )
             pending, operator = operator.window, Neurons(threshold=1.0)
-        yield pending, operator, peak
+        yield Stage(pending, operator, index)
         spikes = isinstance(operator, Neurons) and operator.threshold is not None
         pending, moved = scaled(pending.shape), False
     if moved:
-        yield pending, None, peaks[-1]
+        yield Stage(pending, None, len(chain.operators) - 1)
 
 
 @dataclass(frozen=True)
@@ -108,6 +141,9 @@ class _Sums:
     bias: Floats
     shape: Shape
     most: Floats
+    highest: Floats
+    """Each neuron's largest sum for any input."""
+    recurrent: sparse.csr_array | None
 
     @classmethod
     def of(
@@ -117,109 +153,175 @@ class _Sums:
         if loop is not None:
             largest, sums = np.maximum(largest, _largest(loop)), sums + largest_sums(loop, 0, 1)
         with np.errstate(divide="ignore"):
-            return cls(matrix, bias, shape, np.minimum(WEIGHT_LIMIT / largest, _HIGHEST_SUM / sums))
+            return cls(
+                matrix, bias, shape, np.minimum(WEIGHT_LIMIT / largest, _HIGHEST_SUM / sums), sums, loop
+            )
 
     def whole_at(self, factor: float) -> bool:
         small = _largest(self.matrix).max() * factor <= WEIGHT_LIMIT
-        return bool(small) and _is_whole(self.matrix.data * factor, self.bias * factor)
+        fits = self.highest.max() * factor <= signed_range(SUM_BITS)[1]
+        return bool(small and fits) and _is_whole(self.matrix.data * factor, self.bias * factor)
 
     def layer(self, factors: Any, model: Model, offset: int = 0, **settings: Any) -> Layer:
         bias = _integers(self.bias * factors) + offset
         return Layer(_weights(self.matrix, factors), self.shape, model, bias, **settings)
 
 
-def _leak(share: Any) -> Any:
+def _leak(share: Any) -> tuple[Any, Any]:
+    """A share as a leak in 256ths, and the factor on the input that keeps the level at which it settles."""
     if not np.all((np.asarray(share) >= 0) & (np.asarray(share) <= 1 + 1e-6)):
         raise GatewrightError(
             f"Its neurons lose {np.min(share):.3g} to {np.max(share):.3g} of their potential in a step, "
-            "which must be from 0 to 1. For a NIR file, give the time step that it was trained with."
+            "which must be from 0 to 1."
         )
-    return np.minimum(_integers(np.multiply(share, LEAK_ONE)), LEAK_ONE - 1)
+    held = np.minimum(_integers(np.multiply(share, FINE_LEAK_ONE)), FINE_LEAK_ONE - 1) / FINE_LEAK_ONE
+    ratio = held / np.maximum(share, 1e-30)
+    # A neuron whose leak is finer still takes too long to settle for that level to matter.
+    return held * LEAK_ONE, np.where(abs(ratio - 1) < _LEAK_TOLERANCE, ratio, 1.0)
 
 
-def _scales(sums: _Sums, neurons: Neurons, peak: float) -> tuple[Any, int]:
+def _level(neurons: Neurons) -> Any:
+    """The larger magnitude of threshold and reset."""
+    return np.maximum(*(np.abs(0 if each is None else each) for each in (neurons.threshold, neurons.reset)))
+
+
+def _is_exact(sums: _Sums, neurons: Neurons, peaks: Peaks) -> bool:
+    """Whether the chip's whole numbers compute just what these neurons do."""
+    highest = signed_range(POTENTIAL_BITS)[1]
+    return bool(
+        sums.whole_at(1)
+        and _is_whole(neurons.threshold, neurons.reset, np.multiply(neurons.leak, LEAK_ONE))
+        and (neurons.whole or not np.any(neurons.leak))
+        and np.all(np.less(neurons.leak, 1))
+        and neurons.recurrent is None
+        and neurons.current_leak is None
+        and not (neurons.strict and neurons.reset is None)
+        and np.max(_level(neurons)) + int(neurons.strict) <= highest
+        and (neurons.clipped or np.max(peaks.potentials) <= highest)
+    )
+
+
+def _scales(sums: _Sums, neurons: Neurons, peaks: Peaks) -> tuple[Any, int]:
     """The potentials' whole number for a real 1, and the shift that lets the weights be finer than that."""
+    used = np.maximum(_level(neurons) / _HIGHEST_THRESHOLD, peaks.potentials / _HIGHEST_POTENTIAL)
     if neurons.threshold is None:
-        room = np.full(len(sums.most), _HIGHEST_POTENTIAL / (peak or 1))
-    else:
-        level = np.maximum(np.abs(neurons.threshold), np.abs(0 if neurons.reset is None else neurons.reset))
-        room = _HIGHEST_THRESHOLD / np.maximum(level, 1e-9)
-    spare = (sums.most / room)[np.isfinite(sums.most)]
+        used = used.max() or 1 / _HIGHEST_POTENTIAL
+    room, most = 1 / np.maximum(used, 1e-30), sums.most
+    if neurons.current_leak is not None:
+        most = np.minimum(most, _HIGHEST_CURRENT / np.maximum(peaks.currents, 1e-30))
+    spare = (most / room)[np.isfinite(sums.most)]
     shift = int(np.clip(np.ceil(np.log2(np.median(spare))), 0, _MOST_SHIFT)) if spare.size else 0
-    factors = np.minimum(sums.most / 2**shift, room)
+    factors = np.minimum(most / 2**shift, room)
     if neurons.threshold is None:
         return float(factors.min()), shift
-    # One factor a channel, so that its pixels still share their weights.
-    return np.repeat(factors.reshape(sums.shape[0], -1).min(axis=1), math.prod(sums.shape[1:])), shift
+    return _channel_factors(sums, neurons.threshold, factors, shift), shift
 
 
-def _neurons(affine: Affine, neurons: Neurons, reach: Any, peak: float) -> tuple[Layer, float, bool]:
-    gain, fires = scaled(affine.shape, neurons.gain).matrix, neurons.threshold is not None
-    if neurons.recurrent and not fires:
+def _channel_factors(sums: _Sums, threshold: Any, most: Floats, shift: int) -> Floats:
+    """Of the largest factors that make the threshold whole, the one that rounds the weights best.
+
+    A channel has one factor, so that its pixels still share their weights.
+    """
+    channels, levels = sums.shape[0], np.abs(threshold) * most
+    matrix = sums.matrix if sums.recurrent is None else sparse.hstack([sums.matrix, sums.recurrent])
+    candidates, errors = [], []
+    for lowered_by in range(_CANDIDATES):
+        whole = np.floor(levels + 1e-6) - lowered_by
+        factors = np.where(whole >= 1, most * whole / np.maximum(levels, 1), most)
+        candidates.append(factors.reshape(channels, -1).min(axis=1))
+        weight_factors = candidates[-1].repeat(len(most) // channels) * 2**shift
+        error = sparse.csr_array(matrix * weight_factors[:, None])
+        error.data = np.square(error.data - np.rint(error.data))
+        bias = sums.bias * weight_factors
+        squares = (error.sum(axis=1) + np.square(bias - np.rint(bias))) / np.square(weight_factors)
+        errors.append(squares.reshape(channels, -1).sum(axis=1))
+    return np.array(candidates)[np.argmin(errors, axis=0), np.arange(channels)].repeat(len(most) // channels)
+
+
+def _neuron_sums(affine: Affine, neurons: Neurons, gain: Any, reach: Any) -> _Sums:
+    """The input's map and the recurrent matrix, with the neurons' gain and drift folded in."""
+    gains, loop = scaled(affine.shape, gain * neurons.gain).matrix, neurons.recurrent
+    bias = gains @ (affine.bias + (loop.bias if loop else 0)) + gain * neurons.drift
+    recurrent = gains @ loop.matrix if loop else None
+    return _Sums.of(gains @ affine.matrix, bias, affine.shape, reach, recurrent)
+
+
+def _neurons(affine: Affine, neurons: Neurons, reach: Any, peaks: Peaks) -> LoweredLayer:
+    if neurons.recurrent and neurons.threshold is None:
         raise GatewrightError("Only spiking neurons can be recurrent.")
-    loop = gain @ neurons.recurrent.matrix if neurons.recurrent else None
-    bias = gain @ (affine.bias + (neurons.recurrent.bias if neurons.recurrent else 0)) + neurons.drift
-    sums = _Sums.of(gain @ affine.matrix, bias, affine.shape, reach, loop)
-    exact = sums.whole_at(1) and _is_whole(
-        neurons.threshold, neurons.reset, np.multiply(neurons.leak, LEAK_ONE)
-    )
-    exact &= (neurons.whole or not np.any(neurons.leak)) and loop is None and neurons.current_leak is None
-    factors, shift = (1.0, 0) if exact else _scales(sums, neurons, peak)
-    # Half a unit makes the shift round to the nearest, also once a synaptic current has summed it.
-    half = round(2**shift // 2 * (neurons.current_leak or 1))
-    current_leak = None if neurons.current_leak is None else int(_leak(neurons.current_leak))
-    leaks = {"leak": _leak(neurons.leak), "current_leak": current_leak}
-    layer = sums.layer(factors * 2**shift, Model.INTEGRATOR, half, shift=shift, **leaks)
-    if not fires:
-        return layer, factors, exact
-    # Rounded first, so that an error in the last bit does not move a whole threshold by one.
-    threshold = np.round(neurons.threshold * factors, 6)
+    (leak, gain), (current_leak, current_gain) = _leak(neurons.leak), _leak(neurons.current_leak or 0)
+    sums = _neuron_sums(affine, neurons, gain * current_gain, reach)
+    exact = _is_exact(sums, neurons, peaks)
+    factors, shift = (1.0, 0) if exact else _scales(sums, neurons, peaks)
+    weight_factors = factors * 2**shift
+    # Half a step of the fraction makes the shift round to the nearest, also once a current has summed it.
+    half = round(2**shift // 2 ** (FRACTION_BITS + 1) * (neurons.current_leak or 1))
+    layer = sums.layer(weight_factors, Model.INTEGRATOR, half, shift=shift, leak=leak, fine=not exact)
+    if neurons.current_leak is not None:
+        # Rounding at most doubles a weight.
+        largest = np.max(np.maximum(peaks.currents, sums.highest) * weight_factors) + half
+        extra = max((each for each in CURRENT_SHIFTS if largest * 2**each < _HIGHEST_CURRENT), default=0)
+        layer = replace(layer, current_leak=float(current_leak), current_shift=extra, shift=shift + extra)
+    if neurons.threshold is None:
+        return LoweredLayer(layer, factors, exact)
     firing = {
-        "threshold": _integers(np.floor(threshold) + 1 if neurons.strict else np.ceil(threshold)),
+        "threshold": _integers(neurons.threshold * factors) + int(neurons.strict and exact),
+        "strict": neurons.strict and not exact,
         "reset": None if neurons.reset is None else _integers(neurons.reset * factors),
-        "recurrent": None if loop is None else _weights(loop, factors * 2**shift),
+        "recurrent": None if sums.recurrent is None else _weights(sums.recurrent, weight_factors),
     }
-    exact &= not (neurons.strict and neurons.reset is None)
-    return replace(layer, model=Model.LIF, **firing), 1.0, exact
+    return LoweredLayer(replace(layer, model=Model.LIF, **firing), 1.0, exact)
 
 
-def _rectifier(sums: _Sums, rectifier: Rectifier, peak: float) -> tuple[Layer, float, bool]:
+def _rectifier(sums: _Sums, rectifier: Rectifier, peak: float) -> LoweredLayer:
     if rectifier.whole and rectifier.highest == ACTIVATION_LIMIT:
         for shift in range(SUM_BITS):
             if sums.whole_at(2.0**shift):
-                return sums.layer(2.0**shift, Model.RELU, shift=shift), 1.0, True
+                return LoweredLayer(sums.layer(2.0**shift, Model.RELU, shift=shift), 1.0, True)
     scale = min(ACTIVATION_LIMIT / (peak or 1), sums.most.min())
     shift = int(min(np.log2(sums.most.min() / scale), _MOST_SHIFT))
-    return sums.layer(scale * 2**shift, Model.RELU, 2**shift // 2, shift=shift), scale, False
+    return LoweredLayer(sums.layer(scale * 2**shift, Model.RELU, 2**shift // 2, shift=shift), scale, False)
+
+
+def _lower_stage(stage: Stage, scale: float, reach: tuple[int, int], peaks: Peaks) -> LoweredLayer:
+    """`scale` and `reach` are the input's whole number for a real 1, and its range."""
+    affine = replace(stage.affine, matrix=stage.affine.matrix / scale)
+    if isinstance(stage.neurons, Neurons):
+        return _neurons(affine, stage.neurons, reach, peaks)
+    sums = _Sums.of(affine.matrix, affine.bias, affine.shape, reach)
+    if stage.neurons:
+        return _rectifier(sums, stage.neurons, peaks.output)
+    exact = sums.whole_at(1)
+    factor = 1.0 if exact else float(sums.most.min())
+    return LoweredLayer(sums.layer(factor, Model.LINEAR), factor, exact)
+
+
+def _peaks(chain: Chain, calibration: NDArray[Any]) -> list[Peaks]:
+    with np.errstate(all="ignore"):
+        runs = [[peaks for _, peaks in trace_chain(chain, batch)] for batch in chain.batches(calibration)]
+    joined = [reduce(Peaks.joined, each) for each in zip(*runs, strict=True)]
+    if not all(np.isfinite(each.output + each.potentials + each.currents).all() for each in joined):
+        raise GatewrightError("The network gives a NaN or an infinity. Look for one among its parameters.")
+    return joined
 
 
 def lower(chain: Chain, calibration: NDArray[Any]) -> Lowered:
-    """`calibration` is inputs [samples, steps, ...]. It sets the range of inputs and of real activations."""
-    batch = chain.batch(calibration.shape[1])
-    chunks = np.split(calibration, range(batch, len(calibration), batch))
+    """`calibration` is inputs [samples, steps, ...]. It sets the range of inputs, states and activations."""
     low, high = min(float(calibration.min()), 0.0), max(float(calibration.max()), 1e-30)
-    scale, rounded, layers = 1.0, [], []
-    if not _is_whole(*chunks) or max(-low, high) > signed_range(VALUE_BITS)[1]:
-        scale, rounded = ACTIVATION_LIMIT / max(-low, high), [0]
-    reach = input_range = (round(low * scale), max(round(high * scale), 1))
-    input_scale, peaks = scale, np.max([run_chain(chain, chunk)[1] for chunk in chunks], axis=0)
-    if not np.isfinite(peaks).all():
-        raise GatewrightError("The network gives a NaN or an infinity. Look for one among its parameters.")
-    for number, (real, neurons, peak) in enumerate(fused(chain, peaks.tolist()), 1):
-        affine = replace(real, matrix=real.matrix / scale)
-        sums = _Sums.of(affine.matrix, affine.bias, affine.shape, reach)
+    scales, rounded, layers = [1.0], [], []
+    if not _is_whole(*chain.batches(calibration)) or max(-low, high) > signed_range(VALUE_BITS)[1]:
+        scales, rounded = [ACTIVATION_LIMIT / max(-low, high)], [0]
+    reach = input_range = (round(low * scales[0]), max(round(high * scales[0]), 1))
+    stages, peaks = tuple(fused(chain)), _peaks(chain, calibration)
+    for number, stage in enumerate(stages, 1):
         try:
-            if isinstance(neurons, Neurons):
-                layer, scale, exact = _neurons(affine, neurons, reach, peak)
-            elif neurons:
-                layer, scale, exact = _rectifier(sums, neurons, peak)
-            else:
-                exact = sums.whole_at(1)
-                scale = 1.0 if exact else float(sums.most.min())
-                layer = sums.layer(scale, Model.LINEAR)
+            layer, scale, exact = _lower_stage(stage, scales[-1], reach, peaks[stage.last])
         except GatewrightError as error:
             raise GatewrightError(f"Layer {number}: {error}") from None
         layers.append(layer)
-        rounded += [number] * (not exact)
+        scales.append(scale)
+        if not exact:
+            rounded.append(number)
         reach = layer.output_range()
-    return Lowered(Network(chain.input_shape, tuple(layers), input_range), input_scale, scale, tuple(rounded))
+    network = Network(chain.input_shape, tuple(layers), input_range)
+    return Lowered(network, stages, tuple(scales), tuple(rounded))

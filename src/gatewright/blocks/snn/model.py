@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 from gatewright.blocks.riscv.native import run_native
 from gatewright.blocks.snn.network import (
     ACTIVATION_LIMIT,
+    FINE_LEAK_ONE,
+    FRACTION_BITS,
     MILLIVOLT,
     SUM_BITS,
     WEIGHT_LIMIT,
     Layer,
     Model,
     Network,
+    fine_leak,
     require_range,
 )
 from gatewright.blocks.spiking.lif import POTENTIAL_BITS, Integers, fire, leaked, signed_range
@@ -51,9 +54,11 @@ def run_model(network: Network, inputs: NDArray[Any]) -> Activity:
     return Activity(values, learnt)
 
 
-def run_layer(layer: Layer, inputs: Values) -> Values:
+def run_layer(layer: Layer, inputs: Values, spare_bits: int = 0) -> Values:
+    """With `spare_bits`, potentials and currents are so much wider than the chip's."""
     samples, steps, _ = inputs.shape
-    neurons, outputs = _Neurons(layer, samples), np.empty((samples, steps, layer.size), np.int32)
+    neurons = _Neurons(layer, samples, spare_bits)
+    outputs = np.empty((samples, steps, layer.size), np.int32)
     for step in range(steps):
         sums = layer.weights @ inputs[:, step].T.astype(np.int64)
         if step and layer.recurrent is not None:
@@ -90,15 +95,16 @@ def _run_learning(layer: Layer, inputs: Values) -> tuple[Values, Integers]:
     return outputs, weights
 
 
-def _saturated(values: Integers) -> Integers:
-    return np.clip(values, *signed_range(SUM_BITS))
+def _saturated(values: Integers, bits: int = SUM_BITS) -> Integers:
+    return np.clip(values, *signed_range(bits))
 
 
 class _Neurons:
     """A layer's state for some samples at once."""
 
-    def __init__(self, layer: Layer, samples: int) -> None:
-        self.layer = layer
+    def __init__(self, layer: Layer, samples: int, spare_bits: int = 0) -> None:
+        self.layer, self.spare_bits = layer, spare_bits
+        self.leak, self.current_leak = fine_leak(layer.leak), fine_leak(layer.current_leak)
         self.v, self.u = np.zeros((2, samples, layer.size), np.int64)
         if layer.model == Model.IZHIKEVICH:
             self.v += layer.each(layer.reset)
@@ -109,18 +115,23 @@ class _Neurons:
         layer = self.layer
         current = sums + layer.each(layer.bias)
         if layer.current_leak is not None:
-            current = self.u = _saturated(leaked(self.u, layer.current_leak) + current)
+            charged = leaked(self.u, self.current_leak, FINE_LEAK_ONE) + (current << layer.current_shift)
+            current = self.u = _saturated(charged, SUM_BITS + self.spare_bits)
         if layer.model == Model.LINEAR:
             return current >> layer.shift
         if layer.model == Model.RELU:
             return np.clip(current >> layer.shift, 0, ACTIVATION_LIMIT)
         if layer.model == Model.IZHIKEVICH:
             return self._izhikevich(current)
-        charge = leaked(self.v, layer.leak) + (current >> layer.shift)
+        fraction, bits = FRACTION_BITS if layer.fine else 0, POTENTIAL_BITS + self.spare_bits
+        charge = leaked(self.v, self.leak, FINE_LEAK_ONE) + ((current << fraction) >> layer.shift)
         if layer.model == Model.INTEGRATOR:
-            self.v = np.clip(charge, *signed_range(POTENTIAL_BITS))
-            return self.v
-        spikes, self.v = fire(charge, layer.threshold, layer.reset)
+            lowest, highest = signed_range(bits)
+            self.v = np.clip(charge, lowest << fraction, highest << fraction)
+            return self.v >> fraction
+        reset = None if layer.reset is None else layer.each(layer.reset) << fraction
+        threshold = (layer.each(layer.threshold) << fraction) + int(layer.strict)
+        spikes, self.v = fire(charge, threshold, reset, bits + fraction)
         return spikes
 
     def _izhikevich(self, current: Integers) -> NDArray[np.bool_]:

@@ -13,12 +13,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gatewright.blocks.spiking.lif import POTENTIAL_BITS, Integers, signed_range
+from gatewright.blocks.spiking.lif import LEAK_ONE, POTENTIAL_BITS, Integers, signed_range
 from gatewright.errors import GatewrightError
 
 WEIGHT_LIMIT = 127
 VALUE_BITS, SUM_BITS = 16, 24
 ACTIVATION_LIMIT = 255
+FINE_LEAK_ONE = 1 << 16
+"""The chip holds a leak in these parts of the potential."""
+FRACTION_BITS = 8
+"""What a `fine` layer's potentials keep below their unit."""
+CURRENT_SHIFTS = (0, 4, 8, 12)
+MOST_SHIFT = 31
 MOST_NEURONS = 1 << 16
 """Inputs included: a packet names its neuron in 16 bits."""
 MILLIVOLT = 128
@@ -28,7 +34,7 @@ Shape = tuple[int, ...]
 
 
 class Model(IntEnum):
-    """As gw_snn_pkg's model_e. IF is LIF without a leak. RELU and LINEAR are ANN mode."""
+    """As gw_snn_pkg's model_t. IF is LIF without a leak. RELU and LINEAR are ANN mode."""
 
     LIF = 0
     INTEGRATOR = 1
@@ -45,6 +51,11 @@ def require_range(name: str, values: ArrayLike, low: int, high: int) -> None:
             f"{name} must be whole numbers from {low} to {high}, not {array.dtype} from {array.min()} to "
             f"{array.max()}."
         )
+
+
+def fine_leak(leak: ArrayLike | None) -> Integers:
+    """A layer's leak, which is in 256ths, as the chip holds it."""
+    return np.rint(np.multiply(0 if leak is None else leak, FINE_LEAK_ONE / LEAK_ONE)).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -99,11 +110,12 @@ class Layer:
     bias: ArrayLike = 0
     threshold: ArrayLike = signed_range(POTENTIAL_BITS)[1]
     leak: ArrayLike = 0
+    """The share of the potential that a step loses, in 256ths. It may have a fraction."""
     reset: ArrayLike | None = 0
     """None subtracts the threshold."""
     shift: int = 0
     """The summed input is divided by 2**shift; for an Izhikevich neuron, a step lasts 2**-shift ms."""
-    current_leak: int | None = None
+    current_leak: float | None = None
     """Where given, the input charges a synaptic current with this leak, and that charges the neuron."""
     recurrent: sparse.csr_array | None = None
     """[neurons, neurons]: weights from the layer's own output of the step before."""
@@ -111,6 +123,12 @@ class Layer:
     custom: Custom | None = None
     stdp: Stdp | None = None
     """Learns every weight of the matrix, zero or not, and keeps them from sample to sample."""
+    fine: bool = False
+    """Whether potentials keep a fraction. A slow neuron needs it, as a step changes it by under a unit."""
+    strict: bool = False
+    """Whether a fine neuron needs more than its threshold."""
+    current_shift: int = 0
+    """The summed input is first multiplied by 2**current_shift, so that a slow current can decay."""
 
     @property
     def size(self) -> int:
@@ -173,6 +191,9 @@ def _check(name: str, layer: Layer, inputs: int, low: int, high: int) -> None:
                 if layer.stdp
                 else largest_sums(weights, lowest, highest)
             )
+    if layer.current_shift not in (CURRENT_SHIFTS if layer.current_leak is not None else [0]):
+        raise GatewrightError(f"{name}'s current_shift needs a current_leak, and one of {CURRENT_SHIFTS}.")
+    sums *= 2**layer.current_shift
     if sums.max() > signed_range(SUM_BITS)[1]:
         raise GatewrightError(
             f"{name}'s sums can reach {sums.max():.0f}, which does not fit {SUM_BITS} bits. "
@@ -182,16 +203,20 @@ def _check(name: str, layer: Layer, inputs: int, low: int, high: int) -> None:
     require_range(f"{name}'s biases", layer.bias, *signed_range(SUM_BITS))
     require_range(f"{name}'s thresholds", layer.threshold, 0 if layer.reset is None else lowest, highest)
     require_range(f"{name}'s resets", 0 if layer.reset is None else layer.reset, lowest, highest)
-    require_range(f"{name}'s leaks", np.append(layer.leak, layer.current_leak or 0), 0, 255)
-    require_range(f"{name}'s shift", layer.shift, 0, SUM_BITS - 1)
+    leaks = fine_leak(np.append(layer.leak, layer.current_leak or 0))
+    if not 0 <= leaks.min() <= leaks.max() < FINE_LEAK_ONE:
+        raise GatewrightError(f"{name}'s leaks are in 256ths, and must be from 0 to under {LEAK_ONE}.")
+    require_range(f"{name}'s shift", layer.shift, 0, MOST_SHIFT)
     if (layer.model == Model.CUSTOM) != (layer.custom is not None):
         raise GatewrightError(f"{name} needs `custom` if, and only if, its model is CUSTOM.")
     if layer.custom and (layer.stdp or layer.recurrent is not None or layer.shift):
         raise GatewrightError(f"{name} has custom neurons, which take no STDP, recurrence or shift.")
     if layer.stdp and (layer.recurrent is not None or not layer.spiking):
         raise GatewrightError(f"{name} learns by STDP, so it must spike and cannot be recurrent.")
-    plain = layer.current_leak is None and not np.any(layer.leak)
+    plain = layer.current_leak is None and not np.any(layer.leak) and not layer.fine
     if layer.model not in (Model.LIF, Model.INTEGRATOR) and not plain:
-        raise GatewrightError(f"{name} has a leak, which only LIF neurons and integrators take.")
+        raise GatewrightError(f"{name} has a leak or is fine, which only LIF neurons and integrators take.")
+    if layer.strict and not (layer.fine and layer.model == Model.LIF):
+        raise GatewrightError(f"{name} is strict, which only fine LIF neurons can be.")
     if layer.model == Model.IZHIKEVICH and (layer.reset is None or np.ptp(layer.each(layer.reset))):
         raise GatewrightError(f"{name}'s Izhikevich neurons need one reset for all.")

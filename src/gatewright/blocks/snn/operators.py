@@ -6,8 +6,9 @@ Convolution, pooling, normalisation and reshaping are all one operator, a sparse
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from gatewright.blocks.snn.network import MOST_NEURONS, Shape
+from gatewright.blocks.spiking.lif import POTENTIAL_BITS, signed_range
 from gatewright.errors import GatewrightError
 
 Floats = NDArray[np.float64]
@@ -53,6 +55,8 @@ class Neurons:
     """Whether what leaks is rounded down, as on the chip."""
     current_leak: float | None = None
     recurrent: Affine | None = None
+    clipped: bool = False
+    """Whether the network itself clips v to 16 bits, as the chip does."""
 
 
 @dataclass(frozen=True)
@@ -85,16 +89,18 @@ class Chain:
         maps = [each.window if isinstance(each, SpikeMax) else each for each in self.operators]
         return next((each.shape for each in reversed(maps) if isinstance(each, Affine)), self.input_shape)
 
-    def batch(self, steps: int) -> int:
-        """How many samples to run at once."""
+    def batches(self, inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        """Inputs [samples, steps, ...] in parts that can run at once."""
         maps = [each for each in self.operators if isinstance(each, Affine)]
+        steps = inputs.shape[1]
         values = steps * max(math.prod(shape) for shape in [self.input_shape, *(each.shape for each in maps)])
         if values > MOST_VALUES:
             raise GatewrightError(
                 f"A sample of {steps:,} steps gives {values:,} values in one layer; the limit is "
                 f"{MOST_VALUES:,}. Cut it into shorter samples."
             )
-        return MOST_VALUES // values
+        size = MOST_VALUES // values
+        return np.split(inputs, range(size, len(inputs), size))
 
     def then(self, operator: Operator) -> Chain:
         return Chain(self.input_shape, (*self.operators, operator))
@@ -151,13 +157,13 @@ def convolution(
     out = ((sizes + before + after - dilation * (np.array(kernel) - 1) - 1) // stride + 1).tolist()
     require_size((filters, *out), weights[0].size)
     corners, taps = np.indices(out).reshape(len(out), -1).T, np.indices(kernel).reshape(len(out), -1).T
-    places = (corners * stride - before)[:, None] + taps * dilation
-    pixel, tap = np.nonzero(((places >= 0) & (places < sizes)).all(axis=2))
-    source = np.ravel_multi_index(tuple(places[pixel, tap].T), sizes)
-    own, other = np.indices((filters, depth))[..., None]
-    channel = own // (filters * depth // channels) * depth + other
+    positions = (corners * stride - before)[:, None] + taps * dilation
+    pixel, tap = np.nonzero(((positions >= 0) & (positions < sizes)).all(axis=2))
+    source = np.ravel_multi_index(tuple(positions[pixel, tap].T), sizes)
+    output, within_group = np.indices((filters, depth))[..., None]
+    channel = output // (filters * depth // channels) * depth + within_group
     values = weights.reshape(filters, depth, -1)[..., tap].astype(float)
-    where = (own * len(corners) + pixel).ravel(), (channel * math.prod(sizes) + source).ravel()
+    where = (output * len(corners) + pixel).ravel(), (channel * math.prod(sizes) + source).ravel()
     matrix = sparse.csr_array((values.ravel(), where), shape=(filters * len(corners), math.prod(shape)))
     return Affine(matrix, np.repeat(spread(bias, (filters,)), len(corners)), (filters, *out))
 
@@ -170,31 +176,59 @@ def pooling(shape: Shape, kernel: ArrayLike, strides: ArrayLike, pads: ArrayLike
     return convolution(shape, weights, 0.0, strides, pads)
 
 
-def run_chain(chain: Chain, inputs: NDArray[Any]) -> tuple[Floats, list[float]]:
-    """The outputs [samples, steps, neurons] in float64, and the largest magnitude after each operator."""
-    values, peaks = inputs.reshape(*inputs.shape[:2], -1).astype(float), []
+@dataclass(frozen=True)
+class Peaks:
+    """The largest magnitudes that one operator must hold."""
+
+    output: float
+    potentials: Floats | float = 0.0
+    """For each neuron."""
+    currents: Floats | float = 0.0
+
+    def joined(self, other: Peaks) -> Peaks:
+        return Peaks(*map(np.maximum, astuple(self), astuple(other)))
+
+
+def trace_chain(chain: Chain, inputs: NDArray[Any]) -> Iterator[tuple[Floats, Peaks]]:
+    """Each operator's outputs [samples, steps, neurons] in float64, and its peaks."""
+    values = inputs.reshape(*inputs.shape[:2], -1).astype(float)
     for operator in chain.operators:
+        states: list[Floats] = []
         if isinstance(operator, Neurons):
-            values = _run_neurons(operator, values)
+            values, *states = _run_neurons(operator, values)
         elif isinstance(operator, Rectifier):
             values = np.clip(np.floor(values) if operator.whole else values, 0, operator.highest)
         else:
             affine = operator.window if isinstance(operator, SpikeMax) else operator
             values = affine(values.reshape(-1, values.shape[2])).reshape(*values.shape[:2], -1)
             values = np.minimum(values, 1) if isinstance(operator, SpikeMax) else values
-        peaks.append(float(np.abs(values).max()))
-    return values, peaks
+        yield values, Peaks(float(np.abs(values).max()), *states)
 
 
-def _run_neurons(neurons: Neurons, inputs: Floats) -> Floats:
-    outputs, (v, current, output) = np.empty_like(inputs), np.zeros((3, *inputs[:, 0].shape))
+def run_chain(chain: Chain, inputs: NDArray[Any]) -> Floats:
+    """The outputs [samples, steps, neurons]."""
+    outputs, _ = deque(trace_chain(chain, inputs), maxlen=1).pop()
+    return outputs
+
+
+def _run_neurons(neurons: Neurons, inputs: Floats) -> tuple[Floats, Floats, Floats]:
+    """The outputs, and the largest potential and current that each neuron must hold."""
+    outputs = np.empty_like(inputs)
+    v, current, output, lowest, highest, rise, strongest = np.zeros((7, *inputs[:, 0].shape))
     kept = 0.0 if neurons.current_leak is None else 1 - neurons.current_leak
     for step in range(inputs.shape[1]):
         arriving = inputs[:, step] + (neurons.recurrent(output) if neurons.recurrent else 0)
         current = kept * current + neurons.gain * arriving + neurons.drift
-        output = v = v - (np.floor(v * neurons.leak) if neurons.whole else v * neurons.leak) + current
+        v = v - (np.floor(v * neurons.leak) if neurons.whole else v * neurons.leak) + current
+        output = v = np.clip(v, *signed_range(POTENTIAL_BITS)) if neurons.clipped else v
+        lowest, highest = np.minimum(lowest, v), np.maximum(highest, v)
+        rise, strongest = np.maximum(rise, v - lowest), np.maximum(strongest, np.abs(current))
         if neurons.threshold is not None:
             output = (v > neurons.threshold if neurons.strict else v >= neurons.threshold).astype(float)
             v = np.where(output, v - neurons.threshold if neurons.reset is None else neurons.reset, v)
         outputs[:, step] = output
-    return outputs
+    if neurons.threshold is not None:
+        # No spike depends on inhibition deeper than the neuron ever climbs, or on what a reset discards.
+        lowest = np.maximum(lowest, -rise)
+        highest = highest if neurons.reset is None else np.zeros_like(highest)
+    return outputs, np.maximum(highest, -lowest).max(axis=0), strongest.max(axis=0)

@@ -7,22 +7,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.blocks.snn.chip import Chip, write_design
+from gatewright.blocks.snn.comparison import compare
 from gatewright.blocks.snn.compiler import Program, compile_network
 from gatewright.blocks.snn.host import run_verified
 from gatewright.blocks.snn.isa import LANES, MOST_COUNT
 from gatewright.blocks.snn.lower import lower
 from gatewright.blocks.snn.network import Shape
-from gatewright.blocks.snn.operators import Chain, Neurons, run_chain
+from gatewright.blocks.snn.operators import Chain, Neurons
 from gatewright.data.arrays import load_arrays
-from gatewright.design import MANIFEST, Design
 from gatewright.eda.simulate import build_simulator
 from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path, require_only
+from gatewright.fidelity import OutputKind
+from gatewright.outputs import writing_folder
 from gatewright.paths import cache_dir
-from gatewright.records import write_record
+from gatewright.records import Record
 
 _FILES = ("outputs.npy", "metrics.json", "program.txt", "load.bin", "inputs.csv")
-_PROFILE, _STALLED = 20, 4
+_PROFILED_SAMPLES, _STALLED_SAMPLES = 20, 4
+
+
+class Metrics(Record):
+    samples: int
+    steps: int
+    cores_used: int
+    latency_cycles: float
+    longest_cycles: int
+    load_cycles: int
+    input_scale: float
+    output_scale: float
+    rounded_layers: tuple[int, ...]
+    top1_agreement: float
+    loss_kind: OutputKind
+    loss_percent: float
 
 
 def read_network(path: Path, step_seconds: float | None) -> Chain:
@@ -35,6 +51,8 @@ def read_network(path: Path, step_seconds: float | None) -> Chain:
                 "export with 1e-4."
             )
         return read_nir(path, step_seconds)
+    if step_seconds is not None:
+        raise GatewrightError(f"{path} is read as ONNX, which describes one time step itself. Drop --dt.")
     from gatewright.blocks.snn.from_onnx import read_onnx
 
     return read_onnx(path)
@@ -59,14 +77,6 @@ def read_inputs(path: Path, shape: Shape, steps: int | None, timed: bool) -> NDA
     return np.broadcast_to(inputs[:, None], (len(inputs), steps or 1, *shape))
 
 
-def require_replaceable(folder: Path) -> None:
-    own = []
-    if (folder / "rtl" / MANIFEST).is_file() and (folder / "program.txt").is_file():
-        sources = [MANIFEST, *Design.load(folder / "rtl").files]
-        own = [*_FILES, "rtl", *(f"rtl/{name}" for name in sources)]
-    require_only(folder, (folder / name for name in own), "a chip's results")
-
-
 def _input_table(program: Program) -> str:
     """What a host needs to make its own input packets."""
     masks = [int.from_bytes(row, "little") for row in np.packbits(program.routes, axis=1, bitorder="little")]
@@ -77,41 +87,40 @@ def _input_table(program: Program) -> str:
 
 
 def run_network(
-    chain: Chain, path: Path, steps: int | None, chip: Chip, mapper: str, folder: Path
-) -> dict[str, Any]:
-    """Run the inputs at `path`, write the results, and return metrics.json."""
-    require_replaceable(folder)
+    chain: Chain, path: Path, steps: int | None, chip: Chip, mapper: str, max_loss: float, out: Path
+) -> Metrics:
+    """Run the inputs at `path` on the RTL, and write the results into `out`."""
+    if not max_loss >= 0:
+        raise GatewrightError(f"--max-loss is a percentage from 0 on, not {max_loss:g}.")
     timed = any(isinstance(operator, Neurons) for operator in chain.operators)
     inputs = read_inputs(path, chain.input_shape, steps, timed)
-    lowered, batch = lower(chain, inputs), chain.batch(inputs.shape[1])
-    program = compile_network(lowered.network, chip, lowered.encode(inputs[: min(batch, _PROFILE)]), mapper)
-    outputs, cycles, agreeing = [], [], 0
-    with atomic_path(folder) as scratch:
-        simulator = build_simulator(write_design(chip, scratch / "rtl"), cache_dir() / "snn")
-        for first in range(0, len(inputs), batch):
-            chosen = inputs[first : first + batch]
-            result = run_verified(simulator, program, lowered.encode(chosen), _STALLED)
+    lowered, batches = lower(chain, inputs), chain.batches(inputs)
+    loss, agreement = compare(chain, lowered, inputs, max_loss)
+    program = compile_network(lowered.network, chip, lowered.encode(batches[0][:_PROFILED_SAMPLES]), mapper)
+    outputs, cycles = [], []
+    with writing_folder(out, "snn", _FILES) as folder:
+        simulator = build_simulator(write_design(chip, folder / "rtl"), cache_dir() / "snn")
+        for batch in batches:
+            result = run_verified(simulator, program, lowered.encode(batch), _STALLED_SAMPLES)
             outputs.append((result.activity.values[-1] / lowered.output_scale).astype(np.float32))
-            cycles.append(result.cycles)
-            ours, exact = (
-                each.sum(axis=1).argmax(axis=1) for each in (outputs[-1], run_chain(chain, chosen)[0])
-            )
-            agreeing += int(np.sum(ours == exact))
-        metrics = {
-            "samples": len(inputs),
-            "steps": program.steps,
-            "cores_used": len(program.cores),
-            "latency_cycles": float(np.concatenate(cycles).mean()),
-            "longest_cycles": int(np.concatenate(cycles).max()),
-            "load_cycles": result.load_cycles,
-            "input_scale": lowered.input_scale,
-            "output_scale": lowered.output_scale,
-            "rounded_layers": lowered.rounded,
-            "top1_agreement": agreeing / len(inputs),
-        }
-        np.save(scratch / "outputs.npy", np.concatenate(outputs).reshape(*inputs.shape[:2], *chain.shape))
-        program.load_packets().tofile(scratch / "load.bin")
-        (scratch / "program.txt").write_text(program.listing())
-        (scratch / "inputs.csv").write_text(_input_table(program))
-        write_record(scratch / "metrics.json", metrics)
+            cycles += result.cycles.tolist()
+        metrics = Metrics(
+            samples=len(inputs),
+            steps=program.steps,
+            cores_used=len(program.cores),
+            latency_cycles=float(np.mean(cycles)),
+            longest_cycles=max(cycles),
+            load_cycles=result.load_cycles,
+            input_scale=lowered.input_scale,
+            output_scale=lowered.output_scale,
+            rounded_layers=lowered.rounded,
+            top1_agreement=agreement,
+            loss_kind=loss.kind,
+            loss_percent=loss.percent,
+        )
+        np.save(folder / "outputs.npy", np.concatenate(outputs).reshape(*inputs.shape[:2], *chain.shape))
+        program.load_packets().tofile(folder / "load.bin")
+        (folder / "program.txt").write_text(program.listing())
+        (folder / "inputs.csv").write_text(_input_table(program))
+        metrics.save(folder / "metrics.json")
     return metrics

@@ -42,6 +42,7 @@ class Cell:
     excess: Floats | None = None
     """The form that is compared with zero."""
     strict: bool = False
+    clipped: bool = False
     after: Floats | None = None
     """The form of the state output."""
 
@@ -69,12 +70,13 @@ class Cell:
             raise _refusal("what is rounded is not the leak")
         charging = (self.rounded_leak if whole else 1 - quiet[V], quiet[X], quiet[ONE])
         if self.excess is None:
-            return Neurons(*charging, whole=whole)
+            return Neurons(*charging, whole=whole, clipped=self.clipped)
         threshold = quiet[ONE] - self.excess[QUIET, ONE]
         subtracts = _same(fired, self.excess[QUIET])
         if not _same(self.excess[QUIET, :ONE], quiet[:ONE]) or not (subtracts or _same(fired[:ONE], 0)):
             raise _refusal("its potential is not what fires and is then reset")
-        return Neurons(*charging, threshold, None if subtracts else fired[ONE], self.strict, whole)
+        reset = None if subtracts else fired[ONE]
+        return Neurons(*charging, threshold, reset, self.strict, whole, clipped=self.clipped)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +108,10 @@ def elementwise(operator: str, values: list[Any]) -> Form:
     cells = [value.cell for value in values if isinstance(value, Form)]
     cell = next((cell for cell in cells if cell.source is None), cells[0])
     if operator == "Clip":
-        if [None if each is None else float(each) for each in values[1:]] != list(
-            signed_range(POTENTIAL_BITS)
-        ):
+        limits = tuple(None if each is None else float(each) for each in values[1:])
+        if limits != signed_range(POTENTIAL_BITS):
             raise _refusal(f"it is clipped to another range than that of {POTENTIAL_BITS} bits")
+        values[0].cell.clipped = True
         return values[0]
     first, *others = (cell.terms(value) for value in values)
     if operator == "Neg":
@@ -127,7 +129,7 @@ def elementwise(operator: str, values: list[Any]) -> Form:
             raise _refusal("it has two thresholds")
         cell.excess, cell.strict = first - second, operator == "Greater"
         return Form(cell, cell.symbol(ONE, np.array([[0.0], [1.0]])))
-    if operator == "Mul" and second[:, :ONE].any() or operator == "Where":  # noqa: RUF021
+    if operator == "Where" or (operator == "Mul" and second[:, :ONE].any()):
         first, second = second, first
     if second[:, :ONE].any():
         raise _refusal("it is not linear in its input and potential")

@@ -14,8 +14,8 @@ def signed_range(bits: int) -> tuple[int, int]:
     return -(1 << (bits - 1)), (1 << (bits - 1)) - 1
 
 
-def leaked(potential: Integers, leak: ArrayLike) -> Integers:
-    return potential - potential * np.asarray(leak, np.int64) // LEAK_ONE
+def leaked(potential: Integers, leak: ArrayLike, one: int = LEAK_ONE) -> Integers:
+    return potential - potential * np.asarray(leak, np.int64) // one
 
 
 def fire(
