@@ -31,9 +31,9 @@ module gw_axi_bursts #(
   output logic valid_o,
   input logic ready_i
 );
-  localparam int Size = $clog2(DATA_BITS / 8);
-  localparam int CountBits = LENGTH_BITS > 12 ? LENGTH_BITS : 12;
-  if (DATA_BITS != 8 << Size || DATA_BITS > 1024) begin : g_check_data
+  localparam int SIZE = $clog2(DATA_BITS / 8);
+  localparam int COUNT_BITS = LENGTH_BITS > 12 ? LENGTH_BITS : 12;
+  if (DATA_BITS != 8 << SIZE || DATA_BITS > 1024) begin : g_check_data
     $error("gw_axi_bursts: DATA_BITS must be a power of two from 8 to 1024");
   end
   if (MAX_BURST < 1 || MAX_BURST > 256) begin : g_check_burst
@@ -43,16 +43,16 @@ module gw_axi_bursts #(
   // Lengths count from zero, as AXI's do.
   logic busy_q;
   logic [31:0] address_q;
-  logic [CountBits-1:0] left_q;
+  logic [COUNT_BITS-1:0] left_q;
   logic [11:0] page_left;
   logic [7:0] longest;
-  assign page_left = ~address_q[11:0] >> Size;
+  assign page_left = ~address_q[11:0] >> SIZE;
   assign longest = page_left < 12'(MAX_BURST) ? 8'(page_left) : 8'(MAX_BURST - 1);
-  assign issue_last_o = left_q <= CountBits'(longest);
+  assign issue_last_o = left_q <= COUNT_BITS'(longest);
   assign issue_len_o = issue_last_o ? 8'(left_q) : longest;
   assign issue_o = busy_q && room_i && (!valid_o || ready_i);
   assign cmd_ready_o = !busy_q;
-  assign size_o = 3'(Size);
+  assign size_o = 3'(SIZE);
   assign burst_o = 2'b01;
 
   always_ff @(posedge clk) begin
@@ -60,15 +60,20 @@ module gw_axi_bursts #(
     if (!busy_q) begin
       busy_q <= cmd_valid_i;
       address_q <= cmd_address_i;
-      left_q <= CountBits'(cmd_words_i) - 1'b1;
+      left_q <= COUNT_BITS'(cmd_words_i) - 1'b1;
       issue_tag_o <= cmd_tag_i;
     end else if (issue_o) begin
-      {valid_o, addr_o, len_o} <= {1'b1, address_q, issue_len_o};
+      valid_o <= 1'b1;
+      addr_o <= address_q;
+      len_o <= issue_len_o;
       busy_q <= !issue_last_o;
-      address_q <= address_q + ((32'(longest) + 32'd1) << Size);
-      left_q <= left_q + ~CountBits'(longest);
+      address_q <= address_q + ((32'(longest) + 32'd1) << SIZE);
+      left_q <= left_q + ~COUNT_BITS'(longest);
     end
-    if (!rst_n) {busy_q, valid_o} <= '0;
+    if (!rst_n) begin
+      busy_q <= '0;
+      valid_o <= '0;
+    end
   end
 
   assert property (@(posedge clk) disable iff (!rst_n)

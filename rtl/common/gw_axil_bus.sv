@@ -35,7 +35,7 @@ module gw_axil_bus #(
   if (ADDRESS_BITS < 3) begin : g_bad_address_bits
     $error("gw_axil_bus: ADDRESS_BITS must be at least 3");
   end
-  localparam logic [1:0] Okay = 2'b00, Refused = 2'b10;
+  localparam logic [1:0] OKAY = 2'b00, SLVERR = 2'b10;
 
   logic whole;
   assign whole = &s_axil_wstrb && s_axil_awaddr[1:0] == '0;
@@ -51,14 +51,19 @@ module gw_axil_bus #(
     if (s_axil_awready) begin
       write_address_o <= s_axil_awaddr[ADDRESS_BITS-1:2];
       write_data_o <= s_axil_wdata;
-      s_axil_bresp <= whole ? Okay : Refused;
+      s_axil_bresp <= whole ? OKAY : SLVERR;
     end
 
     s_axil_rvalid <= s_axil_rvalid ? !s_axil_rready : s_axil_arvalid;
     if (s_axil_arready) begin
       s_axil_rdata <= read_data_i;
-      s_axil_rresp <= s_axil_araddr[1:0] == '0 ? Okay : Refused;
+      s_axil_rresp <= s_axil_araddr[1:0] == '0 ? OKAY : SLVERR;
     end
-    if (!rst_n) {s_axil_awready, s_axil_bvalid, s_axil_rvalid, write_o} <= '0;
+    if (!rst_n) begin
+      s_axil_awready <= '0;
+      s_axil_bvalid <= '0;
+      s_axil_rvalid <= '0;
+      write_o <= '0;
+    end
   end
 endmodule

@@ -65,4 +65,9 @@ module gw_crossing #(
     head_gray_q <= gray(head_d);
     tail_seen_q <= m_rst_n ? {tail_seen_q[0], tail_gray_q} : '0;
   end
+
+  assert property (@(posedge s_clk) disable iff (!s_rst_n) $onehot0(tail_gray_q ^ gray(tail_d)))
+  else $error("gw_crossing: more than one bit of the tail changed at once");
+  assert property (@(posedge m_clk) disable iff (!m_rst_n) $onehot0(head_gray_q ^ gray(head_d)))
+  else $error("gw_crossing: more than one bit of the head changed at once");
 endmodule

@@ -52,26 +52,28 @@ module gw_fifo #(
   end
 
   if (LATE_READY) begin : g_late
-    logic [ADDRESS_BITS-1:0] second_q;  // head + 1
+    logic [ADDRESS_BITS-1:0] head_q, second_q, tail_q;  // second_q is head_q + 1
     logic [ADDRESS_BITS:0] held_q;
     logic left_q;
 
+    assign head = head_q;
+    assign tail = tail_q;
     assign s_ready_o = !held_q[ADDRESS_BITS];
 
     always_ff @(posedge clk) begin
-      if (push) tail <= tail + 1'b1;
+      if (push) tail_q <= tail_q + 1'b1;
       if (pop) begin
-        head <= second_q;
+        head_q <= second_q;
         second_q <= second_q + 1'b1;
       end
       // One adder, for -1 or +1.
       if (push != left_q) held_q <= held_q + {{ADDRESS_BITS{left_q}}, 1'b1};
       left_q <= m_valid_o && m_ready_i;
-      stored_q <= push || (pop ? second_q != tail : stored_q);
+      stored_q <= push || (pop ? second_q != tail_q : stored_q);
       if (!rst_n) begin
-        head <= '0;
+        head_q <= '0;
         second_q <= ADDRESS_BITS'(1);
-        tail <= '0;
+        tail_q <= '0;
         held_q <= '0;
         left_q <= 1'b0;
         stored_q <= 1'b0;
@@ -113,6 +115,8 @@ module gw_fifo #(
     end
   end
 
+  assert property (@(posedge clk) disable iff (!rst_n) !(push && pop && head == tail))
+  else $error("gw_fifo: a word was read while it was written");
   if (ASSURED) begin : g_assured
     assert property (@(posedge clk) disable iff (!rst_n) !s_valid_i || s_ready_o)
     else $error("gw_fifo: a word came for which there is no room");

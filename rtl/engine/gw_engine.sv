@@ -45,7 +45,7 @@ module gw_engine
   slice_t slice;
 
   always_comb for (int p = 0; p < 4; p++) reading[p] = read_replies_i[p].rvalid && read_requests_o[p].rready;
-  assign retired_o = dones[0];
+  assign retired_o = dones[CONV];
 
   gw_engine_registers u_registers (
     .clk,
@@ -90,9 +90,9 @@ module gw_engine
   gw_engine_conv u_conv (
     .clk,
     .rst_n,
-    .start_i(starts[0]),
+    .start_i(starts[CONV]),
     .conv_i(conv),
-    .done_o(dones[0]),
+    .done_o(dones[CONV]),
     .stepping_o(stepping),
     .read_o(read),
     .source_o(source),
@@ -106,9 +106,9 @@ module gw_engine
   gw_engine_weights u_weights (
     .clk,
     .rst_n,
-    .start_i(starts[1]),
-    .transfer_i(transfers[1]),
-    .done_o(dones[1]),
+    .start_i(starts[WEIGHTS]),
+    .transfer_i(transfers[WEIGHTS]),
+    .done_o(dones[WEIGHTS]),
     .error_o(errors[1]),
     .tile_i(tile_address),
     .tile_o(tile),
@@ -118,25 +118,25 @@ module gw_engine
   gw_engine_load u_load (
     .clk,
     .rst_n,
-    .start_i(starts[2]),
-    .transfer_i(transfers[2]),
-    .done_o(dones[2]),
+    .start_i(starts[LOAD]),
+    .transfer_i(transfers[LOAD]),
+    .done_o(dones[LOAD]),
     .error_o(errors[2]),
-    .valid_o(load_valid),
-    .ready_i(load_ready),
-    .place_o(load_place),
-    .word_o(load_word),
+    .m_valid_o(load_valid),
+    .m_ready_i(load_ready),
+    .m_place_o(load_place),
+    .m_word_o(load_word),
     .request_o(read_requests_o[1]),
     .reply_i(read_replies_i[1])
   );
   gw_engine_store u_store (
     .clk,
     .rst_n,
-    .start_i(starts[3]),
-    .transfer_i(transfers[3]),
-    .done_o(dones[3]),
+    .start_i(starts[STORE]),
+    .transfer_i(transfers[STORE]),
+    .done_o(dones[STORE]),
     .error_o(errors[3]),
-    .ready_i(store_ready),
+    .grant_i(store_ready),
     .place_o(store_place),
     .beat_o(store_beat),
     .data_i(store_data),
@@ -152,10 +152,10 @@ module gw_engine
     .write_i(write),
     .target_i(target),
     .slice_i(slice),
-    .load_valid_i(load_valid),
-    .load_ready_o(load_ready),
-    .load_place_i(load_place),
-    .load_word_i(load_word),
+    .s_load_valid_i(load_valid),
+    .s_load_ready_o(load_ready),
+    .s_load_place_i(load_place),
+    .s_load_word_i(load_word),
     .store_ready_o(store_ready),
     .store_place_i(store_place),
     .store_beat_i(store_beat),

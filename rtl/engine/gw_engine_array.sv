@@ -2,7 +2,7 @@
 // The pointwise engine's multipliers: a word times a tile, LANES x 32 products a cycle, into an accumulator for
 // each lane. sums_o includes a step ARRAY_CYCLES after its word; the other inputs come one cycle before that.
 // The first lanes are in DSPs, two to a multiplier with PACKING, and the rest in LUTs. Both kinds add an excess
-// that depends on the weights alone, which the compiler takes out of the offsets. They need gw_dataflow_pkg.
+// that depends on the weights alone, which the compiler takes out of the offsets.
 module gw_engine_array
   import gw_engine_pkg::*;
 (

@@ -18,10 +18,10 @@ module gw_engine_buffer
   // verilator lint_on UNUSEDSIGNAL
   input slice_t slice_i,
 
-  input logic load_valid_i,
-  output logic load_ready_o,
-  input logic [12:0] load_place_i,
-  input word_t load_word_i,
+  input logic s_load_valid_i,
+  output logic s_load_ready_o,
+  input logic [12:0] s_load_place_i,
+  input word_t s_load_word_i,
 
   output logic store_ready_o,
   input logic [12:0] store_place_i,
@@ -36,14 +36,14 @@ module gw_engine_buffer
   logic read_q;
 
   assign target = target_i[SLICE_BITS+:13];
-  assign loaded = load_word_i;
-  assign load_ready_o = !write_i || target[12:11] != load_place_i[12:11];
+  assign loaded = s_load_word_i;
+  assign s_load_ready_o = !write_i || target[12:11] != s_load_place_i[12:11];
   assign store_ready_o = !read_i || source_i[12:11] != store_place_i[12:11];
 
   for (genvar bank = 0; bank < 4; bank++) begin : g_bank
     logic writing, loading, reading;
     assign writing = write_i && target[12:11] == bank;
-    assign loading = load_valid_i && load_place_i[12:11] == bank;
+    assign loading = s_load_valid_i && s_load_place_i[12:11] == bank;
     assign reading = read_i && source_i[12:11] == bank;
 
     for (genvar slice = 0; slice < SLICES; slice++) begin : g_slice
@@ -53,7 +53,7 @@ module gw_engine_buffer
       ) u_ram (
         .clk,
         .write_i(writing ? target_i[SLICE_BITS-1:0] == slice : loading),
-        .write_address_i(writing ? target[10:0] : load_place_i[10:0]),
+        .write_address_i(writing ? target[10:0] : s_load_place_i[10:0]),
         .write_data_i(writing ? slice_i : loaded[slice]),
         .read_address_i(reading ? source_i[10:0] : store_place_i[10:0]),
         .read_data_o(stored[bank][slice])
@@ -64,8 +64,10 @@ module gw_engine_buffer
   assign beats = stored[store_bank_q];
 
   always_ff @(posedge clk) begin
-    {read_q, source_bank_q} <= {read_i, source_i[12:11]};
-    {store_bank_q, store_beat_q} <= {store_place_i[12:11], store_beat_i};
+    read_q <= read_i;
+    source_bank_q <= source_i[12:11];
+    store_bank_q <= store_place_i[12:11];
+    store_beat_q <= store_beat_i;
     word_o <= read_q ? stored[source_bank_q] : {TERMS{pad_i}};
     store_data_o <= beats[store_beat_q];
   end

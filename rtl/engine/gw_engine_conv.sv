@@ -93,7 +93,8 @@ module gw_engine_conv
   assign leaving = conv_i.raw ? tokens_q[AT_SUMS] : conv_i.depthwise ? tokens_q[AT_END] : tokens_q[AT_LEVELS];
 
   always_ff @(posedge clk) begin
-    {write_o, target_o} <= {leaving.write, leaving.target};
+    write_o <= leaving.write;
+    target_o <= leaving.target;
     slice_o <= conv_i.raw ? quarters[leaving.quarter] : conv_i.depthwise ? filtered : levels;
   end
 endmodule

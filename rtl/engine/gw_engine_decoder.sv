@@ -29,9 +29,9 @@ module gw_engine_decoder
 
   typedef enum logic [2:0] {
     IDLE,
-    ASK,
+    REQUEST,
     RECEIVE,
-    JUDGE,
+    DECODE,
     QUEUE,
     FINISH
   } state_t;
@@ -45,18 +45,18 @@ module gw_engine_decoder
   logic [3:0] opcode;
   logic [UNITS-1:0][15:0] after, issued_q, finished_q;
   logic [UNITS-1:0] chosen, ready, pushed;
-  logic valid, last, sound;
+  logic valid, last, legal;
 
   assign gather = '{last_beat: 15'd7, address: bases_i[0] + 29'({index_o, 3'b000}), default: '0};
   gw_engine_read u_read (
     .clk,
     .rst_n,
-    .start_i(state_q == ASK),
+    .start_i(state_q == REQUEST),
     .gather_i(gather),
-    .valid_o(valid),
-    .ready_i(1'b1),
-    .data_o(data),
-    .last_o(last),
+    .m_valid_o(valid),
+    .m_ready_i(1'b1),
+    .m_data_o(data),
+    .m_last_o(last),
     .error_o,
     .request_o,
     .reply_i
@@ -65,30 +65,30 @@ module gw_engine_decoder
   assign {given, after, opcode} = instruction_q[BODY+$bits(transfer_t)-1:0];
   assign chosen = {opcode == OP_STORE, opcode == OP_LOAD, opcode == OP_WEIGHTS, opcode == OP_CONV};
   assign pushed = state_q == QUEUE ? chosen & ready : '0;
-  assign bad_o = state_q == JUDGE && !halt_i && !sound;
+  assign bad_o = state_q == DECODE && !halt_i && !legal;
   assign done_o = state_q == FINISH && finished_q == issued_q;
 
   always_comb begin
     placed = given;
     placed.dram.address += given.region[1] ? bases_i[2] : bases_i[2'(given.region[0])];
-    sound = check_q == CHECK && (|chosen || opcode == OP_END);
-    for (int unit = 0; unit < UNITS; unit++) sound &= after[unit] <= issued_q[unit] && issued_q[unit] != '1;
+    legal = check_q == CHECK && (|chosen || opcode == OP_END);
+    for (int unit = 0; unit < UNITS; unit++) legal &= after[unit] <= issued_q[unit] && issued_q[unit] != '1;
   end
 
   always_ff @(posedge clk) begin
     if (valid) instruction_q <= {data, instruction_q[511:64]};
-    check_q <= state_q == ASK ? '0 : valid ? check_q ^ data[63:32] ^ data[31:0] : check_q;
+    check_q <= state_q == REQUEST ? '0 : valid ? check_q ^ data[63:32] ^ data[31:0] : check_q;
     for (int unit = 0; unit < UNITS; unit++) begin
       issued_q[unit] <= start_i ? '0 : issued_q[unit] + 16'(pushed[unit]);
       finished_q[unit] <= start_i ? '0 : finished_q[unit] + 16'(done_i[unit]);
     end
     index_o <= start_i || !rst_n ? '0 : index_o + 18'(|pushed);
     unique case (state_q)
-      IDLE: if (start_i) state_q <= ASK;
-      ASK: state_q <= RECEIVE;
-      RECEIVE: if (valid && last) state_q <= JUDGE;
-      JUDGE: state_q <= halt_i || !sound || opcode == OP_END ? FINISH : QUEUE;
-      QUEUE: if (|pushed) state_q <= ASK;
+      IDLE: if (start_i) state_q <= REQUEST;
+      REQUEST: state_q <= RECEIVE;
+      RECEIVE: if (valid && last) state_q <= DECODE;
+      DECODE: state_q <= halt_i || !legal || opcode == OP_END ? FINISH : QUEUE;
+      QUEUE: if (|pushed) state_q <= REQUEST;
       default: if (done_o) state_q <= IDLE;
     endcase
     if (!rst_n) state_q <= IDLE;
@@ -99,15 +99,15 @@ module gw_engine_decoder
   ) u_conv (
     .clk,
     .rst_n,
-    .valid_i(pushed[0]),
-    .ready_o(ready[0]),
-    .after_i(after),
-    .body_i(instruction_q[BODY+:$bits(conv_t)]),
+    .s_valid_i(pushed[CONV]),
+    .s_ready_o(ready[CONV]),
+    .s_after_i(after),
+    .s_body_i(instruction_q[BODY+:$bits(conv_t)]),
     .finished_i(finished_q),
-    .start_o(start_o[0]),
-    .busy_o(busy_o[0]),
+    .start_o(start_o[CONV]),
+    .busy_o(busy_o[CONV]),
     .body_o(conv_o),
-    .done_i(done_i[0])
+    .done_i(done_i[CONV])
   );
   for (genvar unit = 1; unit < UNITS; unit++) begin : g_transfer
     gw_engine_queue #(
@@ -115,10 +115,10 @@ module gw_engine_decoder
     ) u_queue (
       .clk,
       .rst_n,
-      .valid_i(pushed[unit]),
-      .ready_o(ready[unit]),
-      .after_i(after),
-      .body_i(placed),
+      .s_valid_i(pushed[unit]),
+      .s_ready_o(ready[unit]),
+      .s_after_i(after),
+      .s_body_i(placed),
       .finished_i(finished_q),
       .start_o(start_o[unit]),
       .busy_o(busy_o[unit]),

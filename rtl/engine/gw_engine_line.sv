@@ -27,9 +27,19 @@ module gw_engine_line
     load_q <= {load_q[4:1], load_i};
     if (load_i) falling_q <= line_i.falling;
     if (load_q[1]) gain_low_q <= line_i.gain[16:0];
-    if (load_q[2]) {gain_high_q, bias_q} <= {line_i.gain[33:17], line_i.bias};
-    if (load_q[4]) {shift_q, ties_q, odd_q} <= {line_i.shift, line_i.ties, line_i.odd};
-    if (load_q[5]) {low_q, span_q} <= {line_i.low, line_i.span};
+    if (load_q[2]) begin
+      gain_high_q <= line_i.gain[33:17];
+      bias_q <= line_i.bias;
+    end
+    if (load_q[4]) begin
+      shift_q <= line_i.shift;
+      ties_q <= line_i.ties;
+      odd_q <= line_i.odd;
+    end
+    if (load_q[5]) begin
+      low_q <= line_i.low;
+      span_q <= line_i.span;
+    end
   end
 
   logic signed [31:0] x;
@@ -62,7 +72,9 @@ module gw_engine_line
     low_sum_q <= low_product_q + 43'(signed'({1'b0, bias_q}));
     high_sum_q <= high_product_q + (low_sum_q >>> 17);
     fraction_q <= low_sum_q[16:8];
-    {negative_q, beyond_q, whole_q} <= {negative, beyond, shown[23:16]};
+    negative_q <= negative;
+    beyond_q <= beyond;
+    whole_q <= shown[23:16];
     up_q <= !(ties_q && shown[15:0] == '0 && shown[16] == odd_q);
     level_o <= low_q + (negative_q ? '0 : beyond_q || level > 9'(span_q) ? span_q : level[7:0]);
   end

@@ -13,10 +13,10 @@ module gw_engine_load
   // verilator lint_on UNUSEDSIGNAL
   output logic done_o,
   output logic error_o,
-  output logic valid_o,
-  input logic ready_i,
-  output logic [12:0] place_o,
-  output word_t word_o,
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output logic [12:0] m_place_o,
+  output word_t m_word_o,
   output read_request_t request_o,
   input read_reply_t reply_i
 );
@@ -34,10 +34,10 @@ module gw_engine_load
     .rst_n,
     .start_i,
     .gather_i(transfer_i.dram),
-    .valid_o(arrives),
-    .ready_i(accepts),
-    .data_o(arriving),
-    .last_o(arrives_last),
+    .m_valid_o(arrives),
+    .m_ready_i(accepts),
+    .m_data_o(arriving),
+    .m_last_o(arrives_last),
     .error_o,
     .request_o,
     .reply_i
@@ -73,9 +73,9 @@ module gw_engine_load
     .busy_o(scanning),
     .table_write_i(is_table && taken),
     .table_address_i(beat_q),
-    .valid_i(valid || ended_q),
-    .ready_o(pixels_take),
-    .data_i(data),
+    .s_valid_i(valid || ended_q),
+    .s_ready_o(pixels_take),
+    .s_data_i(data),
     .room_i(room),
     .promise_o(pixels_promise),
     .valid_o(pixels_valid),
@@ -90,9 +90,9 @@ module gw_engine_load
     .s_valid_i(filled_q || pixels_valid),
     .s_ready_o(unused_room),
     .s_data_i(filled_q ? word_q : patch),
-    .m_valid_o(valid_o),
-    .m_ready_i(ready_i),
-    .m_data_o(word_o)
+    .m_valid_o,
+    .m_ready_i,
+    .m_data_o(m_word_o)
   );
 
   always_ff @(posedge clk) begin
@@ -100,8 +100,12 @@ module gw_engine_load
     beat_q <= start_i || fills ? '0 : beat_q + 8'(taken);
     filled_q <= fills;
     ended_q <= !done_o && (ended_q || (taken && last));
-    promised_q <= promised_q + 5'(fills || pixels_promise) - 5'(valid_o && ready_i);
-    place_o <= start_i ? transfer_i.place : place_o + 13'(valid_o && ready_i);
-    if (!rst_n) {filled_q, ended_q, promised_q} <= '0;
+    promised_q <= promised_q + 5'(fills || pixels_promise) - 5'(m_valid_o && m_ready_i);
+    m_place_o <= start_i ? transfer_i.place : m_place_o + 13'(m_valid_o && m_ready_i);
+    if (!rst_n) begin
+      filled_q <= '0;
+      ended_q <= '0;
+      promised_q <= '0;
+    end
   end
 endmodule

@@ -15,9 +15,9 @@ module gw_engine_pixels
   input logic table_write_i,
   input logic [7:0] table_address_i,
 
-  input logic valid_i,
-  output logic ready_o,
-  input logic [63:0] data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input logic [63:0] s_data_i,
 
   input logic room_i,
   output logic promise_o,
@@ -47,18 +47,18 @@ module gw_engine_pixels
   );
 
   assign takes = place.real_rows[2];
-  assign step = busy_o && room_i && (valid_i || !takes);
+  assign step = busy_o && room_i && (s_valid_i || !takes);
   assign last_pixel = row_ends || (scan_i.ghost_column && column + 1'b1 == scan_i.last_column[9:0]);
   assign next_at = 4'(at_q) + 4'(pixel_bytes_i);
-  assign ready_o = step && takes && (next_at[3] || last_pixel);
+  assign s_ready_o = step && takes && (next_at[3] || last_pixel);
   assign promise_o = step && place.whole;
-  assign bytes = {data_i, earlier_q};
+  assign bytes = {s_data_i, earlier_q};
 
   always_ff @(posedge clk) begin
     busy_o <= rst_n && (start_i || (busy_o && !(step && last)));
     if (start_i || (step && row_ends)) at_q <= 3'(pixel_bytes_i) - 1'b1;
     else if (step) at_q <= next_at[2:0];
-    if (ready_o) earlier_q <= data_i[63:48];
+    if (s_ready_o) earlier_q <= s_data_i[63:48];
     pixel_q <= bytes[4'(at_q)+:3];
     // The start is a ghost column, which pads the first row.
     advance_q <= {advance_q[0], step || start_i};
@@ -74,7 +74,7 @@ module gw_engine_pixels
       .clk,
       .write_i(table_write_i),
       .write_address_i(table_address_i),
-      .write_data_i(data_i[8*colour+:8]),
+      .write_data_i(s_data_i[8*colour+:8]),
       .read_i(1'b1),
       .read_address_i(pixel_q[colour]),
       .read_data_o(levels[colour])

@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 // The engine's sizes and its instruction set. gatewright.engine.isa reads the instructions' fields from here.
 // A field named last_* holds a count less one, so that no count is zero.
-// verilator lint_off UNUSEDPARAM
 package gw_engine_pkg;
-  // A build sets these two. LANES output channels are computed at once: 4, 8 or 16.
-  localparam int LANES = 16;
-  // Whether a DSP multiplies two weights at once.
-  localparam bit PACKING = 1'b1;
+  localparam int LANES = gw_engine_config_pkg::LANES;
+  localparam bit PACKING = gw_engine_config_pkg::PACKING;
 
   // A word is 32 channels of one pixel, and a slice is LANES of them. A tile is a word of weights for each lane.
   localparam int TERMS = 32;
   localparam int SLICES = TERMS / LANES;
   localparam int SLICE_BITS = $clog2(SLICES);
-  localparam int UNITS = 4;
+  localparam int UNITS = 4, CONV = 0, WEIGHTS = 1, LOAD = 2, STORE = 3;
   // Cycles from each part's input to its output.
   localparam int ARRAY_CYCLES = 6, LINE_CYCLES = 6, WINDOW_CYCLES = 2, TAPS_CYCLES = 4;
 
@@ -34,7 +31,7 @@ package gw_engine_pkg;
     logic [15:0] conv;
   } after_t;
 
-  // A walk over a band of a map, for a 3x3 window. Ghosts are padding, and are counted in the walk.
+  // A walk over a band of a map, for a 3x3 window. A ghost row or column is padding that the walk includes.
   typedef struct packed {
     logic [11:0] last_row;
     logic [11:0] last_column;
@@ -175,4 +172,3 @@ package gw_engine_pkg;
     logic bvalid;
   } write_reply_t;
 endpackage
-// verilator lint_on UNUSEDPARAM

@@ -8,10 +8,10 @@ module gw_engine_queue
 ) (
   input logic clk,
   input logic rst_n,
-  input logic valid_i,
-  output logic ready_o,
-  input after_t after_i,
-  input logic [WIDTH-1:0] body_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input after_t s_after_i,
+  input logic [WIDTH-1:0] s_body_i,
   input logic [UNITS-1:0][15:0] finished_i,
   output logic start_o,
   output logic busy_o,
@@ -27,9 +27,9 @@ module gw_engine_queue
   ) u_fifo (
     .clk,
     .rst_n,
-    .s_valid_i(valid_i),
-    .s_ready_o(ready_o),
-    .s_data_i({after_i, body_i}),
+    .s_valid_i,
+    .s_ready_o,
+    .s_data_i({s_after_i, s_body_i}),
     .m_valid_o(waiting),
     .m_ready_i(done_i),
     .m_data_o({after, body_o})

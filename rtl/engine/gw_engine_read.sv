@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // A gathering DMA channel: the beats of a descriptor as a stream, from AXI4 bursts of up to 256.
-// last_o marks the descriptor's last beat. ready_i is the port's rready.
+// m_last_o marks the descriptor's last beat. m_ready_i is the port's rready.
 module gw_engine_read
   import gw_engine_pkg::*;
 (
@@ -8,10 +8,10 @@ module gw_engine_read
   input logic rst_n,
   input logic start_i,
   input gather_t gather_i,
-  output logic valid_o,
-  input logic ready_i,
-  output logic [63:0] data_o,
-  output logic last_o,
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output logic [63:0] m_data_o,
+  output logic m_last_o,
   output logic error_o,
   output read_request_t request_o,
   input read_reply_t reply_i
@@ -25,11 +25,11 @@ module gw_engine_read
     .rst_n,
     .start_i,
     .gather_i,
-    .valid_o(run_valid),
-    .ready_i(run_ready),
-    .address_o(address),
-    .beats_o(beats),
-    .last_o(run_last)
+    .m_valid_o(run_valid),
+    .m_ready_i(run_ready),
+    .m_address_o(address),
+    .m_beats_o(beats),
+    .m_last_o(run_last)
   );
   gw_axi_reader u_reader (
     .clk,
@@ -39,9 +39,9 @@ module gw_engine_read
     .cmd_address_i(address),
     .cmd_words_i(beats),
     .cmd_tag_i(run_last),
-    .valid_o,
-    .ready_i,
-    .data_o,
+    .valid_o(m_valid_o),
+    .ready_i(m_ready_i),
+    .data_o(m_data_o),
     .tag_o(in_last_run),
     .last_o(ends_run),
     .error_o,
@@ -57,5 +57,5 @@ module gw_engine_read
     .m_axi_rvalid(reply_i.rvalid),
     .m_axi_rready(request_o.rready)
   );
-  assign last_o = in_last_run && ends_run;
+  assign m_last_o = in_last_run && ends_run;
 endmodule

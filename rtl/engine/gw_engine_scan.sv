@@ -27,14 +27,19 @@ module gw_engine_scan
 
   always_ff @(posedge clk) begin
     if (restart_i || (step_i && row_ends_o)) begin
-      {column_q, column_wait_q, row_ends_o} <= {12'd0, scan_i.first_column, scan_i.last_column == '0};
+      column_q <= 12'd0;
+      column_wait_q <= scan_i.first_column;
+      row_ends_o <= scan_i.last_column == '0;
     end else if (step_i) begin
       column_q <= column_q + 1'b1;
       column_wait_q <= column_wait_q == '0 ? 2'(scan_i.stride_two) : column_wait_q - 1'b1;
       row_ends_o <= column_q + 1'b1 == scan_i.last_column;
     end
     if (restart_i) begin
-      {row_q, row_wait_q, above_q, last_row_q} <= {12'd0, scan_i.first_row, scan_i.above, scan_i.last_row == '0};
+      row_q <= 12'd0;
+      row_wait_q <= scan_i.first_row;
+      above_q <= scan_i.above;
+      last_row_q <= scan_i.last_row == '0;
     end else if (step_i && row_ends_o) begin
       row_q <= row_q + 1'b1;
       row_wait_q <= row_wait_q == '0 ? 2'(scan_i.stride_two) : row_wait_q - 1'b1;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Scatters consecutive words of the buffer to DRAM, up to four beats of each, a beat a cycle.
-// data_i answers place_o and beat_o two cycles after a cycle with ready_i. done_o pulses once DRAM has it all.
+// data_i answers place_o and beat_o two cycles after a cycle with grant_i. done_o pulses once DRAM has it all.
 module gw_engine_store
   import gw_engine_pkg::*;
 (
@@ -12,7 +12,7 @@ module gw_engine_store
   // verilator lint_on UNUSEDSIGNAL
   output logic done_o,
   output logic error_o,
-  input logic ready_i,
+  input logic grant_i,
   output logic [12:0] place_o,
   output logic [1:0] beat_o,
   input logic [63:0] data_i,
@@ -26,7 +26,7 @@ module gw_engine_store
   logic [4:0] promised_q;  // beats on their way to the port
 
   assign idle = left_q == '0;
-  assign reads = !idle && ready_i && !promised_q[4];
+  assign reads = !idle && grant_i && !promised_q[4];
   assign done_o = run_done && was_last;
 
   gw_engine_gather u_gather (
@@ -34,11 +34,11 @@ module gw_engine_store
     .rst_n,
     .start_i,
     .gather_i(transfer_i.dram),
-    .valid_o(run_valid),
-    .ready_i(writer_ready && idle),
-    .address_o(address),
-    .beats_o(beats),
-    .last_o(run_last)
+    .m_valid_o(run_valid),
+    .m_ready_i(writer_ready && idle),
+    .m_address_o(address),
+    .m_beats_o(beats),
+    .m_last_o(run_last)
   );
   gw_delay #(
     .CYCLES(2),
@@ -95,9 +95,16 @@ module gw_engine_store
   always_ff @(posedge clk) begin
     left_q <= idle && run_valid && writer_ready ? beats : left_q - 16'(reads);
     promised_q <= promised_q + 5'(reads) - 5'(valid && ready);
-    if (start_i) {place_o, beat_o} <= {transfer_i.place, 2'd0};
-    else if (reads && beat_o == transfer_i.last_word_beat) {place_o, beat_o} <= {place_o + 1'b1, 2'd0};
-    else if (reads) beat_o <= beat_o + 1'b1;
-    if (!rst_n) {left_q, promised_q} <= '0;
+    if (start_i) begin
+      place_o <= transfer_i.place;
+      beat_o <= 2'd0;
+    end else if (reads && beat_o == transfer_i.last_word_beat) begin
+      place_o <= place_o + 1'b1;
+      beat_o <= 2'd0;
+    end else if (reads) beat_o <= beat_o + 1'b1;
+    if (!rst_n) begin
+      left_q <= '0;
+      promised_q <= '0;
+    end
   end
 endmodule

@@ -75,18 +75,26 @@ module gw_engine_walk
     unique case (state_q)
       IDLE: begin
         if (start_i) state_q <= LINES;
-        {group_q, group_source_q, group_tile_q} <= {8'd0, conv_i.source, conv_i.tile};
-        {group_target_q, line_q} <= {conv_i.target, conv_i.line};
+        group_q <= 8'd0;
+        group_source_q <= conv_i.source;
+        group_tile_q <= conv_i.tile;
+        group_target_q <= conv_i.target;
+        line_q <= conv_i.line;
       end
-      LINES: {state_q, wait_q} <= {conv_i.depthwise ? DEPTHWISE_LINES : PIXELS, 6'(DEPTH)};
+      LINES: begin
+        state_q <= conv_i.depthwise ? DEPTHWISE_LINES : PIXELS;
+        wait_q <= 6'(DEPTH);
+      end
       DEPTHWISE_LINES: state_q <= PIXELS;
       PIXELS, QUARTERS: begin
         if (place_ends) state_q <= last_place ? NEXT_GROUP : PIXELS;
         else if (sums_end) state_q <= QUARTERS;
       end
       NEXT_GROUP: begin
-        if (group_q == conv_i.last_group) {state_q, wait_q} <= {DRAIN, 6'(DEPTH)};
-        else if (wait_q == '0) begin
+        if (group_q == conv_i.last_group) begin
+          state_q <= DRAIN;
+          wait_q <= 6'(DEPTH);
+        end else if (wait_q == '0) begin
           state_q <= LINES;
           group_q <= group_q + 1'b1;
           group_tile_q <= group_tile_q + conv_i.group_tiles;
@@ -98,19 +106,27 @@ module gw_engine_walk
       default: if (done_o) state_q <= IDLE;
     endcase
     quarter_q <= state_q == QUARTERS || (sums_end && conv_i.raw) ? quarter_q + 1'b1 : '0;
-    if (!rst_n) {state_q, quarter_q} <= {IDLE, 2'd0};
+    if (!rst_n) begin
+      state_q <= IDLE;
+      quarter_q <= 2'd0;
+    end
   end
 
   // The pixel's loops.
   always_ff @(posedge clk) begin
     if (state_q == LINES) begin
-      {row_source_q, pixel_source_q} <= {2{group_source_q}};
-      {row_y_q, pixel_x_q, target_q} <= {conv_i.top, conv_i.left, group_target_q};
+      row_source_q <= group_source_q;
+      pixel_source_q <= group_source_q;
+      row_y_q <= conv_i.top;
+      pixel_x_q <= conv_i.left;
+      target_q <= group_target_q;
     end else if (place_ends) begin
       if (place.whole) target_q <= target_q + conv_i.target_step;
       if (row_ends) begin
-        {row_source_q, pixel_source_q} <= {2{row_source_q + conv_i.row_step}};
-        {row_y_q, pixel_x_q} <= {row_y_q + 13'(conv_i.stride_y), conv_i.left};
+        row_source_q <= row_source_q + conv_i.row_step;
+        pixel_source_q <= row_source_q + conv_i.row_step;
+        row_y_q <= row_y_q + 13'(conv_i.stride_y);
+        pixel_x_q <= conv_i.left;
       end else begin
         pixel_source_q <= pixel_source_q + conv_i.pixel_step;
         pixel_x_q <= pixel_x_q + 13'(conv_i.stride_x);
@@ -121,19 +137,31 @@ module gw_engine_walk
   // The loops within a pixel.
   always_ff @(posedge clk) begin
     if (!stepping || sums_end) begin
-      {repeat_q, word_q, tap_q, tap_row_q} <= '0;
-      {tap_row_offset_q, tap_offset_q, tap_y_q, tap_x_q} <= '0;
-      {first_q, tile_q} <= {1'b1, first_weights};
+      repeat_q <= '0;
+      word_q <= '0;
+      tap_q <= '0;
+      tap_row_q <= '0;
+      tap_row_offset_q <= '0;
+      tap_offset_q <= '0;
+      tap_y_q <= '0;
+      tap_x_q <= '0;
+      first_q <= 1'b1;
+      tile_q <= first_weights;
     end else begin
-      {first_q, tile_q} <= {1'b0, tile_q + 9'(!conv_i.one_tile)};
+      first_q <= 1'b0;
+      tile_q <= tile_q + 9'(!conv_i.one_tile);
       repeat_q <= word_ends ? '0 : repeat_q + 1'b1;
       if (word_ends) word_q <= tap_ends ? '0 : word_q + 1'b1;
       if (tap_row_ends) begin
-        {tap_q, tap_x_q} <= '0;
-        {tap_row_q, tap_y_q} <= {tap_row_q + 1'b1, tap_y_q + 13'(conv_i.dilation_y)};
-        {tap_row_offset_q, tap_offset_q} <= {2{tap_row_offset_q + conv_i.tap_row_step}};
+        tap_q <= '0;
+        tap_x_q <= '0;
+        tap_row_q <= tap_row_q + 1'b1;
+        tap_y_q <= tap_y_q + 13'(conv_i.dilation_y);
+        tap_row_offset_q <= tap_row_offset_q + conv_i.tap_row_step;
+        tap_offset_q <= tap_row_offset_q + conv_i.tap_row_step;
       end else if (tap_ends) begin
-        {tap_q, tap_x_q} <= {tap_q + 1'b1, tap_x_q + 13'(conv_i.dilation_x)};
+        tap_q <= tap_q + 1'b1;
+        tap_x_q <= tap_x_q + 13'(conv_i.dilation_x);
         tap_offset_q <= tap_offset_q + conv_i.tap_step;
       end
     end
@@ -153,10 +181,13 @@ module gw_engine_walk
     token_q.target <= target_q + 16'(quarter_q);
     step_q <= stepping;
     source_q <= pixel_source_q + tap_offset_q + 13'(word_q);
-    {y_q, x_q} <= {row_y_q + tap_y_q, pixel_x_q + tap_x_q};
+    y_q <= row_y_q + tap_y_q;
+    x_q <= pixel_x_q + tap_x_q;
     step_tile_q <= stepping ? tile_q : group_tile_q + 9'(state_q == DEPTHWISE_LINES);
 
-    {token_o, source_o, tile_o} <= {token_q, source_q, step_tile_q};
+    token_o <= token_q;
+    source_o <= source_q;
+    tile_o <= step_tile_q;
     // A place before the map is negative, and so larger than any size.
     read_o <= step_q && y_q < 13'(conv_i.height) && x_q < 13'(conv_i.width);
   end

@@ -41,19 +41,22 @@ module gw_engine_weights
       .rst_n,
       .start_i,
       .gather_i(gather),
-      .valid_o(valid),
-      .ready_i(1'b1),
-      .data_o(data),
-      .last_o(last),
+      .m_valid_o(valid),
+      .m_ready_i(1'b1),
+      .m_data_o(data),
+      .m_last_o(last),
       .error_o(errors[half]),
       .request_o(request_o[half]),
       .reply_i(reply_i[half])
     );
 
     always_ff @(posedge clk) begin
-      {valid_q, data_q} <= {valid, data};
-      if (start_i) {tile_q, column_q} <= {transfer_i.place[8:0], COLUMN_BITS'(0)};
-      else if (valid_q) {tile_q, column_q} <= {tile_q, column_q} + 1'b1;
+      valid_q <= valid;
+      data_q <= data;
+      if (start_i) begin
+        tile_q <= transfer_i.place[8:0];
+        column_q <= COLUMN_BITS'(0);
+      end else if (valid_q) {tile_q, column_q} <= {tile_q, column_q} + 1'b1;
       ended_q[half] <= rst_n && !done_o && (ended_q[half] || (valid && last));
     end
 

@@ -37,8 +37,11 @@ module gw_engine_window
   assign column[2] = pixel_q;
 
   always_ff @(posedge clk) begin
-    {advance_q, in_map_q, real_rows_q} <= {advance_i, place_i.in_map, place_i.real_rows};
-    {line_q, pixel_q} <= {line_i, pixel_i};
+    advance_q <= advance_i;
+    in_map_q <= place_i.in_map;
+    real_rows_q <= place_i.real_rows;
+    line_q <= line_i;
+    pixel_q <= pixel_i;
     for (int row = 0; row < 3; row++) begin
       if (advance_q) window_o[row] <= {real_rows_q[row] ? column[row] : {CHANNELS{pad_i}}, window_o[row][2:1]};
     end

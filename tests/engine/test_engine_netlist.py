@@ -46,7 +46,9 @@ def test_the_requantiser_survives_synthesis(tmp_path):
             whole, fraction = divmod(min(max(x, -(2**24)), 2**24 - 1) * gain + bias >> 8 + 4 * shift, 2**16)
             expected.append(low + min(max(whole + 1 - (ties and not fraction and whole % 2 == odd), 0), span))
     (tmp_path / "one_line.sv").write_text(TOP)
-    files = [str(PACKAGE), str(PACKAGE.with_name("gw_engine_line.sv")), "one_line.sv"]
+    files = [str(PACKAGE.with_name(f"gw_engine_{name}.sv")) for name in ("config_pkg", "pkg", "line")] + [
+        "one_line.sv"
+    ]
     ports = {"sources": [Stream(name="s", bits=240)], "sinks": [Stream(name="m", bits=8)]}
     design = Design(folder=tmp_path, top="one_line", files=files, **ports)
     netlist = netlist_design(design, load_device("xc7z020"), tmp_path / "netlist")

@@ -48,7 +48,9 @@ def small(tmp_path_factory):
 def test_a_wrong_weight_is_noticed(small, simulator_for):
     network, codes, program = small
     damaged = replace(program, image=program.image[:-1024] + bytes([1]) * 1024)
-    with pytest.raises(GatewrightError, match="the engine gave"):
+    with pytest.raises(
+        GatewrightError, match="differs from the reference without stalls: the engine's output at input 0"
+    ):
         verify(simulator_for(SMALL), damaged, network, codes)
 
 

@@ -140,7 +140,10 @@ struct Host {  // AXI-Lite, one operation at a time
   void tick(std::ostream& report) {
     const Operation& op = program[step];
     if (op.kind == "wait") { idle = 0; if (++waited >= op.value) advance(); return; }
-    if (op.kind == "interrupt") { if (*irq) advance(); return; }
+    if (op.kind == "interrupt") {
+      if (*irq) report << "interrupt " << now << '\n', advance();
+      return;
+    }
     bool writes = op.kind == "write";
     if (!busy) {
       busy = need_address = true, need_data = writes;

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import subprocess
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -51,6 +52,8 @@ class Run:
     """Until the last expected beat or the last AXI-Lite operation."""
     reads: list[int]
     """The unsigned result of each `Read`, in order."""
+    interrupts: list[int]
+    """The cycle at which each `WaitInterrupt` saw `irq`."""
     beats: dict[str, int]
     """How many beats crossed each source, probe and sink."""
     memory: NDArray[np.uint8]
@@ -118,7 +121,7 @@ class Simulator:
             seed = f"{stall_seed is not None:d} {(stall_seed or 0) % 2**64}"
             job = [f"{seed} {idle_limit} {max_cycles} {drain_cycles} {_quoted(waves)}"]
             job += [_source(stream, sources.get(stream.name), folder) for stream in design.sources]
-            for role, streams in (("probe", design.probes), ("sink", design.sinks)):
+            for role, streams in {"probe": design.probes, "sink": design.sinks}.items():
                 for stream in streams:
                     path = _quoted(folder / f"{stream.name}.beats" if stream in recorded else "")
                     job.append(f"{role} {stream.name} {stream.bits} {expect.get(stream.name, 0)} {path}")
@@ -134,7 +137,7 @@ class Simulator:
                 name: _Channel(*map(int, numbers)) for name, *numbers in map(str.split, report["channel"])
             }
             cycles, stopped, step = map(int, report["end"][0].split())
-            run = _collect(design, recorded, channels, folder, cycles, list(map(int, report["read"])))
+            run = _collect(design, recorded, channels, folder, cycles, report)
         when = f"cycle {stopped}" + ("" if stall_seed is None else f" with stall seed {stall_seed}")
         if report["fault"]:
             message = f"{design.top} failed at {when}: {report['fault'][0]}.\n{error_excerpt(printed)}"
@@ -161,7 +164,7 @@ class Simulator:
                 f"The simulation of {self.design.top} failed (status {result.returncode}):\n"
                 + error_excerpt(result.stdout)
             )
-        report: dict[str, list[str]] = {"channel": [], "read": [], "fault": [], "end": []}
+        report: dict[str, list[str]] = defaultdict(list)
         for line in (folder / "report").read_text().splitlines():
             kind, _, rest = line.partition(" ")
             report[kind].append(rest)
@@ -169,10 +172,22 @@ class Simulator:
 
 
 def build_simulator(
-    design: Design, workdir: Path, *, trace: bool = False, optimise: bool = True, jobs: int = 2
+    design: Design,
+    workdir: Path,
+    *,
+    trace: bool = False,
+    optimise: bool = True,
+    cycles: int | None = None,
+    jobs: int = 2,
 ) -> Simulator:
-    """Compile `design` into `workdir`, unless it is there already. `optimise=False` suits short runs."""
-    program = compile_bench(design, Path(workdir).absolute(), trace=trace, optimise=optimise, jobs=jobs)
+    """Compile `design` into `workdir`, unless it is there already.
+
+    `optimise=False` keeps loops rolled, which suits large designs. `cycles` is about how long a run will be,
+    if known: a brief one is compiled without any optimisation.
+    """
+    program = compile_bench(
+        design, Path(workdir).absolute(), trace=trace, optimise=optimise, cycles=cycles, jobs=jobs
+    )
     return Simulator(design, program, trace)
 
 
@@ -216,7 +231,7 @@ def _collect(
     channels: dict[str, _Channel],
     folder: Path,
     cycles: int,
-    reads: list[int],
+    report: Mapping[str, list[str]],
 ) -> Run:
     streams = {}
     for stream in recorded:
@@ -233,7 +248,8 @@ def _collect(
     first_cycle = {stream.name: channels[f"{stream.name}_t"].detail for stream in design.sources}
     counts = {name.removesuffix("_t"): state.beats for name, state in channels.items() if name.endswith("_t")}
     memory = np.fromfile(folder / "memory", np.uint8) if traffic else np.empty(0, np.uint8)
-    return Run(streams, first_cycle, cycles, reads, counts, memory, traffic)
+    reads, interrupts = list(map(int, report["read"])), list(map(int, report["interrupt"]))
+    return Run(streams, first_cycle, cycles, reads, interrupts, counts, memory, traffic)
 
 
 def _blockage(

@@ -51,7 +51,8 @@ def scan_for(window: Window, outputs: range) -> tuple[range, dict[str, int]]:
     def bottom(output: int) -> int:
         return output * stride - top + 2
 
-    start, end = bottom(outputs.start - 1) + 1 if outputs.start else 0, bottom(outputs.stop - 1) + 1
+    start = bottom(outputs.start - 1) + 1 if outputs.start else 0
+    end = bottom(outputs.stop - 1) + 1
     fields = {
         "last_row": end - start - 1,
         "last_column": window.width - 1 + (left or right),

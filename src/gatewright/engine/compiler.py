@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from gatewright.engine.isa import (
     Instruction,
 )
 from gatewright.engine.memory import LOADING, STORING, WORDS, WORKING, Hazards, Ring, Span, place
-from gatewright.engine.operations import PATCH, Map, Operation
+from gatewright.engine.operations import PATCH, Map, Operation, Pixels
 from gatewright.engine.program import Options, Program, layout_of
 from gatewright.engine.tiles import Tiles, in_dram, make_tiles
 from gatewright.engine.translate import refusal, translate
@@ -33,6 +34,30 @@ _RESIDENT_WORDS = 2048
 _STAGED_WORDS = 512
 """A band of about this size hides its transfers, and its first is soon there."""
 _PAGE = 4096
+
+
+class _Home(NamedTuple):
+    """Where a tensor lies in DRAM."""
+
+    region: str
+    beat: int
+
+
+class _Origin(NamedTuple):
+    """A tensor's first row on chip, and the word of the buffer where that is."""
+
+    row: int
+    word: int
+
+
+class _Request(NamedTuple):
+    """Room in the buffer for one band of a tensor that the operation at `position` of a chain uses."""
+
+    area: int
+    """The word from which to look: LOADING, WORKING or STORING."""
+    position: int
+    tensor: str
+    words: int
 
 
 def compile_network(network: Network, engine: Engine, options: Options | None = None) -> Program:
@@ -61,21 +86,21 @@ class _Compiler:
         self.unread = Counter(name for operation in operations for name in operation.inputs)
         self.resident: dict[Hashable, range] = {}
         self.instructions: list[Instruction] = []
-        self.hazards, self.ring, self.steps, self.node = Hazards(), Ring(), Counter[str](), ""
+        self.hazards, self.ring, self.steps = Hazards(), Ring(), Counter[str]()
+        self.node = ""  # the one to blame for an error
         self.constants = bytearray()
         self.chunks: dict[Hashable, dict[str, int]] = {}
-        # Each tensor in DRAM: its region and its first beat. Scratch space is placed last.
-        self.homes = {INPUT: ("input", 0), operations[-1].name: ("output", 0)}
+        self.homes = {INPUT: _Home("input", 0), operations[-1].name: _Home("output", 0)}
         self.scratch_beats = 0
-        self.in_scratch: list[Instruction] = []
+        self.in_scratch: list[Instruction] = []  # whose addresses move, as scratch space is placed last
 
     def add(self, chain: list[Operation]) -> None:
         tiles = [make_tiles(operation, self.engine) for operation in chain]
-        for operation, own in zip(chain, tiles, strict=True):
+        for operation, its_tiles in zip(chain, tiles, strict=True):
             self.node = operation.array.node
-            if own.data.shape[1] > RING_TILES:
+            if its_tiles.group_tiles > RING_TILES:
                 raise UnsupportedError(
-                    f"each output needs {own.data.shape[1]:,} words of weights, "
+                    f"each output needs {its_tiles.group_tiles:,} words of weights, "
                     f"and the engine holds {RING_TILES}",
                     "Pool before it, or give it fewer inputs",
                 )
@@ -84,65 +109,64 @@ class _Compiler:
         words = shape.height * shape.row_words
         fits = self.options.fusion and words <= _RESIDENT_WORDS
         if result not in self.homes and not (fits and place(self.resident, result, words, WORKING, STORING)):
-            self.homes[result] = ("program", self.scratch_beats)
+            self.homes[result] = _Home("program", self.scratch_beats)
             self.scratch_beats += shape.height * shape.row_beats
-        held = sum(own.data.shape[0] * own.data.shape[1] for own in tiles) <= RING_TILES - _CHUNK_TILES
-        bands, buffers = self._bands(chain, small=held)
+        all_tiles = sum(each.groups * each.group_tiles for each in tiles)
+        # Thin bands cost nothing while the weights stay in the ring from one to the next.
+        bands, buffers = self._bands(chain, thin=all_tiles <= RING_TILES - _CHUNK_TILES)
         for number, outputs in enumerate(bands):
-            # Each tensor's first row on chip, and where that is.
-            origins = {name: (0, words.start) for name, words in self.resident.items()}
-            for index, (operation, own) in enumerate(zip(chain, tiles, strict=True)):
+            origins = {name: _Origin(0, words.start) for name, words in self.resident.items()}
+            for position, (operation, its_tiles) in enumerate(zip(chain, tiles, strict=True)):
                 self.node, band = operation.array.node, band_of(operation, outputs)
                 for name in dict.fromkeys(operation.inputs):
                     if name in self.homes:
-                        origins[name] = (band.inputs.start, buffers[index, name, number % 2].start)
-                        self._load(operation, name, band.inputs, origins[name][1])
+                        origins[name] = _Origin(band.inputs.start, buffers[position, name, number % 2].start)
+                        self._load(operation, name, band.inputs, origins[name].word)
                 if operation.name not in self.resident:
-                    origins[operation.name] = (
-                        outputs.start,
-                        buffers[index, operation.name, number % 2].start,
-                    )
-                self._compute(operation, own, band, outputs, origins)
+                    word = buffers[position, operation.name, number % 2].start
+                    origins[operation.name] = _Origin(outputs.start, word)
+                self._compute(operation, its_tiles, band, outputs, origins)
             if result in self.homes:
-                self._move("store", chain[-1], result, outputs, origins[result][1])
+                self._move("store", chain[-1], result, outputs, origins[result].word)
         self.unread.subtract(name for operation in chain for name in operation.inputs)
         self.resident = {name: words for name, words in self.resident.items() if self.unread[str(name)]}
 
-    def _bands(self, chain: list[Operation], small: bool) -> tuple[list[range], dict[Hashable, range]]:
+    def _bands(self, chain: list[Operation], thin: bool) -> tuple[list[range], dict[Hashable, range]]:
         """The fewest bands that fit, and each buffer by its operation, tensor and band's parity."""
         height = chain[-1].output.height
         for rows in sorted({math.ceil(height / count) for count in range(1, height + 1)}, reverse=True):
             bands = [range(start, min(start + rows, height)) for start in range(0, height, rows)]
-            wanted = []
-            for index, operation in enumerate(chain):
-                seen = max(len(band_of(operation, band).inputs) for band in bands)
-                wanted += [(index, name, seen, LOADING) for name in set(operation.inputs) & self.homes.keys()]
-                if operation.name not in self.resident:
-                    wanted.append(
-                        (index, operation.name, rows, STORING if operation.name in self.homes else WORKING)
-                    )
-            sized = [(start, i, name, count * self.maps[name].row_words) for i, name, count, start in wanted]
-            if (
-                small
-                and rows > 1
-                and any(start != WORKING and words > _STAGED_WORDS for start, *_, words in sized)
-            ):
+            requests = sorted(self._requests(chain, bands))
+            largest_transfer = max((each.words for each in requests if each.area != WORKING), default=0)
+            if thin and rows > 1 and largest_transfer > _STAGED_WORDS:
                 continue
-            for doubled in (True, False)[: 1 + (rows == 1)]:
-                if (buffers := self._placed(sorted(sized), doubled and len(bands) > 1)) is not None:
-                    return bands, buffers
+            buffers = self._placed(requests, double_buffered=len(bands) > 1)
+            if buffers is None and rows == 1:  # the last resort: transfers wait for the array
+                buffers = self._placed(requests, double_buffered=False)
+            if buffers is not None:
+                return bands, buffers
         raise UnsupportedError(
             f"the rows that it needs at once take over {WORDS * TERMS // 1024} KiB",
             "Use a narrower map, or fewer channels",
         )
 
-    def _placed(self, wanted: list[tuple[int, int, str, int]], doubled: bool) -> dict[Hashable, range] | None:
+    def _requests(self, chain: list[Operation], bands: list[range]) -> Iterator[_Request]:
+        for position, operation in enumerate(chain):
+            rows_read = max(len(band_of(operation, band).inputs) for band in bands)
+            for name in set(operation.inputs) & self.homes.keys():
+                yield _Request(LOADING, position, name, rows_read * self.maps[name].row_words)
+            if operation.name not in self.resident:
+                area = STORING if operation.name in self.homes else WORKING
+                yield _Request(area, position, operation.name, len(bands[0]) * operation.output.row_words)
+
+    def _placed(self, requests: list[_Request], double_buffered: bool) -> dict[Hashable, range] | None:
         taken = dict(self.resident)
-        for start, index, name, words in sorted(wanted, key=lambda entry: entry[0] == WORKING):
-            keys = [(index, name, parity) for parity in range(1 + (doubled and start != WORKING))]
-            if not all(place(taken, key, words, start) or place(taken, key, words, 0) for key in keys):
+        for area, position, name, words in sorted(requests, key=lambda each: each.area == WORKING):
+            even, odd = (position, name, 0), (position, name, 1)
+            keys = [even, odd] if double_buffered and area != WORKING else [even]
+            if not all(place(taken, key, words, area) or place(taken, key, words, 0) for key in keys):
                 return None
-            taken[index, name, 1] = taken[keys[-1]]
+            taken.setdefault(odd, taken[even])
         return taken
 
     def _issue(
@@ -163,9 +187,12 @@ class _Compiler:
         return {"dram.address": (len(self.constants) - len(data)) // BEAT_BYTES}
 
     def _load(self, operation: Operation, name: str, rows: range, word: int) -> None:
-        pixels = operation.pixels
-        if not rows or not pixels:
-            return self._move("load", operation, name, rows, word) if rows else None
+        if rows and operation.pixels:
+            self._load_pixels(operation, operation.pixels, rows, word)
+        elif rows:
+            self._move("load", operation, name, rows, word)
+
+    def _load_pixels(self, operation: Operation, pixels: Pixels, rows: range, word: int) -> None:
         if rows.start == 0:
             table = np.pad(pixels.table, ((0, 0), (3 - pixels.window.channels, 5))).astype(np.uint8)
             fields = {"mode": LOAD_MODES.index("table"), "dram.last_beat": 255} | self._constant(
@@ -184,9 +211,7 @@ class _Compiler:
             "dram.last_run": max(len(seen) - 1, 0),
             "dram.run_step": pixels.row_beats,
         }
-        return self._issue(
-            "load", operation, fields, [], [_words(word, len(rows) * self.maps[name].row_words)]
-        )
+        self._issue("load", operation, fields, [], [_words(word, len(rows) * self.maps[INPUT].row_words)])
 
     def _move(self, opcode: str, operation: Operation, name: str, rows: range, word: int) -> None:
         shape, (region, start) = self.maps[name], self.homes[name]
@@ -197,12 +222,14 @@ class _Compiler:
             "dram.address": start + rows.start * shape.row_beats,
             "dram.last_beat": len(rows) * shape.row_beats - 1,
         }
-        spans = [
-            [Span(f"dram {name}", shape.height, rows.start, len(rows))],
-            [_words(word, len(rows) * shape.row_words)],
-        ]
-        self._issue(opcode, operation, fields, *(spans if opcode == "load" else spans[::-1]))
-        self.in_scratch += self.instructions[-1:] * (region == "program")
+        in_memory = Span(f"dram {name}", shape.height, rows.start, len(rows))
+        on_chip = _words(word, len(rows) * shape.row_words)
+        if opcode == "load":
+            self._issue(opcode, operation, fields, reads=[in_memory], writes=[on_chip])
+        else:
+            self._issue(opcode, operation, fields, reads=[on_chip], writes=[in_memory])
+        if region == "program":
+            self.in_scratch.append(self.instructions[-1])
 
     def _compute(
         self,
@@ -210,13 +237,13 @@ class _Compiler:
         tiles: Tiles,
         band: Band,
         outputs: range,
-        origins: dict[Hashable, tuple[int, int]],
+        origins: dict[Hashable, _Origin],
     ) -> None:
         stage, seen, result = operation.array, self.maps[operation.inputs[0]], operation.output
         window, slices = stage.window, TERMS // self.engine.lanes
 
         def address(name: str, row: int) -> int:
-            return origins[name][1] + (row - origins[name][0]) * self.maps[name].row_words
+            return origins[name].word + (row - origins[name].row) * self.maps[name].row_words
 
         top, left = band.rows.start * window.stride[0] - window.pads[0], -window.pads[1]
         first, *other = (address(name, top) + left * seen.words for name in operation.inputs)
@@ -228,7 +255,7 @@ class _Compiler:
             "top": top,
             "left": left,
         }
-        groups, group_tiles = tiles.data.shape[:2]
+        groups, group_tiles = tiles.groups, tiles.group_tiles
         shared = band.scan | {name: value % WORDS for name, value in steps.items()} | {
             "last_tap_row": stage.weights.shape[1] - 1, "last_tap": stage.weights.shape[2] - 1,
             "last_word": tiles.words - 1, "last_repeat": tiles.repeats - 1,
@@ -249,7 +276,7 @@ class _Compiler:
             weights = self._weights(operation, group, tiles.data[group : group + chunk])
             fields = shared | {
                 "last_group": weights.length // group_tiles - 1,
-                "source": (first + stage.diagonal * (group // slices)) % WORDS,
+                "source": (first + group // slices if stage.diagonal else first) % WORDS,
                 "tile": weights.start,
                 "target": written.start * slices + group * result.element_bytes,
                 "line": group * window.out_width if operation.depthwise else 0,

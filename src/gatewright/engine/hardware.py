@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from gatewright.design import Design, DramPort, Stream
-from gatewright.hdl.sources import library_files
+from gatewright.hdl.module import CLOCKED, Module, joined
+from gatewright.hdl.pins import by_name, dram_pins, lite_pins
+from gatewright.hdl.registers import register_map
+from gatewright.hdl.sources import write_sources
 from gatewright.paths import RTL
+from gatewright.runtime import driver
 from gatewright.targets.devices import FamilyName, Resources
 from gatewright.targets.fabric import Cost
 from gatewright.targets.family import load_family
@@ -25,7 +29,8 @@ LINE_PIXELS = 1024
 RETIRED = "retired"
 """The probe that gives the cycle count as each CONV ends."""
 PACKAGE = RTL / "engine" / "gw_engine_pkg.sv"
-_LITE_ADDRESS_BITS = 6
+REGISTERS = register_map("engine")
+_DRAM_PORTS = 4
 _PARTS = {
     "pointwise array": "gw_engine_array",
     "requantisers": "gw_engine_levels",
@@ -37,22 +42,6 @@ _PARTS = {
     "decoder": "gw_engine_decoder",
     "registers": "gw_engine_registers",
 }
-# Each channel's signals with their widths: those from the manager, then those to it.
-_ADDRESS = {"addr": 32, "len": 8, "size": 3, "burst": 2, "valid": 1}
-_READ = (
-    {f"ar{name}": bits for name, bits in _ADDRESS.items()} | {"rready": 1},
-    {"arready": 1, "rdata": 64, "rresp": 2, "rlast": 1, "rvalid": 1},
-)
-_WRITE = (
-    {f"aw{name}": bits for name, bits in _ADDRESS.items()}
-    | {"wdata": 64, "wstrb": 8, "wlast": 1, "wvalid": 1, "bready": 1},
-    {"awready": 1, "wready": 1, "bresp": 2, "bvalid": 1},
-)
-_LITE = (
-    {"awaddr": _LITE_ADDRESS_BITS, "awvalid": 1, "wdata": 32, "wstrb": 4, "wvalid": 1, "bready": 1}
-    | {"araddr": _LITE_ADDRESS_BITS, "arvalid": 1, "rready": 1},
-    {"awready": 1, "wready": 1, "bresp": 2, "bvalid": 1, "arready": 1, "rdata": 32, "rresp": 2, "rvalid": 1},
-)
 
 
 @dataclass(frozen=True)
@@ -62,7 +51,7 @@ class Engine:
 
     @property
     def dsp_lanes(self) -> int:
-        return self.lanes // 4 * (1 + self.packing)
+        return self.lanes // 2 if self.packing else self.lanes // 4
 
     @property
     def macs_per_cycle(self) -> int:
@@ -90,74 +79,59 @@ class Engine:
 
 
 def write_design(engine: Engine, folder: Path, name: str, lut_before_carry: bool = True) -> Design:
-    own = {path.name: path.read_text(encoding="utf-8") for path in sorted(PACKAGE.parent.glob("*.sv"))}
-    texts = library_files(
-        {word for text in own.values() for word in re.findall(r"gw_\w+", text)} | {"gw_dataflow_pkg"}
-    )
-    texts |= {PACKAGE.name: ""} | own | {f"{name}.sv": _top_module(name)}
-    chosen = {
-        "LANES": engine.lanes,
-        "PACKING": f"1'b{engine.packing:d}",
-        "LUT_BEFORE_CARRY": f"1'b{lut_before_carry:d}",
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    for file, text in texts.items():
-        for constant, value in chosen.items() if file.endswith("_pkg.sv") else ():
-            text = re.sub(rf"(localparam \w+ {constant} = )[^;]+", rf"\g<1>{value}", text)
-        (folder / file).write_text(text, encoding="utf-8")
     design = Design(
         folder=folder,
         top=name,
-        files=list(texts),
         probes=[Stream(name=RETIRED, bits=32)],
-        lite_address_bits=_LITE_ADDRESS_BITS,
-        dram_ports=[DramPort(name=f"m{port}_axi", writes=port == 0) for port in range(4)],
+        lite_address_bits=REGISTERS.address_bits,
+        dram_ports=[DramPort(name=f"m{port}_axi", writes=port == 0) for port in range(_DRAM_PORTS)],
         interrupt=True,
         parts=_PARTS,
     )
-    design.save()
-    return design
+    constants = {
+        "gw_engine_config_pkg": {"LANES": engine.lanes, "PACKING": engine.packing},
+        "gw_dataflow_config_pkg": {"LUT_BEFORE_CARRY": lut_before_carry},
+    }
+    return write_sources(design, [_top_module(design)], constants=constants)
 
 
-def _top_module(name: str) -> str:
-    def declared(prefix: str, outputs: dict[str, int], inputs: dict[str, int]) -> list[str]:
-        return [
-            f"{direction} logic {f'[{bits - 1}:0] ' * (bits > 1)}{prefix}_{signal}"
-            for direction, signals in (("output", outputs), ("input ", inputs))
-            for signal, bits in signals.items()
-        ]
+def write_driver(folder: Path) -> None:
+    """Ship driver.py, and the registers.py that it reads."""
+    shutil.copyfile(driver.__file__, folder / "driver.py")
+    (folder / "registers.py").write_text(REGISTERS.python_text())
 
-    def bundle(ports: range, signals: dict[str, int]) -> str:
-        rows = (", ".join(f"m{port}_axi_{signal}" for signal in signals) for port in reversed(ports))
-        return "{" + ",\n          ".join(rows) + "}"
 
-    ports = ["input  logic clk", "input  logic rst_n", "output logic irq", *declared("s_axil", *_LITE[::-1])]
-    ports += declared("m0_axi", *_WRITE)
-    ports += [line for port in range(4) for line in declared(f"m{port}_axi", *_READ)]
-    listed = ",\n    ".join(ports)
-    return f"""\
-// The engine with plain AXI ports. README.md describes them.
-module {name} (
-    {listed}
-);
-  logic write_o;
-  logic [3:0] write_address_o, read_address_o;
-  logic [31:0] write_data_o, read_data_i;
-  // verilator lint_off UNUSEDSIGNAL
-  logic [31:0] {RETIRED}_tdata;
-  logic {RETIRED}_tvalid, {RETIRED}_tready;
-  // verilator lint_on UNUSEDSIGNAL
-  assign {RETIRED}_tready = 1'b1;
+def _top_module(design: Design) -> Module:
+    top = Module.top_of(design, "The engine with plain AXI ports. README.md describes them.")
+    word_bits = design.lite_address_bits - 2
+    requests = {"write": 1, "write_address": word_bits, "write_data": 32, "read_address": word_bits}
+    for signal, bits in (requests | {"read_data": 32}).items():
+        top.signal(signal, bits)
+    top.lines.append("// verilator lint_off UNUSEDSIGNAL")
+    retired = top.link(RETIRED, lanes=1, bits=32)
+    top.lines += ["// verilator lint_on UNUSEDSIGNAL", f"assign {retired.ready} = 1'b1;"]
 
-  gw_axil_bus #(.ADDRESS_BITS({_LITE_ADDRESS_BITS})) u_bus (.*);
-  gw_engine u_engine (
-      .clk, .rst_n, .irq_o(irq), .retired_o({RETIRED}_tvalid), .cycles_o({RETIRED}_tdata),
-      .write_i(write_o), .write_address_i(write_address_o), .write_data_i(write_data_o),
-      .read_address_i(read_address_o), .read_data_o(read_data_i),
-      .read_requests_o({bundle(range(4), _READ[0])}),
-      .read_replies_i({bundle(range(4), _READ[1])}),
-      .write_request_o({bundle(range(1), _WRITE[0])}),
-      .write_reply_i({bundle(range(1), _WRITE[1])})
-  );
-endmodule
-"""
+    bus = CLOCKED | by_name(lite_pins(design.lite_address_bits)) | {"read_data_i": "read_data"}
+    bus |= {f"{signal}_o": signal for signal in requests}
+    top.instance("gw_axil_bus", {"ADDRESS_BITS": design.lite_address_bits}, bus)
+
+    readers = [DramPort(name=port.name, writes=False) for port in design.dram_ports]
+    writers = [DramPort(name=port.name, reads=False) for port in design.dram_ports if port.writes]
+    ports = {
+        "read_data_o": "read_data",
+        "irq_o": "irq",
+        "retired_o": retired.valid,
+        "cycles_o": retired.data,
+        "read_requests_o": _structs(readers, inputs=False),
+        "read_replies_i": _structs(readers, inputs=True),
+        "write_request_o": _structs(writers, inputs=False),
+        "write_reply_i": _structs(writers, inputs=True),
+    }
+    top.instance("gw_engine", {}, CLOCKED | {f"{signal}_i": signal for signal in requests} | ports)
+    return top
+
+
+def _structs(ports: list[DramPort], inputs: bool) -> str:
+    """One direction's pins as an array of gw_engine_pkg's structs, whose fields have the pins' order."""
+    fields = ([pin.name for pin in dram_pins(port) if pin.driven == inputs] for port in ports)
+    return joined(["\n      {" + ", ".join(names) + "}" for names in fields])

@@ -67,16 +67,15 @@ class Instruction:
 
     def encode(self) -> bytes:
         body = pack(_BODIES[self.opcode], self.fields) if self.opcode in _BODIES else 0
-        number = (body << _after_bits() | pack("after_t", self.after)) << _OPCODE_BITS | OPCODES.index(
-            self.opcode
-        )
+        operands = body << _after_bits() | pack("after_t", self.after)
+        number = operands << _OPCODE_BITS | OPCODES.index(self.opcode)
         data = number.to_bytes(INSTRUCTION_BYTES - 4, "little")
-        return data + (_folded(data) ^ CHECK).to_bytes(4, "little")
+        return data + (_checksum(data) ^ CHECK).to_bytes(4, "little")
 
     @classmethod
     def decode(cls, data: bytes) -> Instruction:
         rest, opcode = divmod(int.from_bytes(data, "little"), 1 << _OPCODE_BITS)
-        if len(data) != INSTRUCTION_BYTES or _folded(data) != CHECK or not 0 < opcode < len(OPCODES):
+        if len(data) != INSTRUCTION_BYTES or _checksum(data) != CHECK or not 0 < opcode < len(OPCODES):
             raise GatewrightError(
                 "This is not an engine instruction, or it is damaged. Build the program again."
             )
@@ -89,7 +88,7 @@ def _after_bits() -> int:
     return sum(widths("after_t").values())
 
 
-def _folded(data: bytes) -> int:
+def _checksum(data: bytes) -> int:
     return int(np.bitwise_xor.reduce(np.frombuffer(data, "<u4")))
 
 
@@ -101,13 +100,13 @@ def disassemble(image: bytes, lanes: int, layers: Sequence[str] = ()) -> str:
         index = len(lines)
         each = Instruction.decode(image[index * INSTRUCTION_BYTES : (index + 1) * INSTRUCTION_BYTES])
         counts[each.opcode] += 1
-        text = _conv(each.fields, lanes) if each.opcode == "conv" else _transfer(each) if each.fields else ""
-        waits = ", ".join(f"{unit} {count}" for unit, count in each.after.items() if count)
-        label = f"{each.opcode.upper()} {counts[each.opcode]}"
-        lines.append(
-            f"{index:5} {label:13}{''.join(layers[index : index + 1]):16} {text}"
-            + f"; after {waits}" * bool(waits)
-        )
+        text = ""
+        if each.fields:
+            text = _conv(each.fields, lanes) if each.opcode == "conv" else _transfer(each.opcode, each.fields)
+        if waits := [f"{unit} {count}" for unit, count in each.after.items() if count]:
+            text += f"; after {', '.join(waits)}"
+        label, layer = f"{each.opcode.upper()} {counts[each.opcode]}", layers[index] if layers else ""
+        lines.append(f"{index:5} {label:13}{layer:16} {text}")
     return "".join(line.rstrip() + "\n" for line in lines)
 
 
@@ -117,29 +116,28 @@ def _scan(f: Mapping[str, int]) -> str:
 
 
 def _conv(f: Mapping[str, int], lanes: int) -> str:
-    words = f"{f['last_word'] + 1} word" + "s" * bool(f["last_word"])
+    words = f"{f['last_word'] + 1} words" if f["last_word"] else "1 word"
     kind = "max" if f["maximum"] else "diagonal" if f["diagonal"] else words
+    text = f"{_scan(f)} at {f['source']}, {f['last_tap_row'] + 1}x{f['last_tap'] + 1}/{f['stride_x']} {kind}"
+    if f["last_repeat"]:
+        text += f" {f['last_repeat'] + 1} times"
+    text += f", {f['last_group'] + 1} groups at tile {f['tile']}"
+    if f["depthwise"]:
+        text += f" -> depthwise 3x3/{2 if f['scan.stride_two'] else 1}"
     word, part = divmod(f["target"], TERMS // lanes)
-    return (
-        f"{_scan(f)} at {f['source']}, {f['last_tap_row'] + 1}x{f['last_tap'] + 1}/{f['stride_x']} {kind}"
-        + f" {f['last_repeat'] + 1} times" * bool(f["last_repeat"])
-        + f", {f['last_group'] + 1} groups at tile {f['tile']}"
-        + f" -> depthwise 3x3/{f['scan.stride_two'] + 1}" * f["depthwise"]
-        + f" -> {'sums at ' * f['raw']}{word}.{part}"
-    )
+    return f"{text} -> sums at {word}.{part}" if f["raw"] else f"{text} -> {word}.{part}"
 
 
-def _transfer(each: Instruction) -> str:
-    f = each.fields
-    counts = [f["dram.last_block"] + 1, f["dram.last_run"] + 1]
-    size = (
-        "".join(f"{count} x " for count in counts if count > 1)
-        + f"{(f['dram.last_beat'] + 1) * BEAT_BYTES} bytes"
-    )
+def _transfer(opcode: str, f: Mapping[str, int]) -> str:
+    size = "".join(f"{last + 1} x " for last in (f["dram.last_block"], f["dram.last_run"]) if last)
+    size += f"{(f['dram.last_beat'] + 1) * BEAT_BYTES} bytes"
     dram = f"{REGIONS[min(f['region'], 2)]}+{f['dram.address'] * BEAT_BYTES:#x}"
-    if each.opcode == "weights":
+    if opcode == "weights":
         return f"{size} on each of 2 ports from {dram} -> tile {f['place']}"
-    if each.opcode == "store":
+    if opcode == "store":
         return f"{size} from {f['place']} -> {dram}"
-    target = {1: "normalising tables", 2: f"{_scan(f)} -> patches at {f['place']}"}.get(f["mode"], f["place"])
-    return f"{size} from {dram} -> {target}"
+    if f["mode"] == LOAD_MODES.index("table"):
+        return f"{size} from {dram} -> normalising tables"
+    if f["mode"] == LOAD_MODES.index("pixels"):
+        return f"{size} from {dram} -> {_scan(f)} -> patches at {f['place']}"
+    return f"{size} from {dram} -> {f['place']}"

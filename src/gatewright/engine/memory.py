@@ -13,6 +13,7 @@ from gatewright.engine.isa import UNITS
 WORDS = BANKS * BANK_WORDS
 # The DMA only waits for a bank that the array is using, so it keeps to the outer two where it can.
 LOADING, WORKING, STORING = 0, BANK_WORDS, (BANKS - 1) * BANK_WORDS
+_READ, _WRITE = 0, 1
 
 
 class Span(NamedTuple):
@@ -35,13 +36,14 @@ class Hazards:
         """How many instructions each other unit must finish before this one."""
         self.issued[unit] += 1
         after = np.zeros(len(UNITS), np.int64)
-        for writing, spans in enumerate((reads, writes)):
+        for access, spans in ((_READ, reads), (_WRITE, writes)):
             for span in spans:
                 # [read or written, unit, place]: the last instruction that did.
                 uses = self._uses.setdefault(span.memory, np.zeros((2, len(UNITS), span.size), np.int32))
                 places = np.arange(span.start, span.start + span.length) % span.size
-                after = np.maximum(after, uses[1 - writing :, :, places].max(axis=(0, 2), initial=0))
-                uses[writing, UNITS.index(unit), places] = self.issued[unit]
+                conflicts = uses if access == _WRITE else uses[_WRITE:]
+                after = np.maximum(after, conflicts[..., places].max(axis=(0, 2), initial=0))
+                uses[access, UNITS.index(unit), places] = self.issued[unit]
         return {other: int(count) for other, count in zip(UNITS, after, strict=True) if other != unit}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -14,11 +15,10 @@ _CONV_CYCLES, _GROUP_CYCLES = 45, 30
 
 
 def _beats(each: Instruction) -> int:
-    """On one port."""
-    beats = int("dram.address" in each.fields)
-    for count in ("beat", "run", "block"):
-        beats *= each.fields.get(f"dram.last_{count}", 0) + 1
-    return beats
+    """How many beats an instruction moves on one port."""
+    if "dram.address" not in each.fields:
+        return 0
+    return math.prod(each.fields.get(f"dram.last_{count}", 0) + 1 for count in ("beat", "run", "block"))
 
 
 def operation_rows(program: Program) -> list[dict[str, Any]]:

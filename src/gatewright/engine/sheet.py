@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gatewright.engine.compiler import Program
+from gatewright.engine.hardware import REGISTERS
+from gatewright.engine.program import Program
 from gatewright.runtime import driver
 from gatewright.runtime.driver import Layout
 
@@ -14,16 +15,6 @@ def _frame(name: str, layout: Layout) -> str:
 
 
 def interface_sheet(top: str, program: Program, notes: list[str]) -> str:
-    registers = {
-        driver.CONTROL: "control: write 1 to start",
-        driver.STATUS: "status: 1 running, 2 done, 4 bad instruction, 8 bus error; write 2 to clear `irq`",
-        driver.PROGRAM: "the program's address",
-        driver.INPUT: "the input's address",
-        driver.OUTPUT: "the output's address",
-        driver.IDENTITY: f"{program.engine.identity:#010x}, which must be the `identity` in `program.json`",
-        driver.INSTRUCTION: "the instruction at which fetching stopped",
-    } | {address: f"`{name}` of the last run" for name, address in driver.COUNTERS.items()}
-    listed = "\n".join(f"| {address:#04x} | {text} |" for address, text in registers.items())
     host = "\n".join(f"- {note}" for note in notes)
     return f"""\
 # {top}
@@ -56,7 +47,10 @@ outputs, `host/driver.py` lays them out, and `host/program.txt` is the program a
 
 {host}
 
-| address | register |
-| --- | --- |
-{listed}
+## Registers
+
+`gw_engine_registers.h` has them for C, and `host/registers.py` for Python. This engine's `identity` is
+{program.engine.identity:#010x}, which must be that in `program.json`.
+
+{REGISTERS.markdown()}
 """

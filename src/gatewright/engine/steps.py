@@ -15,7 +15,7 @@ from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
 from gatewright.eda.synthesise import synthesise
 from gatewright.engine.compiler import compile_network
-from gatewright.engine.hardware import LANE_CHOICES, Engine, write_design
+from gatewright.engine.hardware import LANE_CHOICES, Engine, write_design, write_driver
 from gatewright.engine.isa import disassemble
 from gatewright.engine.profile import estimated_cycles, operation_rows
 from gatewright.engine.program import Options, Program
@@ -27,7 +27,6 @@ from gatewright.frontend.network import Network
 from gatewright.frontend.storage import load_network
 from gatewright.paths import ROOT
 from gatewright.records import read_record, write_record
-from gatewright.runtime import driver
 from gatewright.runtime import host as host_source
 from gatewright.runtime.host import Host
 from gatewright.settings import Settings
@@ -107,8 +106,8 @@ def write_rtl(folder: Path, settings: Settings) -> None:
     with atomic_path(folder / "rtl") as rtl:
         design, host = _design(program.engine, rtl, settings), rtl / "host"
         shutil.copytree(folder / "network" / "host", host)
-        for module in (host_source, driver):
-            shutil.copy(str(module.__file__), host)
+        shutil.copy(host_source.__file__, host)
+        write_driver(host)
         (host / "program.bin").write_bytes(program.image)
         listing = disassemble(
             program.image, program.engine.lanes, [each.layer for each in program.instructions]

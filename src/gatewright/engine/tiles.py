@@ -30,6 +30,14 @@ class Tiles:
     steps: int
     """The array's cycles for one pixel of one group."""
 
+    @property
+    def groups(self) -> int:
+        return len(self.data)
+
+    @property
+    def group_tiles(self) -> int:
+        return int(self.data.shape[1])
+
 
 def make_tiles(operation: Operation, engine: Engine) -> Tiles:
     stage, lanes = operation.array, engine.lanes
@@ -53,7 +61,8 @@ def make_tiles(operation: Operation, engine: Engine) -> Tiles:
 
     excess = _EXCESS[tiles.view(np.uint8)].sum(axis=(1, 3))
     excess[:, : engine.dsp_lanes] = _DSP.excess(TERMS) * tiles.shape[1]
-    excess *= taps if one_tile and not operation.maximum else 1
+    if one_tile and not operation.maximum:
+        excess *= taps
     if engine.packing:
         tiles[:, :, : engine.dsp_lanes] = _DSP.stored(tiles[:, :, : engine.dsp_lanes])  # type: ignore[arg-type]
     lines = [_line_rows(stage, excess.ravel()[:outputs])]
@@ -73,11 +82,10 @@ def _line_rows(stage: Stage, excess: Ints, taps: NDArray[np.uint8] | None = None
     values["offset"] = values["offset"] - excess
     digits = []
     for name, bits in widths("line_t").items():
-        field = (
-            taps
-            if name == "taps" and taps is not None
-            else values.get(name, excess * 0).astype("<i8")[:, None]
-        )
+        if name == "taps" and taps is not None:
+            field = taps
+        else:
+            field = values.get(name, np.zeros_like(excess)).astype("<i8")[:, None]
         digits.append(np.unpackbits(field.view(np.uint8), axis=1, count=bits, bitorder="little"))
     packed = np.packbits(np.hstack(digits), axis=1, bitorder="little")
     return np.pad(packed, ((0, 0), (0, TERMS - packed.shape[1])))

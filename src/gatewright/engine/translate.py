@@ -34,12 +34,14 @@ from gatewright.frontend.network import (
     MatVec,
     MaxPool,
     Network,
+    Reorder,
+    TopK,
     Window,
 )
 
 _COPY = Activation(np.arange(1, 256)[None], np.zeros(1, bool), 0)
 _LONGEST_WEIGHT = WEIGHT_LIMIT * MOST_REPEATS
-_OTHERS = {"Reorder": "reorders its input", "TopK": "ranks its input", "Concat": "concatenates tensors"}
+_REFUSED = {Reorder: "reorders its input", TopK: "ranks its input", Concat: "concatenates tensors"}
 
 
 def refusal(node: str, error: Exception) -> GatewrightError:
@@ -68,6 +70,7 @@ def translate(network: Network, lanes: int, fusion: bool = True) -> tuple[Map, l
 
 
 def _per_element(layer: Layer) -> TypeGuard[MatVec]:
+    """Whether the layer only scales and shifts each element."""
     return (
         isinstance(layer, MatVec)
         and layer.window.pointwise
@@ -79,12 +82,14 @@ def _per_element(layer: Layer) -> TypeGuard[MatVec]:
 def _input_map(network: Network) -> Map:
     """The front end flattens a pointwise layer's map, so the shape may only show in a later window."""
     size, channels, period = network.tensors[INPUT].size, 0, 1
+    joined = {layer.name for layer in network.layers if isinstance(layer, Concat)}
     for layer in network.layers:
-        if not isinstance(layer, MatVec | MaxPool) or layer.inputs[0].startswith("join"):
+        if not isinstance(layer, MatVec | MaxPool) or layer.inputs[0] in joined:
             continue
         window = layer.window
         if _per_element(layer):
-            period = math.lcm(period, window.channels) if not channels else period
+            if not channels:
+                period = math.lcm(period, window.channels)
             continue
         channels = channels or window.channels
         if not window.pointwise:
@@ -103,9 +108,13 @@ class _Translator:
         self.readers = Counter(name for layer in network.layers for name in layer.inputs)
         self.waiting: dict[str, _Sums] = {}
         self.joins: dict[str, list[str]] = {}
-        self.layers = {layer.name: layer for layer in network.layers}
-        # A first 3x3 convolution, and the layer that normalises its input if there is one.
-        self.first = next((i for i in (0, 1) if self._takes_pixels(network.layers[: i + 1])), -1)
+        # The loader can start on a first 3x3 convolution, and do the layer that normalises its input.
+        self.normaliser: Layer | None = None
+        self.pixel_conv: Layer | None = None
+        if self._takes_pixels(network.layers[:1]):
+            self.pixel_conv = network.layers[0]
+        elif self._takes_pixels(network.layers[:2]):
+            self.normaliser, self.pixel_conv = network.layers[:2]
 
     def _takes_pixels(self, layers: list[Layer]) -> bool:
         *before, conv = layers
@@ -122,7 +131,7 @@ class _Translator:
         )
 
     def add(self, layer: Layer) -> None:
-        if self.first == 1 and layer is self.network.layers[0]:
+        if layer is self.normaliser:
             self.maps[layer.name] = self.maps[INPUT]
         elif isinstance(layer, Concat) and layer.blocks == (1, 1) and layer.name != self.network.output:
             self.joins[layer.name] = layer.inputs
@@ -148,7 +157,7 @@ class _Translator:
                 self.waiting[layer.name] = sums
         else:
             raise UnsupportedError(
-                f"it {_OTHERS[type(layer).__name__]}, which the engine cannot",
+                f"it {_REFUSED[type(layer)]}, which the engine cannot",
                 "Leave it out, or use `--arch dataflow`",
             )
         if layer.name == self.network.output and layer.name in self.waiting:
@@ -206,7 +215,8 @@ class _Translator:
             owner = np.arange(len(weights)) // (len(weights) // window.groups)
             mine = owner[:, None] == np.arange(window.channels) // window.group_channels
             weights = np.tile(weights, window.groups) * mine[:, None, None]
-        macs = layer.macs if layer.name.startswith(("conv", "dense")) else 0
+        averages = diagonal and (weights == 1).all()
+        macs = 0 if elementwise or averages else layer.macs
         return _Sums(inputs, Stage(layer.name, layer.node, window, weights, diagonal, None, bias, macs), high)
 
     @staticmethod
@@ -217,20 +227,21 @@ class _Translator:
             )
 
     @staticmethod
-    def _scaled(sums: _Sums, gains: Ints, lifts: Ints, high: Ints) -> _Sums:
-        if sums.pools and ((gains != 1).any() or lifts.any()):
+    def _scaled(sums: _Sums, gains: Ints, offsets: Ints, high: Ints) -> _Sums:
+        if sums.pools and ((gains != 1).any() or offsets.any()):
             raise UnsupportedError("it rescales pooled sums", "Put a quantiser before the pool")
-        weights, bias = sums.stage.weights * gains[:, None, None, None], sums.stage.bias * gains + lifts
+        weights, bias = sums.stage.weights * gains[:, None, None, None], sums.stage.bias * gains + offsets
         return replace(sums, stage=replace(sums.stage, weights=weights, bias=bias), high=high)
 
     def _emit(self, name: str, sums: _Sums, activation: Activation | None) -> None:
+        """Add the operations that requantise and pool `sums` into the tensor `name`."""
         stage, lines = sums.stage, None
         if activation and (activation.top > 255 or len(stage.bias) % len(activation.thresholds)):
             raise UnsupportedError(
                 "its quantiser has over 8 bits, or its result depends on the pixel's place",
                 "Use at most 8 bits, and pad only tensors whose quantiser has a code for zero",
             )
-        # After a max pool, a falling staircase is a rising one and then a flip.
+        # After a max pool, falling thresholds become rising ones and then a flip.
         flips = activation.falling if activation and sums.pools else np.zeros(1, bool)
         if activation and flips.any():
             activation = replace(activation, falling=np.zeros_like(flips))
@@ -243,20 +254,12 @@ class _Translator:
             )
         if activation and not lines:
             lines = fit_activation(activation, stage.bias, sums.high)
-        names = [f"{name}.{step}" for step in range(len(sums.pools) + flips.any())] + [name]
+        later_steps = len(sums.pools) + 1 if flips.any() else len(sums.pools)
+        names = [f"{name}.{step}" for step in range(later_steps)] + [name]
         operation = Operation(sums.inputs, replace(stage, name=names[0], lines=lines))
-        if self.first >= 0 and stage.name == self.network.layers[self.first].name:
-            codes = np.repeat(np.arange(256), stage.window.channels)[None]
-            if self.first:
-                before = self.network.layers[0]
-                assert isinstance(before, MatVec)
-                codes = replace(
-                    before, window=replace(before.window, width=codes.size // before.window.channels)
-                ).compute(codes)
-            pixels = Pixels(stage.window, codes.reshape(256, -1).clip(0, 255))
-            operation = Operation(
-                [INPUT], through_patches(replace(operation.array, diagonal=False)), pixels=pixels
-            )
+        if self.pixel_conv and stage.name == self.pixel_conv.name:
+            patches = through_patches(replace(operation.array, diagonal=False))
+            operation = Operation([INPUT], patches, pixels=self._pixels(stage.window))
         self.operations.append(operation)
         for pool, source, result in zip(sums.pools, names, names[1:], strict=False):
             self._pool(pool, source, result)
@@ -266,6 +269,14 @@ class _Translator:
             )
             window = self.operations[-1].output.window()
             self.operations.append(Operation([names[-2]], _copy(name, stage.node, window, flip)))
+
+    def _pixels(self, window: Window) -> Pixels:
+        """The loader's table holds what the normaliser makes of every code."""
+        codes = np.repeat(np.arange(256), window.channels)[None]
+        if isinstance(self.normaliser, MatVec):
+            row = replace(self.normaliser.window, width=codes.size // self.normaliser.window.channels)
+            codes = replace(self.normaliser, window=row).compute(codes)
+        return Pixels(window, codes.reshape(256, -1).clip(0, 255))
 
     def _shortened(self, sums: _Sums, activation: Activation) -> tuple[Stage, FixedLines | None]:
         stage = sums.stage
@@ -279,8 +290,9 @@ class _Translator:
         )
         if found is None:
             return stage, None
-        weights = np.broadcast_to(found[0].reshape(2, 1, 1), stage.weights.shape)
-        lines = FixedLines(**{key: repeat(value, len(weights)) for key, value in vars(found[1]).items()})
+        pair, line = found
+        weights = np.broadcast_to(pair.reshape(2, 1, 1), stage.weights.shape)
+        lines = FixedLines(**{key: repeat(value, len(weights)) for key, value in vars(line).items()})
         return replace(stage, weights=weights), lines
 
     def _pool(self, layer: MaxPool, source: str, name: str) -> None:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +12,9 @@ from numpy.typing import NDArray
 
 from gatewright.eda.simulate import Dram, Read, Run, Simulator, WaitInterrupt, Write
 from gatewright.eda.stimulus import Operation
-from gatewright.engine.hardware import BEAT_BYTES, RETIRED
+from gatewright.eda.verify import manner, require_equal, steady_period
+from gatewright.eda.verify import verify as verify_design
+from gatewright.engine.hardware import BEAT_BYTES, REGISTERS, RETIRED
 from gatewright.engine.program import Program
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Ints, Network
@@ -23,6 +23,7 @@ from gatewright.runtime import driver
 _BASE = 4096
 """Not zero, so that a program that ignored its base would fail."""
 _BYTES_PER_RUN = 1 << 26
+_COUNTERS = {each.name: each.address for each in REGISTERS.registers if each.address >= REGISTERS["CYCLES"]}
 
 
 def run_frames(
@@ -45,17 +46,11 @@ def run_frames(
     memory[inputs:outputs] = frames.ravel()
     steps: list[Operation] = []
     for frame in range(len(codes)):
-        writes = driver.start(
-            _BASE, inputs + frame * program.input.size, outputs + frame * program.output.size
-        )
-        steps += [
-            *(Write(*write) for write in writes),
-            WaitInterrupt(),
-            Read(driver.STATUS),
-            Read(driver.INSTRUCTION),
-        ]
+        source, result = inputs + frame * program.input.size, outputs + frame * program.output.size
+        steps += [Write(address, value) for address, value in driver.start(_BASE, source, result)]
+        steps += [WaitInterrupt(), Read(driver.STATUS), Read(driver.INSTRUCTION)]
     run = simulator.run(
-        lite=steps + [Read(address) for address in driver.COUNTERS.values()],
+        lite=steps + [Read(address) for address in _COUNTERS.values()],
         dram=Dram.zynq(memory, clock_mhz),
         record=[RETIRED],
         stall_seed=stall_seed,
@@ -78,43 +73,41 @@ def verify(
     clock_mhz: float = 100,
     jobs: int = 1,
     traces: Path | None = None,
+    stalled_frames: int | None = None,
 ) -> tuple[Ints, dict[str, Any]]:
-    """Every input, with and without random delays on the buses. Returns the RTL's codes and its timing."""
+    """The RTL's codes for every input, and its timing.
+
+    The first `stalled_frames` inputs, or else all, run again with random delays on the buses.
+    """
     expected = np.vstack(
         [network.compute(codes[batch])[network.output] for batch in network.batches(len(codes))]
     )
     step = max(1, _BYTES_PER_RUN // (program.input.size + program.output.size))
 
-    def checked(trial: tuple[int | None, int]) -> tuple[Ints, dict[str, Any]]:
-        seed, start = trial
-        trace = traces / f"{'stalled' if seed else 'free'}.vcd" if traces and not start else None
-        found, run = run_frames(simulator, program, codes[start : start + step], clock_mhz, seed, trace)
-        if len(wrong := np.argwhere(found != expected[start : start + step])):
-            frame, element = wrong[0]
-            raise GatewrightError(
-                f"On input {start + frame}{' with stalls' * bool(seed)}, the engine gave "
-                f"{found[frame, element]} for output {element}, and the reference "
-                f"{expected[start + frame, element]}; {len(wrong):,} outputs differ. "
-                "Please report this fault."
-            )
-        return found, _timing(program, run, len(found))
+    def check(stall_seed: int | None) -> tuple[Ints, dict[str, Any]]:
+        sent = codes if stall_seed is None else codes[:stalled_frames]
+        trace = traces / f"{manner(stall_seed).replace(' ', '_')}.vcd" if traces else None
+        outputs, first_run = run_frames(simulator, program, sent[:step], clock_mhz, stall_seed, trace)
+        later = (sent[start : start + step] for start in range(step, len(sent), step))
+        parts = (run_frames(simulator, program, part, clock_mhz, stall_seed) for part in later)
+        found = np.vstack([outputs, *(part for part, _ in parts)])
+        require_equal(found, expected[: len(sent)], "the engine's output", ["input", "element"])
+        return found, _timing(program, first_run) | {"frames": len(sent)}
 
-    starts = range(0, len(codes), step)
-    with ThreadPoolExecutor(jobs) as pool:
-        results = list(pool.map(checked, [(seed, start) for seed in (None, 1) for start in starts]))
-    return np.vstack([found for found, _ in results[: len(starts)]]), results[0][1] | {"frames": len(codes)}
+    return verify_design(check, jobs=jobs)
 
 
-def _timing(program: Program, run: Run, frames: int) -> dict[str, Any]:
-    counters = dict(zip(driver.COUNTERS, run.reads[2 * frames :], strict=True))
-    labels: Sequence[str] = [each.layer for each in program.instructions if each.opcode == "conv"]
+def _timing(program: Program, run: Run) -> dict[str, Any]:
+    counters = dict(zip(_COUNTERS, run.reads[-len(_COUNTERS) :], strict=True))
+    labels = [each.layer for each in program.instructions if each.opcode == "conv"]
     ends = run.streams[RETIRED].data.view("<u4").ravel()[-len(labels) :].tolist()
     # An operation's time runs from the end of the CONV before it, so it includes any wait for its data.
-    ends[-1], spent = counters["cycles"], Counter[str]()
+    ends[-1] = counters["cycles"]
+    spent = Counter[str]()
     for label, before, end in zip(labels, [0, *ends], ends, strict=False):
         spent[label] += end - before
     return {
-        "cycles_per_frame": math.ceil(run.cycles / frames),
+        "cycles_per_frame": math.ceil(steady_period(0, run.interrupts)),
         "latency_cycles": counters["cycles"],
         "dram_bytes_per_frame": BEAT_BYTES * (counters["beats_read"] + counters["beats_written"]),
         "counters": counters,

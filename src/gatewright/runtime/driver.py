@@ -13,29 +13,28 @@ outputs = Host().decode(result.unpack(dram[answer : answer + result.size]))
 from __future__ import annotations
 
 import json
+import runpy
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-CONTROL, STATUS, PROGRAM, INPUT, OUTPUT, IDENTITY, INSTRUCTION = range(0, 28, 4)
-RUNNING, DONE, BAD_INSTRUCTION, BUS_ERROR = 1, 2, 4, 8
-COUNTERS = {
-    name: 32 + 4 * index
-    for index, name in enumerate(
-        (
-            "cycles",
-            "conv_busy",
-            "weights_busy",
-            "load_busy",
-            "store_busy",
-            "array_steps",
-            "beats_read",
-            "beats_written",
-        )
-    )
-}
+
+def _registers() -> dict[str, int]:
+    """A build ships them as registers.py, beside this file."""
+    shipped = Path(__file__).with_name("registers.py")
+    if shipped.is_file():
+        return {name: value for name, value in runpy.run_path(str(shipped)).items() if name.isupper()}
+    from gatewright.hdl.registers import register_map
+
+    return register_map("engine").constants()
+
+
+REGISTERS = _registers()
+STATUS, IDENTITY, INSTRUCTION = REGISTERS["STATUS"], REGISTERS["IDENTITY"], REGISTERS["INSTRUCTION"]
+RUNNING, DONE = REGISTERS["STATUS_RUNNING"], REGISTERS["STATUS_DONE"]
+BAD_INSTRUCTION, BUS_ERROR = REGISTERS["STATUS_BAD_INSTRUCTION"], REGISTERS["STATUS_BUS_ERROR"]
 
 
 @dataclass(frozen=True)
@@ -79,10 +78,12 @@ def start(program: int, source: int, result: int) -> list[tuple[int, int]]:
     """The register writes that run one frame. The three addresses must be multiples of 8."""
     if any(address % 8 for address in (program, source, result)):
         raise ValueError("The engine's addresses must be multiples of 8.")
-    return [(PROGRAM, program), (INPUT, source), (OUTPUT, result), (CONTROL, 1)]
+    writes = {"PROGRAM": program, "INPUT": source, "OUTPUT": result, "CONTROL": REGISTERS["CONTROL_START"]}
+    return [(REGISTERS[name], value) for name, value in writes.items()]
 
 
 def check(status: int, instruction: int) -> None:
+    """Raise RuntimeError unless the last run ended well."""
     if status != DONE:
         cause = {BUS_ERROR: "DRAM refused an access", BAD_INSTRUCTION: "an instruction is bad"}
         found = [text for flag, text in cause.items() if status & flag] or ["it has not finished"]
