@@ -8,6 +8,7 @@ Modules defer their heavy imports to that function, so that `--help` answers at 
 
 import argparse
 import importlib
+import os
 import pkgutil
 import signal
 import sys
@@ -15,7 +16,8 @@ from collections.abc import Sequence
 
 import gatewright
 from gatewright import commands
-from gatewright.errors import GatewrightError
+from gatewright.errors import plain_message
+from gatewright.processes import ending_on_signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -30,9 +32,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif unknown:
         parser.error(f"unrecognised arguments: {' '.join(unknown)}")
     try:
-        return arguments.run(arguments) or 0
-    except GatewrightError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 1
+        with ending_on_signals():
+            return arguments.run(arguments) or 0
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    except Exception as error:
+        if os.environ.get("GATEWRIGHT_TRACEBACK"):
+            raise
+        if message := plain_message(error):
+            print(f"Error: {message}", file=sys.stderr)
+            return 1
+        print(
+            f"Error: Gatewright did not expect this: {type(error).__name__}: {error}\n"
+            "Check the inputs, or report it with what GATEWRIGHT_TRACEBACK=1 prints.",
+            file=sys.stderr,
+        )
+        return os.EX_SOFTWARE

@@ -2,9 +2,11 @@
 
 import copy
 import difflib
+import operator
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
@@ -156,23 +158,43 @@ def at_scale(settings: Mapping[str, Any], scale: str, where: str) -> Settings:
     return merge({key: value for key, value in settings.items() if key not in SCALES}, section)
 
 
-def experiment_settings(
-    name: str, scale: str, overrides: Mapping[str, Any], model: type[Section] | None = None
-) -> Settings:
-    """config/experiments/NAME.yaml at one scale, with the user's overrides, checked.
-
-    Without a NAME.schema.yaml, the file's own keys and types are the schema.
-    """
+def layered_settings(name: str, scale: str, overrides: Mapping[str, Any]) -> Settings:
+    """config/experiments/NAME.yaml at one scale, with the user's overrides laid over it, unchecked."""
     own = read_yaml(ROOT / "config" / "experiments" / f"{name}.yaml")
-    defaults = at_scale(own, scale, name)
-    if model:
-        given = merge(defaults, at_scale(overrides, scale, f"Setting `{name}`"))
-        return model.checked(given, name).model_dump(mode="json", exclude_unset=True)
-    if (SCHEMAS / f"{name}.schema.yaml").exists():
-        schema = load_schema(name)
-    else:
-        schema = _schema_like(merge(*(at_scale(own, other, name) for other in SCALES), defaults))
-    return check(merge(defaults, at_scale(overrides, scale, f"Setting `{name}`")), schema, name)
+    return merge(at_scale(own, scale, name), at_scale(overrides, scale, f"Setting `{name}`"))
+
+
+def experiment_settings(
+    name: str,
+    scale: str,
+    overrides: Mapping[str, Any],
+    model: type[Section] | None = None,
+    hardware: Any = dict,
+) -> Settings:
+    """An experiment's settings, checked by `model` or else against its file's own keys and types.
+
+    In that case, `hardware` is the type of every key of that name.
+    """
+    given = layered_settings(name, scale, overrides)
+    if model is None and (SCHEMAS / f"{name}.schema.yaml").exists():
+        return check(given, name, name)
+    if model is None:
+        model = _type_like(merge(*(layered_settings(name, each, {}) for each in (*SCALES, scale))), hardware)
+    return model.checked(given, name).model_dump(mode="json", exclude_unset=True)
+
+
+def _type_like(value: Any, hardware: Any) -> Any:
+    """The type of a setting that has this default."""
+    if isinstance(value, dict) and value and all(str(key).isidentifier() for key in value):
+        fields: dict[str, Any] = {
+            key: (hardware if key == "hardware" else _type_like(item, hardware), None)
+            for key, item in value.items()
+        }
+        with warnings.catch_warnings(action="ignore"):  # of keys such as `copy`, which pydantic uses too
+            return pydantic.create_model("Settings", __base__=Section, **fields)
+    if isinstance(value, list) and value:
+        return list[reduce(operator.or_, (_type_like(item, hardware) for item in value))]  # type: ignore[misc]
+    return Any if value is None else type(value)
 
 
 @cache
@@ -222,20 +244,6 @@ def _places(schema: Any, key: str) -> Iterator[list[str]]:
         yield []
     for name, section in properties.items():
         yield from ([name, *path] for path in _places(section, key))
-
-
-def _schema_like(value: Any) -> Settings:
-    if isinstance(value, dict) and value:
-        properties = {
-            key: {"$ref": "hardware.schema.yaml"} if key == "hardware" else _schema_like(item)
-            for key, item in value.items()
-        }
-        return {"type": "object", "properties": properties, "additionalProperties": False}
-    if isinstance(value, list):
-        items = [_schema_like(item) for item in value]
-        return {"type": "array", "items": {"anyOf": items} if items else {}}
-    kind = {bool: "boolean", int: "integer", float: "number", str: "string", dict: "object"}.get(type(value))
-    return {"type": kind} if kind else {}
 
 
 def _with_causes(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:

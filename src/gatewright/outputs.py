@@ -1,4 +1,4 @@
-"""The one guard for every place that a user names with `--out`.
+"""The one guard for every place that a user names with `--out`, and for the workflow's results.
 
 A command replaces only files that it wrote itself and that are unchanged. It lists those, with their
 checksums, in a hidden folder beside them. All other files stay, and the folder itself is never swapped.
@@ -6,7 +6,7 @@ checksums, in a hidden folder beside them. All other files stay, and the folder 
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,30 +19,56 @@ from gatewright.records import read_record, write_record
 WORK = ".gatewright"
 _LAST = "metrics.json"
 """Removed first and written last, so that it never describes a mixture of two runs."""
+_LITTER = (".snakemake_timestamp", ".DS_Store")
+
+
+def files_that_matter(path: Path) -> list[Path]:
+    """The files under `path`, without those that Snakemake, Python and file browsers leave there."""
+    return [file for file in files_under(path) if file.name not in _LITTER]
 
 
 class OutputFolder:
-    """A user's folder, as `guarded` gives it. `work` is a hidden folder in it for the command's own use."""
+    """A user's folder, as `guarded` gives it. `work` is a hidden folder for the command's own use."""
 
-    def __init__(self, folder: Path, work: Path) -> None:
-        self.folder, self.work = folder, work
+    def __init__(self, folder: Path, work: Path, remedy: str = "Move it, or choose another --out.") -> None:
+        self.folder, self.work, self._remedy = folder, work, remedy
         self._listing = work / "published.json"
+
+    @property
+    def has_listing(self) -> bool:
+        return self._listing.exists()
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse if writing `names`, or removing the last run's files, would lose anything of the user's."""
         published = self._published()
         for name in sorted({*names, *published}):
             file = self.folder / name
-            is_ours = (
-                file.is_file() and not file.is_symlink() and file_digest(file) in published.get(name, [])
-            )
-            if os.path.lexists(file) and not is_ours:
+            if os.path.lexists(file) and _checksum(file) not in published.get(name, []):
                 origin = (
                     "was changed after the last run" if name in published else "is not from an earlier run"
                 )
-                raise GatewrightError(
-                    f"{file} {origin}, so it will not be replaced. Move it, or choose another --out."
-                )
+                raise GatewrightError(f"{file} {origin}, so it will not be replaced. {self._remedy}")
+
+    def check_all_under(self, name: str) -> None:
+        """Refuse unless the file or whole folder `name` could be removed without loss."""
+        self.check(self._names_under(name))
+
+    def adopt(self, name: str) -> None:
+        """List the file or folder `name`, which was just written in place, as the last run's."""
+        self._list({each: [_checksum(self.folder / each)] for each in self._names_under(name)})
+
+    def claim(self, checksums: Mapping[str, str]) -> None:
+        """Count files of these names and SHA-256 checksums as ours, besides the last run's."""
+        old = self._published()
+        self._list(old | {name: sorted({*old.get(name, []), new}) for name, new in checksums.items()})
+
+    def keep_only(self, checksums: Mapping[str, str]) -> None:
+        """Remove the last run's files that are not among these."""
+        for name in self._published().keys() - checksums.keys():
+            self._remove(Path(name))
+
+    def forget(self) -> None:
+        self._listing.unlink(missing_ok=True)
 
     def publish(self, source: Path, results: Iterable[str] = (".",)) -> None:
         """Replace the last run's files with copies of `results`, which are files or folders in `source`."""
@@ -51,16 +77,18 @@ class OutputFolder:
         old = self._published()
         self.check(new)
         # Listed first, so that an interrupted copy is still known to be ours.
-        self._list(old | {name: [*old.get(name, []), checksum] for name, checksum in new.items()})
+        self.claim(new)
         if _LAST in old:
             (self.folder / _LAST).unlink(missing_ok=True)
-        for name in old.keys() - new.keys():
-            self._remove(Path(name))
+        self.keep_only(new)
         for name in sorted(new, key=lambda name: name == _LAST):
             if old.get(name) != [new[name]] or not (self.folder / name).exists():
                 with atomic_path(self.folder / name) as scratch:
                     shutil.copyfile(source / name, scratch)
         self._list({name: [checksum] for name, checksum in new.items()})
+
+    def _names_under(self, name: str) -> list[str]:
+        return [os.path.relpath(file, self.folder) for file in files_that_matter(self.folder / name)]
 
     def _remove(self, name: Path) -> None:
         (self.folder / name).unlink(missing_ok=True)
@@ -69,10 +97,16 @@ class OutputFolder:
                 (self.folder / parent).rmdir()
 
     def _published(self) -> dict[str, list[str]]:
-        return read_record(self._listing)["files"] if self._listing.exists() else {}
+        return read_record(self._listing)["files"] if self.has_listing else {}
 
     def _list(self, files: dict[str, list[str]]) -> None:
         write_record(self._listing, {"files": files})
+
+
+def _checksum(file: Path) -> str:
+    if file.is_symlink():
+        return f"link to {file.readlink()}"
+    return file_digest(file) if file.is_file() else "no file"
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 import hashlib
 import threading
 import zipfile
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from urllib.parse import unquote
 
 import pytest
 
+from gatewright.data import download
 from gatewright.data.fetch import MIRROR_VARIABLE, fetch
 from gatewright.data.listing import read_listing
 from gatewright.errors import GatewrightError
@@ -15,23 +18,53 @@ FILES = {"a.bin": b"first", "deep/b #1 é.bin": bytes(range(256)) * 9000, "deep/
 DIGEST = "0" * 64
 
 
+pytestmark = pytest.mark.fast
+
+
+class Clock:
+    """Stands in for the module `time`."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
 @pytest.fixture
-def server(monkeypatch):
+def clock(monkeypatch):
+    monkeypatch.setattr(download, "time", clock := Clock())
+    return clock
+
+
+@pytest.fixture
+def server(monkeypatch, clock):
     """Serves `server.files` on the loopback interface and notes each request in `server.asked`."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             name = unquote(self.path[1:])
             httpd.asked.append(name)
+            httpd.times.append(clock.now)
+            if clock.now < httpd.blocked_until:
+                return self.answer(429, b"", httpd.block_headers)
             if name in httpd.busy_once:
                 httpd.busy_once.remove(name)
                 return self.send_error(503)
             if name not in httpd.files:
                 return self.send_error(404)
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(httpd.files[name])))
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+            httpd.starts.append(start)
+            self.answer(206 if start else 200, httpd.files[name][start:], {})
+
+        def answer(self, status, body, headers):
+            self.send_response(status)
+            for key, value in {"Content-Length": len(body), **headers}.items():
+                self.send_header(key, str(value))
             self.end_headers()
-            self.wfile.write(httpd.files[name][: httpd.cut_at])
+            self.wfile.write(body[: httpd.cut_at])
 
         def log_message(self, *_):
             pass
@@ -40,6 +73,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     httpd = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     httpd.files, httpd.asked, httpd.busy_once, httpd.cut_at = dict(FILES), [], set(), None
+    httpd.times, httpd.starts, httpd.blocked_until, httpd.block_headers = [], [], 0, {}
     threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
     yield httpd
     httpd.shutdown()
@@ -69,6 +103,45 @@ def test_download_outlasts_a_busy_server(server, listing, tmp_path):
     server.busy_once.add("a.bin")
     fetch(listing, tmp_path / "toy")
     assert contents(tmp_path / "toy") == FILES
+
+
+def test_requests_are_paced(server, listing, tmp_path):
+    fetch(listing, tmp_path / "toy")
+    assert [later - earlier for earlier, later in pairwise(server.times)] == [0.25, 0.25]
+
+
+@pytest.mark.parametrize(("headers", "refusals"), [({"Retry-After": 2700}, 1), ({}, 8)])
+def test_a_long_block_is_waited_out_with_a_message(server, listing, tmp_path, caplog, headers, refusals):
+    server.blocked_until, server.block_headers = 2700, headers
+    fetch(listing, tmp_path / "toy")
+    assert contents(tmp_path / "toy") == FILES
+    assert sum(time < 2700 for time in server.times) == refusals == caplog.text.count("Waiting")
+    assert server.times[-1] - server.times[-2] > 0.25
+
+
+def test_a_block_without_end_is_an_error(server, listing, tmp_path):
+    server.blocked_until = float("inf")
+    with pytest.raises(GatewrightError, match=r"429.*Run again to resume"):
+        fetch(listing, tmp_path / "toy")
+
+
+def test_a_broken_transfer_goes_on_from_where_it_stopped(server, listing, tmp_path):
+    server.cut_at = 1 << 20
+    fetch(listing, tmp_path / "toy")
+    assert contents(tmp_path / "toy") == FILES
+    assert server.starts == [0, 0, 1 << 20, 2 << 20, 0]
+
+
+def test_a_folder_is_brought_up_to_its_listing_and_loses_nothing_else(server, listing, tmp_path):
+    fetch(listing, tmp_path / "toy")
+    server.asked.clear()
+    (tmp_path / "toy/deep/empty").unlink()
+    fetch(replace(listing, files=listing.files[1:]), tmp_path / "toy")
+    assert server.asked == ["deep/empty"] and "a.bin" not in contents(tmp_path / "toy")
+    (tmp_path / "toy/a.bin").write_text("mine")
+    with pytest.raises(GatewrightError, match=r"a\.bin .* will not be replaced"):
+        fetch(listing, tmp_path / "toy")
+    assert (tmp_path / "toy/a.bin").read_text() == "mine"
 
 
 def test_failed_download_leaves_no_folder_and_resumes(server, listing, tmp_path):

@@ -15,20 +15,14 @@ RULES = """
 DEMO, DEMO_DIR = experiment("demo")
 
 rule demo_measure:
-    output: f"{DEMO_DIR}/measured.txt"
+    input: scene="scene.txt"
+    output: path=f"{DEMO_DIR}/measured.txt", rtl=directory(f"{DEMO_DIR}/rtl")
     log: f"{DEMO_DIR}/logs/measure.log"
-    params: frames=DEMO["frames"]
-    script: "../scripts/demo.py"
+    params: "gatewright.demo:measure", frames=DEMO["frames"]
+    script: JOB
 
 inputs = {"measured": f"{DEMO_DIR}/measured.txt"}
 add_tables("demo", "gatewright.demo:tables", inputs, params={"unit": DEMO["unit"]})
-"""
-SCRIPT = """
-from gatewright.flow.job import job
-from gatewright.demo import measure
-
-with job(snakemake):
-    measure(snakemake.params.frames, snakemake.output[0])
 """
 MODULE = """
 import os
@@ -37,7 +31,7 @@ from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path, write_text
 from gatewright.report.metrics import Metric, write_metrics
 
-def measure(frames, path):
+def measure(scene, frames, path, rtl):
     os.system("echo using $GATEWRIGHT_YOSYS")
     if not frames:
         raise GatewrightError("No frames. Ask for some.")
@@ -49,6 +43,7 @@ def measure(frames, path):
         write_text(path, "half")
         time.sleep(0.05)
     write_text(path, str(frames))
+    write_text(rtl / "top.sv", scene.read_text())
 
 def tables(folder, measured, unit):
     write_metrics([Metric("frames", int(measured.read_text()), unit, "software")], folder / "metrics.csv")
@@ -69,11 +64,11 @@ def installed(folder):
     shutil.copytree(package.__path__[0], copy)
     for name in ("workflow", "config"):
         shutil.copytree(ROOT / name, share / name)
-    snakefile = re.sub(r'include: "(?!.*(common|report)).*', "", (ROOT / "Snakefile").read_text())
+    snakefile = re.sub(r'include: "(?!.*(common|report|/data)).*', "", (ROOT / "Snakefile").read_text())
     snakefile = snakefile.replace('common.smk"', 'common.smk"\ninclude: "workflow/rules/demo.smk"')
     (share / "Snakefile").write_text(snakefile)
     (share / "workflow/rules/demo.smk").write_text(RULES)
-    (share / "workflow/scripts/demo.py").write_text(SCRIPT)
+    (folder / "scene.txt").write_text("day")
     (share / "config/experiments").mkdir(exist_ok=True)
     (share / "config/experiments/demo.yaml").write_text("unit: a\nquick: {frames: 1}\npaper: {frames: 9}")
     (copy / "demo.py").write_text(MODULE)

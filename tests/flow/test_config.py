@@ -2,6 +2,9 @@ import pytest
 
 from gatewright import config
 from gatewright.errors import GatewrightError
+from gatewright.settings import Settings
+
+pytestmark = pytest.mark.fast
 
 DEMO = """
 rate: 0.1
@@ -34,7 +37,7 @@ def test_text_from_the_command_line_takes_the_type_of_its_setting():
     ("overrides", "message"),
     [
         ({"network": {"bit": 2}}, "Unknown setting `demo.network.bit`. Did you mean `demo.network.bits`?"),
-        ({"epochs": "many"}, "Setting `demo.epochs` is wrong: 'many' is not of type 'integer'"),
+        ({"epochs": "many"}, "Setting `demo.epochs` is wrong: Input should be a valid integer.*not 'many'"),
         ({"seeds": [0, 0.5]}, "Setting `demo.seeds.1` is wrong"),
         (5, "Setting `demo` must be a mapping"),
     ],
@@ -56,3 +59,11 @@ def test_a_broken_file_is_named(tmp_path, text, message):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(GatewrightError, match=f"mine.yaml.*{message}"):
         config.read_yaml(tmp_path / "mine.yaml")
+
+
+def test_hardware_takes_every_setting_of_a_build(tmp_path):
+    (tmp_path / "config/experiments/demo.yaml").write_text("hardware: {device: xc7z020}")
+    settings = config.experiment_settings("demo", "quick", {"hardware": {"batch": "2"}}, hardware=Settings)
+    assert settings == {"hardware": {"device": "xc7z020", "batch": 2}}
+    with pytest.raises(GatewrightError, match=r"demo\.hardware\.bacth"):
+        config.experiment_settings("demo", "quick", {"hardware": {"bacth": 2}}, hardware=Settings)

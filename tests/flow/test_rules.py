@@ -1,12 +1,14 @@
 """common.smk and the Snakefile's targets."""
 
+import os
 import re
 import subprocess
 import sys
 
 import pytest
 
-from gatewright.flow.job import recorded_usage
+from gatewright.paths import ROOT
+from gatewright.report.logs import recorded_usage
 
 
 def jobs(result):
@@ -33,6 +35,44 @@ def test_only_what_depends_on_a_change_reruns(folder, installed, run):
     assert jobs(run("tables", *paper, "demo={unit: c, frames: 2}")) == set()
     assert "frames,9,c," in (results / "metrics.csv").read_text()
     assert "<td>c</td>" in (results.parent / "report.html").read_text()
+    assert jobs(run(*paper)) == {"demo_measure", "demo_tables"}
+
+
+def test_content_and_not_the_date_reruns_a_job_which_deletes_no_file_of_the_user(folder, installed, run):
+    scene, rtl = folder / "scene.txt", folder / "results/quick/demo/rtl"
+    assert jobs(run("demo"))
+    for touched in (scene, installed / "share/workflow/scripts/job.py", rtl.parent / "measured.txt"):
+        os.utime(touched, (4e9, 4e9))
+    assert jobs(run("demo")) == set()
+
+    scene.write_text("fog")
+    os.utime(scene, (1, 1))
+    (rtl / "notes.txt").write_text("mine")
+    refused = run("demo")
+    assert refused.returncode == 1 and "Traceback" not in refused.stdout
+    assert "Error: results/quick/demo/rtl/notes.txt is not from an earlier run" in refused.stdout
+    (rtl / "notes.txt").unlink()
+    assert "demo_measure" in jobs(run("demo"))
+    assert (rtl / "top.sv").read_text() == "fog"
+    assert not (folder / "results/replaced").exists()
+
+
+def test_a_folder_of_the_user_in_the_place_of_a_data_set_is_kept(folder, run):
+    photo = folder / "data/suim/mine.jpg"
+    photo.parent.mkdir(parents=True)
+    photo.write_text("mine")
+    result = run("data/suim")
+    assert result.returncode == 1
+    assert "data/suim/mine.jpg is not from an earlier run" in result.stdout
+    assert photo.read_text() == "mine"
+
+
+def test_the_offline_recipe_covers_every_data_set_and_model(folder, installed, run):
+    assert "gatewright run downloads" in (ROOT / "docs/clusters.md").read_text()
+    planned = run("downloads", "--dry-run").stdout
+    listings = {path.stem for path in (ROOT / "config/datasets").glob("*.tsv")}
+    assert set(re.findall(r"wildcards: dataset=(.*)", planned)) == listings
+    assert "rule downloads:" in planned
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,12 @@
-# What every rule file may use.
+# What every rule file may use. docs/adding-a-paper.md has the steps; an experiment's rule file looks like this:
 #
-# An experiment is config/experiments/NAME.yaml, workflow/rules/NAME.smk and an include line in the
-# Snakefile; docs/adding-a-paper.md has the steps. The rule file looks like this:
-#
-#     DEMO, DEMO_DIR = experiment("demo")
+#     DEMO, DEMO_DIR = experiment("demo", DemoSettings)
 #
 #     rule demo_measure:
 #         input:
-#             rtl=rtl_files("demo"),
+#             rtl_files("demo"),  # unnamed: tracked, but not passed on
 #         output:
-#             f"{DEMO_DIR}/measured.json",
+#             record=f"{DEMO_DIR}/measured.json",
 #         log:
 #             f"{DEMO_DIR}/logs/measure.log",
 #         benchmark:
@@ -18,37 +15,37 @@
 #         resources:
 #             mem_mb=500,
 #         params:
+#             "gatewright.papers.demo.studies:measure",  # called as measure(record=Path(...), frames=...)
 #             frames=DEMO["frames"],  # only the settings that this rule uses
 #         script:
-#             "../scripts/demo_measure.py"  # its body is `with gatewright.flow.job.job(snakemake): ...`
+#             JOB
 #
 #     add_tables(
 #         "demo",
-#         "gatewright.demo.tables:write_tables",
+#         "gatewright.papers.demo.tables:write_tables",
 #         inputs={"measured": f"{DEMO_DIR}/measured.json"},
 #         tables=["speed"],
 #         figures=["speed.png"],
 #     )
 #
-# A rule also reruns when a module of the package that its script imports, directly or not, changes:
-# a Snakefile that includes this file ends in track_sources(). A GatewrightError raised while rule
-# files load, as by configuration.check(settings, "hardware", where), is shown as its message alone.
+# A Snakefile that includes this file ends in track_sources(). A job then reruns when the content of an input
+# or of its code changes, whatever the dates. A GatewrightError raised while rule files load is shown as its
+# message alone.
 
 import os
 import sys
 from pathlib import Path
 
-from snakemake_interface_executor_plugins.settings import ExecMode
-
 from gatewright import config as configuration
-from gatewright.flow.amendments import amend_snakemake
 from gatewright.errors import GatewrightError
+from gatewright.flow import amendments
 from gatewright.flow.failures import PlainFailures
+from gatewright.flow.settings import WorkflowSettings
+from gatewright.flow.tracking import Tracker
 from gatewright.paths import ROOT, RTL
-from gatewright.flow.recovery import clear_dead_locks
-from gatewright.flow.sources import fingerprint
+from gatewright.settings import Settings
 
-FAILURES = PlainFailures(targets=lambda: ["all", "tables", "neuromorphic", *TABLES])
+FAILURES = PlainFailures(targets=lambda: ["all", "tables", "downloads", "neuromorphic", *TABLES])
 logger.addFilter(FAILURES)
 
 
@@ -56,12 +53,15 @@ onerror:
     print(FAILURES.summary(Path(workflow.overwrite_workdir or "")), file=sys.stderr)
 
 
-amend_snakemake()
-if workflow.exec_mode == ExecMode.DEFAULT:
-    _RUNNING = clear_dead_locks(Path(".snakemake"))
+amendments.amend_every_process()
+if workflow.is_main_process:
+    amendments.keep_to_own_locks()
+    amendments.cancel_jobs_on_signals(logger)
 
 _defaults = configuration.read_yaml(ROOT / "config" / "config.yaml")
-config.update(configuration.check(configuration.merge(_defaults, config), "config"))
+_given = {key: config[key] for key in _defaults if key in config}
+_settings = WorkflowSettings.checked(configuration.merge(_defaults, _given))
+config.update(_settings.model_dump())
 
 SCALE = config["scale"]
 RESULTS = f"results/{SCALE}"
@@ -76,6 +76,8 @@ if (workflow.resource_settings.cores or 0) > CORES:
 TABLES = {}
 # Experiment to its settings, for the report.
 SETTINGS = {}
+# Rule to a function that lists the outputs of other rules that it writes again.
+REWRITES = {}
 CONFIG_KEYS = set(_defaults)
 
 
@@ -85,7 +87,7 @@ def experiment(name, model=None):
     `model` is the Section that states them. They come as plain data, which is what rules' `params` take.
     """
     CONFIG_KEYS.add(name)
-    SETTINGS[name] = configuration.experiment_settings(name, SCALE, config.get(name, {}), model)
+    SETTINGS[name] = configuration.experiment_settings(name, SCALE, config.get(name, {}), model, Settings)
     return SETTINGS[name], f"{RESULTS}/{name}"
 
 
@@ -121,7 +123,7 @@ def add_tables(name, function, inputs, tables=(), figures=(), params=None, parts
             f"{name}_tables"
         input:
             [str(path) for path in (ROOT / "config" / "claims").glob(f"{name}.yaml")],
-            **inputs,
+            list(flatten(inputs.values())),
         output:
             outputs,
         log:
@@ -132,11 +134,12 @@ def add_tables(name, function, inputs, tables=(), figures=(), params=None, parts
         resources:
             mem_mb=1000,
         params:
+            "gatewright.report.rebuild:write_results",
             experiment=TABLES[name],
             settings=settings,
             overridden=any(config.get(key) for key in settings),
         script:
-            str(ROOT / "workflow" / "scripts" / "experiment_tables.py")
+            JOB
 
     rule:
         name:
@@ -149,12 +152,9 @@ def add_tables(name, function, inputs, tables=(), figures=(), params=None, parts
 
 
 def track_sources():
-    """Call after the last rule: ties each script's rule to the modules that it runs."""
-    for defined in workflow.rules:
-        if defined.is_script:
-            script = Path(str(defined.basedir), str(defined.script)).read_text(encoding="utf-8")
-            # Snakemake reruns a rule when this text changes, and records the reason as changed code.
-            defined.run_func_src = fingerprint(script + repr(list(defined.params)))
+    """Call after the last rule: ties each job to the content of its inputs and its code."""
+    if workflow.is_main_process:
+        amendments.track_by_content(Tracker(_settings.tools.programs(), REWRITES))
 
 
 def refuse_unknown_settings():

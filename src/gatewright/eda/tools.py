@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import platform
 import re
 import resource
 import shutil
@@ -68,20 +69,38 @@ def error_excerpt(output: str) -> str:
 
 def tool(name: str) -> Tool:
     """The tool `verilator`, `yosys`, `cxx`, `clang` or `lld`, installed first if need be."""
-    own = os.environ.get(f"GATEWRIGHT_{name.upper()}")
-    if not own:
-        packages, programs, title = (
-            (_FIRMWARE_PACKAGES, _FIRMWARE_PROGRAMS, "clang and lld")
-            if name in _FIRMWARE_PROGRAMS
-            else (PACKAGES, _PROGRAMS, "Verilator, Yosys and a C++ compiler")
+    if own := _own_program(name):
+        remedy = (
+            f"Correct `tools: {name}` in the config (or GATEWRIGHT_{name.upper()}), "
+            "or remove it to have the tool installed for you."
         )
-        prefix = cached_folder("tools", digest(*packages)[:8], partial(_install, packages, title))
-        return _checked(name, str(prefix / "bin" / programs[name]), f"Delete {prefix} to reinstall it.")
-    remedy = (
-        f"Correct `tools: {name}` in the config (or GATEWRIGHT_{name.upper()}), "
-        "or remove it to have the tool installed for you."
-    )
-    return _checked(name, os.path.expanduser(own), remedy)
+        return _checked(name, os.path.expanduser(own), remedy)
+    if not is_available(name):
+        raise GatewrightError(
+            "conda-forge has no Yosys for Arm. Install Yosys 0.69 or later yourself and name it as "
+            "`tools: yosys` in the config (or GATEWRIGHT_YOSYS), or only simulate: `--no-synth`, or "
+            "`synthesise: false`."
+        )
+    if name in _FIRMWARE_PROGRAMS:
+        packages, title = list(_FIRMWARE_PACKAGES), "clang and lld"
+    elif _is_arm():
+        packages = [package for package in PACKAGES if not package.startswith("yosys")]
+        title = "Verilator and a C++ compiler"
+    else:
+        packages, title = list(PACKAGES), "Verilator, Yosys and a C++ compiler"
+    prefix = cached_folder("tools", digest(*packages)[:8], partial(_install, packages, title))
+    program = prefix / "bin" / (_PROGRAMS | _FIRMWARE_PROGRAMS)[name]
+    return _checked(name, str(program), f"Delete {prefix} to reinstall it.")
+
+
+def is_available(name: str) -> bool:
+    """Whether the user has named the tool, or it can be installed on this machine."""
+    return name != "yosys" or not _is_arm() or bool(_own_program(name))
+
+
+def install_all() -> list[str]:
+    """Install every tool that this machine can have, and give their versions."""
+    return [tool(name).version for name in _PROGRAMS | _FIRMWARE_PROGRAMS if is_available(name)]
 
 
 def raise_stack_limit() -> None:
@@ -90,8 +109,12 @@ def raise_stack_limit() -> None:
     resource.setrlimit(resource.RLIMIT_STACK, (1 << 28 if most == resource.RLIM_INFINITY else most, most))
 
 
-def versions() -> dict[str, str]:
-    return {name: tool(name).version for name in _PROGRAMS}
+def _own_program(name: str) -> str | None:
+    return os.environ.get(f"GATEWRIGHT_{name.upper()}")
+
+
+def _is_arm() -> bool:
+    return platform.machine().startswith(("aarch", "arm"))
 
 
 @cache
@@ -160,6 +183,6 @@ def _install(packages: Sequence[str], title: str, prefix: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        print("\n".join(versions().values()))
+        print(*install_all(), sep="\n")
     except GatewrightError as failure:
         sys.exit(str(failure))

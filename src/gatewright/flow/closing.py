@@ -3,10 +3,7 @@
 import logging
 from collections.abc import Callable, Collection
 
-from gatewright.config import read_yaml
-from gatewright.paths import ROOT
-
-DURATIONS = ROOT / "config" / "durations.yaml"
+from gatewright.report.durations import read_minutes
 
 
 class ClosingWords(logging.Filter):
@@ -25,7 +22,7 @@ class ClosingWords(logging.Filter):
         targets = set(self._targets() or ["all"])
         text = f"\nThe report is {self._report}\n" if targets & {"all", "tables"} else ""
         if "all" in targets and self._scale == "quick":
-            hours = sum(read_yaml(DURATIONS)["cpu_minutes"].values()) / 60
+            hours = sum(read_minutes().values()) / 60
             text += (
                 "These are small designs. For the papers' sizes on public data, run\n"
                 "    gatewright run --config scale=paper\n"

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from gatewright.config import unknown_name
-from gatewright.errors import GatewrightError
-from gatewright.flow.job import EXPLAINED_FAILURE, recorded_error
+from gatewright.errors import plain_message
+from gatewright.flow.job import EXPLAINED_FAILURE
+from gatewright.report.logs import recorded_error
 
 
 class PlainFailures(logging.Filter):
@@ -23,8 +24,13 @@ class PlainFailures(logging.Filter):
         error = sys.exception()
         if record.levelno < logging.ERROR:
             return True
-        if isinstance(error, GatewrightError):
-            record.msg = f"Error: {error}"
+        if isinstance(error, Exception) and (message := plain_message(error)):
+            record.msg = f"Error: {message}"
+        elif "Directory cannot be locked" in str(record.msg):
+            record.msg = (
+                "Error: The folder cannot be locked: another workflow is using the same files. Wait for it, "
+                "or delete .snakemake/locks if no workflow is running here."
+            )
         elif unknown := re.search(r"No rule to produce ([\w-]+) ", str(record.msg)):
             record.msg = f"Error: {unknown_name('target', unknown[1], self._targets())}"
         elif getattr(record, "event", None) == "job_error":

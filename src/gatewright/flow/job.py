@@ -1,10 +1,5 @@
-"""What every workflow script wraps its work in:
+"""What runs inside a job: its log, its tools and the function that its rule names."""
 
-with job(snakemake):
-    do_something(snakemake.input.model, **snakemake.params.settings)
-"""
-
-import errno
 import inspect
 import json
 import logging
@@ -18,20 +13,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from gatewright.errors import GatewrightError
+from gatewright.errors import is_full_disk, plain_message
 from gatewright.loading import load_function
+from gatewright.processes import ending_on_signals
+from gatewright.report.logs import ERROR_MARK, USAGE_MARK
 
-# The exit status of a job that has recorded why it failed.
 EXPLAINED_FAILURE = 3
-_ERROR_MARK = "\n=== error ===\n"
-_USAGE_MARK = "\n=== usage ===\n"
+"""The exit status of a job that has recorded why it failed."""
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Send output to the rule's log, export the config's tools, and record a failure or what was used.
 
-    On a terminal `sys.stderr` stays there, so that progress bars show.
+    Gatewright's warnings also reach the console. On a terminal `sys.stderr` stays there, for progress bars.
     """
     for tool, path in snakemake.config.get("tools", {}).items():
         if path:
@@ -40,53 +35,45 @@ def job(snakemake: Any) -> Iterator[None]:
     if sys.stderr.isatty():
         sys.stderr = console
     try:
-        with _logging_to(snakemake.log[0]) as log:
+        with _logging_to(snakemake.log[0], console) as log:
             try:
-                yield
+                with ending_on_signals():
+                    yield
             except Exception as error:
-                if _is_full_disk(error):
+                if is_full_disk(error):
                     raise
-                message = str(error) if isinstance(error, GatewrightError) else traceback.format_exc()
-                log.write(f"{_ERROR_MARK}{message}\n")
+                log.write(f"{_traceback(error)}{ERROR_MARK}{_message(error)}\n")
                 raise SystemExit(EXPLAINED_FAILURE) from None
-            log.write(f"{_USAGE_MARK}{json.dumps(_usage(snakemake, time.monotonic() - started))}\n")
-    except OSError as error:
-        if not _is_full_disk(error):
-            raise
-        # The log may have no room for this.
-        print(f"Error: {error}. Free some space, then give the same command again.", file=console)
+            log.write(f"{USAGE_MARK}{json.dumps(_usage(snakemake, time.monotonic() - started))}\n")
+    except OSError as error:  # the log cannot take this one
+        print(f"Error: {plain_message(error)}", file=console)
         raise SystemExit(EXPLAINED_FAILURE) from None
 
 
-def recorded_error(log: str | Path) -> str | None:
-    """The message with which a job ended its log, if it did."""
-    return _after(_ERROR_MARK, log)
+def _traceback(error: Exception) -> str:
+    return "" if plain_message(error) else "".join(traceback.format_exception(error))
 
 
-def recorded_usage(log: str | Path) -> dict[str, Any] | None:
-    """What a finished job took: its rule, threads, seconds, cpu_seconds and its largest process's mem_mb."""
-    text = _after(_USAGE_MARK, log)
-    # Libraries may print more as the process ends.
-    return json.loads(text.splitlines()[0]) if text else None
+def _message(error: Exception) -> str:
+    return plain_message(error) or f"{type(error).__name__}: {error}"
 
 
 @contextmanager
-def _logging_to(path: str) -> Iterator[TextIO]:
+def _logging_to(path: str, console: TextIO) -> Iterator[TextIO]:
     with open(path, "w", encoding="utf-8", buffering=1) as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
         sys.stdout = log
         logging.basicConfig(stream=log, format="%(asctime)s %(name)s: %(message)s")
-        logging.getLogger("gatewright").setLevel(logging.INFO)
         logging.captureWarnings(True)
+        warnings = logging.StreamHandler(console)
+        warnings.setLevel(logging.WARNING)
+        logging.getLogger("gatewright").addHandler(warnings)
+        logging.getLogger("gatewright").setLevel(logging.INFO)
         try:
             yield log
         finally:
             sys.stdout = sys.__stdout__
-
-
-def _is_full_disk(error: Exception) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def _usage(snakemake: Any, seconds: float) -> dict[str, Any]:
@@ -99,13 +86,6 @@ def _usage(snakemake: Any, seconds: float) -> dict[str, Any]:
         "cpu_seconds": round(sum(each.ru_utime + each.ru_stime for each in used), 1),
         "mem_mb": max(each.ru_maxrss for each in used) // 1024,
     }
-
-
-def _after(mark: str, log: str | Path) -> str | None:
-    if not os.path.isfile(log):
-        return None
-    _, found, text = Path(log).read_text(encoding="utf-8", errors="replace").rpartition(mark)
-    return text.strip() if found else None
 
 
 def call(snakemake: Any) -> None:

@@ -1,18 +1,17 @@
 """Starting Snakemake on the package's workflow, in any folder."""
 
-import hashlib
 import json
 import os
 import signal
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from gatewright.errors import GatewrightError
-from gatewright.files import write_text
+from gatewright.files import digest, write_text
 from gatewright.paths import ROOT
+from gatewright.processes import supervising
 
 SNAKEFILE = ROOT / "Snakefile"
 PROFILES = ROOT / "workflow" / "profiles"
@@ -45,7 +44,7 @@ def run_workflow(
             command += ["--configfile", str(config_file)]
     if workdir is not None:
         command += ["--directory", str(workdir)]
-    with subprocess.Popen([*command, "--snakefile", str(snakefile), *options]) as snakemake:
+    with supervising([*command, "--snakefile", str(snakefile), *options]) as snakemake:
         try:
             return snakemake.wait()
         except KeyboardInterrupt:
@@ -57,22 +56,18 @@ def run_workflow(
 def _with_own_profiles(options: list[str]) -> list[str]:
     """Snakemake finds the package's profiles by name only in a checkout."""
     own = {path.name: str(path) for path in PROFILES.iterdir()}
-    words = [part for word in options for part in _split_profile(word)]
-    before = ["", *words]
-    return [
-        own.get(word, word) if option == _PROFILE else word
-        for option, word in zip(before, words, strict=False)
-    ]
-
-
-def _split_profile(word: str) -> list[str]:
-    return word.split("=", 1) if word.startswith(f"{_PROFILE}=") else [word]
+    words: list[str] = []
+    for option in options:
+        for word in option.split("=", 1) if option.startswith(f"{_PROFILE}=") else [option]:
+            names_profile = words and words[-1] == _PROFILE
+            words.append(own.get(word, word) if names_profile else word)
+    return words
 
 
 def _store(config: Mapping[str, Any], workdir: Path) -> Path:
     """In the working folder, where a cluster's nodes can read it, and named so that runs do not collide."""
     text = json.dumps(config, default=os.fspath)
-    path = workdir / ".snakemake" / "configs" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
+    path = workdir / ".snakemake" / "configs" / f"{digest(text)}.json"
     try:
         write_text(path, text)
     except OSError as error:

@@ -12,8 +12,8 @@ from packaging.requirements import Requirement
 
 from gatewright.eda import tools
 from gatewright.errors import GatewrightError
-from gatewright.flow.job import recorded_usage
 from gatewright.records import read_record, write_record
+from gatewright.report.logs import recorded_usage
 
 _NAME = "provenance.json"
 

@@ -8,10 +8,9 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from gatewright.config import read_yaml
 from gatewright.files import write_text
-from gatewright.flow.closing import DURATIONS
 from gatewright.paths import ROOT
+from gatewright.report.durations import read_minutes, write_minutes
 from gatewright.report.provenance import cpu_minutes, job_usages
 
 _RESULTS_MARK = "<!-- `make results` writes the rest from results/paper/report.md. -->\n"
@@ -23,13 +22,12 @@ _TIME_MARGIN, _MEMORY_MARGIN, _LEAST_MINUTES, _OWN_MB = 3, 1.5, 5, 500
 def publish(results: Path) -> None:
     _rewrite_after(ROOT / "docs" / "results.md", _RESULTS_MARK, (results / "paper" / "report.md").read_text())
     shutil.copyfile(results / "paper" / "headline.png", ROOT / "docs" / "headline.png")
-    minutes = read_yaml(DURATIONS)["cpu_minutes"]
+    minutes = read_minutes()
     for folder in (path.parent for path in results.glob("paper/*/metrics.csv")):
         if used := cpu_minutes(folder):
             minutes[folder.name] = math.ceil(used)
-    header = "# Written by `make results`: the CPU time of each experiment at the scale `paper`.\n"
-    write_text(DURATIONS, header + yaml.safe_dump({"cpu_minutes": minutes}))
-    requests = yaml.safe_dump(cluster_requests(job_usages(results)), default_flow_style=False, width=110)
+    write_minutes(minutes)
+    requests = profile_text(cluster_requests(job_usages(results)))
     _rewrite_after(ROOT / "workflow" / "profiles" / "slurm" / "config.yaml", _PROFILE_MARK, requests)
 
 
@@ -46,6 +44,11 @@ def cluster_requests(usages: list[dict[str, Any]]) -> dict[str, Any]:
             "runtime": f"attempt * ({minutes} + int(input.size_mb) // 4)",
         }
     return {"set-threads": threads, "set-resources": resources}
+
+
+def profile_text(requests: dict[str, Any]) -> str:
+    """The requests as YAML, with a line for each rule's resources."""
+    return yaml.safe_dump(requests, default_flow_style=None, width=130)
 
 
 def _rewrite_after(path: Path, mark: str, text: str) -> None:

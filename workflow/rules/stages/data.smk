@@ -1,6 +1,11 @@
-# Public data sets: config/datasets/NAME.tsv becomes the folder data/NAME.
+# Public data sets, of which config/datasets/NAME.tsv becomes the folder data/NAME, and the target `downloads`.
 
 import re
+
+from snakemake.io import flag
+
+from gatewright.flow.downloads import pretrained_models
+from gatewright.flow.tracking import IN_PLACE
 
 LISTINGS = {path.stem: path for path in (ROOT / "config" / "datasets").glob("*.tsv")}
 
@@ -10,15 +15,38 @@ rule fetch_dataset:
     input:
         listing=lambda wildcards: LISTINGS[wildcards.dataset],
     output:
-        folder=directory("data/{dataset}"),
+        folder=flag(directory("data/{dataset}"), IN_PLACE),
     log:
         "results/logs/fetch_dataset/{dataset}.log",
     benchmark:
         "results/benchmarks/fetch_dataset/{dataset}.tsv"
     wildcard_constraints:
         dataset="|".join(map(re.escape, LISTINGS)),
+    # A cluster's nodes may have no network, and waiting out a block would outlast a job's time.
+    localrule: True
     threads: 1
     resources:
         mem_mb=300,
+    params:
+        "gatewright.data.fetch:fetch_dataset",
     script:
-        "../../scripts/fetch_dataset.py"
+        JOB
+
+
+rule downloads:
+    """All that any experiment downloads at either scale: data sets, tools and pretrained models."""
+    input:
+        expand("data/{dataset}", dataset=sorted(LISTINGS)),
+    log:
+        "results/logs/downloads.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=1500,
+    params:
+        "gatewright.flow.downloads:download",
+        models=lambda wildcards: pretrained_models(
+            configuration.layered_settings("mobilenet", "paper", config.get("mobilenet", {}))
+        ),
+    script:
+        JOB

@@ -14,8 +14,16 @@ onsuccess:
     print(_closing.text(), end="", file=sys.stderr)
 
 
-def _is_measured(experiment):
-    return all(map(os.path.exists, flatten(experiment["inputs"].values())))
+def _measured():
+    return [each for each in TABLES.values() if all(map(os.path.exists, flatten(each["inputs"].values())))]
+
+
+def _rewritten_by_tables():
+    names = [f"{Path(each['folder']).name}_tables" for each in _measured()]
+    return [str(file) for name in [*names, "write_report"] for file in workflow.get_rule(name).output]
+
+
+REWRITES["tables"] = _rewritten_by_tables
 
 
 rule write_report:
@@ -35,9 +43,10 @@ rule write_report:
     resources:
         mem_mb=500,
     params:
+        "gatewright.report.page:write_report",
         experiments=list(TABLES.values()),
     script:
-        "../../scripts/write_report.py"
+        JOB
 
 
 rule tables:
@@ -49,6 +58,7 @@ rule tables:
     resources:
         mem_mb=2000,
     params:
-        experiments=lambda wildcards: list(filter(_is_measured, TABLES.values())),
+        "gatewright.report.rebuild:write_all",
+        experiments=lambda wildcards: _measured(),
     script:
-        "../../scripts/tables.py"
+        JOB
