@@ -49,17 +49,17 @@ module gw_detector
   output logic m_axi_rready
 );
   // From gw_detector_skip's work to the spikes that it asks for, and from there until the lanes' are stored.
-  localparam int FetchCycles = 7, CommandCycles = 2, StoreCycles = 8;
+  localparam int FETCH_CYCLES = 7, COMMAND_CYCLES = 2, STORE_CYCLES = 8;
 
   logic write, start, loaded, refused, outside, full, unneeded, drained, idle, begins, first;
   logic offered, taken, busy, add, store;
   logic [2:0] write_address, read_address;
   logic [31:0] write_data, read_data, image_address;
-  logic [FetchCycles+StoreCycles-1:0] under_way_q;
-  logic [FrameAddressBits-1:0] frame_address;
-  logic [Lanes-1:0] frame_data, spikes_in, spikes_out;
-  logic [MaskBits-1:0] mask;
-  logic [CountBits-1:0] additions;
+  logic [FETCH_CYCLES+STORE_CYCLES-1:0] under_way_q;
+  logic [FRAME_ADDRESS_BITS-1:0] frame_address;
+  logic [LANES-1:0] frame_data, spikes_in, spikes_out;
+  logic [MASK_BITS-1:0] mask;
+  logic [COUNT_BITS-1:0] additions;
   logic [5:0] tap;
   load_t load;
   shape_t shape;
@@ -68,7 +68,7 @@ module gw_detector
   command_t early_command, command;
 
   gw_axil_bus #(
-    .ADDRESS_BITS(5)
+    .ADDRESS_BITS(gw_detector_registers_pkg::REG_ADDRESS_BITS)
   ) u_bus (
     .write_o(write),
     .write_address_o(write_address),
@@ -133,20 +133,20 @@ module gw_detector
     .first_o(first),
     .shape_o(shape),
     .map_o(map),
-    .valid_o(offered),
-    .ready_i(taken),
-    .work_o(item),
-    .mask_o(mask)
+    .m_valid_o(offered),
+    .m_ready_i(taken),
+    .m_work_o(item),
+    .m_mask_o(mask)
   );
   gw_detector_skip u_skip (
     .clk,
     .rst_n,
     .load_i(load),
     .idle_i(idle),
-    .valid_i(offered),
-    .ready_o(taken),
-    .work_i(item),
-    .mask_i(mask),
+    .s_valid_i(offered),
+    .s_ready_o(taken),
+    .s_work_i(item),
+    .s_mask_i(mask),
     .busy_o(busy),
     .add_o(add),
     .tap_o(tap),
@@ -155,7 +155,7 @@ module gw_detector
   );
   gw_delay #(
     .WIDTH($bits(command_t)),
-    .CYCLES(FetchCycles - CommandCycles)
+    .CYCLES(FETCH_CYCLES - COMMAND_CYCLES)
   ) u_command (
     .clk,
     .rst_n,

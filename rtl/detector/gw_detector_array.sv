@@ -4,6 +4,7 @@
 // instead: the held sums leave, a quad's in each beat, while the accumulators work on the next sum, and
 // drained_o pulses once they may be overwritten. m_last_o marks the last beat of a frame.
 module gw_detector_array
+  import gw_detector_config_pkg::*;
   import gw_detector_pkg::*;
 (
   input logic clk,
@@ -13,37 +14,37 @@ module gw_detector_array
   input shape_t shape_i,
   // verilator lint_on UNUSEDSIGNAL
   input command_t command_i,
-  input logic [Lanes-1:0] spikes_i,
+  input logic [LANES-1:0] spikes_i,
   output logic store_o,
-  output logic [Lanes-1:0] spikes_o,
-  output logic [CountBits-1:0] additions_o,
+  output logic [LANES-1:0] spikes_o,
+  output logic [COUNT_BITS-1:0] additions_o,
   output logic drained_o,
 
-  output logic [4*Bits-1:0] m_data_o,
+  output logic [4*BITS-1:0] m_data_o,
   output logic m_last_o,
   output logic m_valid_o,
   input logic m_ready_i
 );
-  logic [$clog2(Columns+1)-1:0] row_additions[Rows];
-  logic [CountBits-1:0] additions;
-  logic [4*Bits-1:0] beats[Rows];
-  logic [index_bits(Quads)-1:0] beat;
-  logic [index_bits(Rows)-1:0] row, row_q;
+  logic [$clog2(COLUMNS+1)-1:0] row_additions[ROWS];
+  logic [COUNT_BITS-1:0] additions;
+  logic [4*BITS-1:0] beats[ROWS];
+  logic [index_bits(QUADS)-1:0] beat;
+  logic [index_bits(ROWS)-1:0] row, row_q;
   logic [9:0] output_q;
   logic fired, draining_q, room, read, last_beat, last_row, last_cell, valid_q, last_q;
 
   always_comb begin
     additions = '0;
-    for (int i = 0; i < Rows; i++) additions += CountBits'(row_additions[i]);
+    for (int i = 0; i < ROWS; i++) additions += COUNT_BITS'(row_additions[i]);
   end
 
-  for (genvar i = 0; i < Rows; i++) begin : g_row
+  for (genvar i = 0; i < ROWS; i++) begin : g_row
     gw_detector_row u_row (
       .clk,
       .rst_n,
       .command_i,
-      .spikes_i(spikes_i[i*Columns+:Columns]),
-      .spikes_o(spikes_o[i*Columns+:Columns]),
+      .spikes_i(spikes_i[i*COLUMNS+:COLUMNS]),
+      .spikes_o(spikes_o[i*COLUMNS+:COLUMNS]),
       .additions_o(row_additions[i]),
       .read_i(read),
       .quad_i(beat),
@@ -65,7 +66,7 @@ module gw_detector_array
 
   // verilator lint_off PINCONNECTEMPTY
   gw_counter #(
-    .COUNT(Quads)
+    .COUNT(QUADS)
   ) u_beat (
     .clk,
     .rst_n,
@@ -75,7 +76,7 @@ module gw_detector_array
     .last_o(last_beat)
   );
   gw_counter #(
-    .COUNT(Rows)
+    .COUNT(ROWS)
   ) u_row (
     .clk,
     .rst_n,
@@ -85,7 +86,7 @@ module gw_detector_array
     .last_o(last_row)
   );
   gw_counter #(
-    .COUNT(CellRows)
+    .COUNT(CELL_ROWS)
   ) u_cell (
     .clk,
     .rst_n,
@@ -103,14 +104,20 @@ module gw_detector_array
     if (read && last_beat && last_row) draining_q <= 1'b0;
     if (drained_o && last_cell) output_q <= output_q == shape_i.last_output ? '0 : output_q + 1'b1;
     if (room) begin
-      {valid_q, row_q} <= {draining_q, row};
+      valid_q <= draining_q;
+      row_q <= row;
       last_q <= last_beat && last_row && last_cell && output_q == shape_i.last_output;
     end
-    if (!rst_n) {draining_q, drained_o, valid_q, output_q} <= '0;
+    if (!rst_n) begin
+      draining_q <= '0;
+      drained_o <= '0;
+      valid_q <= '0;
+      output_q <= '0;
+    end
   end
 
   gw_fifo #(
-    .WIDTH(4 * Bits + 1),
+    .WIDTH(4 * BITS + 1),
     .DEPTH(32)
   ) u_queue (
     .clk,

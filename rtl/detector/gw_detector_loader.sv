@@ -3,6 +3,7 @@
 // Every section has the length of its memory. done_o stays high after the last word; refused_o stays high if
 // the DRAM answered with an error, and done_o then stays low.
 module gw_detector_loader
+  import gw_detector_config_pkg::*;
   import gw_detector_pkg::*;
 (
   input logic clk,
@@ -26,12 +27,12 @@ module gw_detector_loader
   input logic m_axi_rvalid,
   output logic m_axi_rready
 );
-  localparam int Words = 1 + 2 * Layers + Neurons + MaskWords + ValueWords;
+  localparam int WORDS = 1 + 2 * LAYERS + NEURONS + MASK_WORDS + VALUE_WORDS;
 
   logic started_q, ended_q, ready, valid, last, error, unused_tag;
   logic [63:0] data;
   logic [19:0] index_q, last_index;
-  section_e section_q;
+  section_t section_q;
 
   gw_axi_reader #(
     .LENGTH_BITS(22),
@@ -40,7 +41,7 @@ module gw_detector_loader
     .cmd_valid_i(start_i && !started_q),
     .cmd_ready_o(ready),
     .cmd_address_i(address_i),
-    .cmd_words_i(22'(Words)),
+    .cmd_words_i(22'(WORDS)),
     .cmd_tag_i(1'b0),
     .valid_o(valid),
     .ready_i(1'b1),
@@ -53,27 +54,32 @@ module gw_detector_loader
 
   always_comb begin
     case (section_q)
-      Timing: last_index = '0;
-      Shapes, Maps: last_index = 20'(Layers - 1);
-      Constants: last_index = 20'(Neurons - 1);
-      Masks: last_index = 20'(MaskWords - 1);
+      TIMING: last_index = '0;
+      SHAPES, MAPS: last_index = 20'(LAYERS - 1);
+      CONSTANTS: last_index = 20'(NEURONS - 1);
+      MASKS: last_index = 20'(MASK_WORDS - 1);
       default: last_index = '1;
     endcase
   end
 
   always_ff @(posedge clk) begin
-    load_o <= '{valid, section_q, index_q, data};
+    load_o <= '{valid: valid, section: section_q, index: index_q, data: data};
     if (start_i && ready) started_q <= 1'b1;
     if (valid) begin
       index_q <= index_q == last_index ? '0 : index_q + 1'b1;
-      if (index_q == last_index) section_q <= section_e'(section_q + 1'b1);
+      if (index_q == last_index) section_q <= section_t'(section_q + 1'b1);
       ended_q <= last;
     end
     if (error) refused_o <= 1'b1;
     done_o <= ended_q && !refused_o;
     if (!rst_n) begin
-      {started_q, ended_q, done_o, refused_o, index_q, load_o.valid} <= '0;
-      section_q <= Timing;
+      started_q <= '0;
+      ended_q <= '0;
+      done_o <= '0;
+      refused_o <= '0;
+      index_q <= '0;
+      load_o.valid <= '0;
+      section_q <= TIMING;
     end
   end
 endmodule

@@ -1,54 +1,43 @@
 // SPDX-License-Identifier: Apache-2.0
-// Sizes and records of the spiking detector. The workflow rewrites the first block for each design.
+// Sizes and records of the spiking detector.
 //
-// The canvas is cut into patches, Rows by Columns, and each lane owns one in every layer. A patch is
-// 2**CellShift pixels wide and CellRows times as high. A word of spikes has a bit for each lane, all from
-// the same place in their patches. A map keeps it at base + (channel * places + place) * pitch + step.
+// The canvas is cut into patches, ROWS by COLUMNS, and each lane owns one in every layer. A patch is
+// 2**CELL_SHIFT pixels wide and CELL_ROWS times as high. A word of spikes has a bit for each lane, all from
+// the same position in their patches. A map keeps it at base + (channel * positions + position) * pitch + step.
 // verilator lint_off UNUSEDPARAM
 package gw_detector_pkg;
-  localparam int SensorWidth = 60;
-  localparam int SensorHeight = 44;
-  localparam int CellShift = 3;
-  localparam int CellRows = 2;
-  localparam int Columns = 8;
-  localparam int Rows = 3;
-  localparam int Steps = 4;
-  localparam int Layers = 5;
-  localparam int Neurons = 168;
-  localparam int MaskWords = 1380;
-  localparam int ValueWords = 6210;
-  localparam int SpikeWords = 1024;
+  import gw_detector_config_pkg::*;
 
-  localparam int Lanes = Rows * Columns;
-  localparam int InputChannels = 8;  // two polarities of 2x2 pixels
-  localparam int InputPlaces = CellRows << 2 * (CellShift - 1);
-  localparam int FrameWords = InputChannels * InputPlaces * Steps;
-  localparam int Bits = 16;  // of a sum, a potential, a bias and a threshold
-  localparam int MaskBits = 36;  // 3x3 taps of four input channels, the channel fastest
-  localparam int Quads = (Columns + 3) / 4;  // of lanes in a row
+  localparam int LANES = ROWS * COLUMNS;
+  localparam int INPUT_CHANNELS = 8;  // two polarities of 2x2 pixels
+  localparam int INPUT_POSITIONS = CELL_ROWS << 2 * (CELL_SHIFT - 1);
+  localparam int FRAME_WORDS = INPUT_CHANNELS * INPUT_POSITIONS * STEPS;
+  localparam int BITS = 16;  // of a sum, a potential, a bias and a threshold
+  localparam int MASK_BITS = 36;  // 3x3 taps of four input channels, the channel fastest
+  localparam int QUADS = (COLUMNS + 3) / 4;  // of lanes in a row
 
   function automatic int index_bits(int count);
     return count > 1 ? $clog2(count) : 1;
   endfunction
 
-  localparam int FrameAddressBits = index_bits(FrameWords);
-  localparam int AddressBits = index_bits(FrameWords > SpikeWords ? FrameWords : SpikeWords);
-  localparam int CountBits = $clog2(Lanes + 1);
+  localparam int FRAME_ADDRESS_BITS = index_bits(FRAME_WORDS);
+  localparam int SPIKE_ADDRESS_BITS = index_bits(FRAME_WORDS > SPIKE_WORDS ? FRAME_WORDS : SPIKE_WORDS);
+  localparam int COUNT_BITS = $clog2(LANES + 1);
 
   // The sections of a network's image in DRAM, in order.
   typedef enum logic [2:0] {
-    Timing,
-    Shapes,
-    Maps,
-    Constants,
-    Masks,
-    Values
-  } section_e;
+    TIMING,
+    SHAPES,
+    MAPS,
+    CONSTANTS,
+    MASKS,
+    VALUES
+  } section_t;
 
   // A 64-bit word of the image on its way to the memory that keeps it.
   typedef struct packed {
     logic valid;
-    section_e section;
+    section_t section;
     logic [19:0] index;
     logic [63:0] data;
   } load_t;
@@ -67,7 +56,7 @@ package gw_detector_pkg;
 
   typedef struct packed {
     logic [4:0] pitch;
-    logic [15:0] plane;  // places * pitch
+    logic [15:0] plane;  // positions * pitch
     logic [15:0] out_base;
     logic [15:0] in_base;
   } map_t;
@@ -91,8 +80,8 @@ package gw_detector_pkg;
     logic add;
     logic fire;
     logic forget;
-    logic [Bits-1:0] operand;
-    logic [Bits-1:0] threshold;
+    logic [BITS-1:0] operand;
+    logic [BITS-1:0] threshold;
   } command_t;
 endpackage
 // verilator lint_on UNUSEDPARAM

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-// The host's registers, by byte address. Counters run from reset; read them between frames.
-//   0x00 IMAGE      write: the 8-byte aligned DRAM address of a network, which starts the detector. Once a reset.
-//   0x04 STATUS     bit 0: the network is loaded; bit 1: the DRAM refused a read
-//   0x08 FRAMES     frames sent out
-//   0x0c OUTSIDE    events dropped for lying outside the sensor
-//   0x10 WEIGHTS    64 bits: non-zero weights offered to the lanes
-//   0x18 ADDITIONS  64 bits: additions that the lanes made, the others having been gated
+// The host's registers, which registers.yaml lists. Counters run from reset; read them between frames.
 module gw_detector_registers
   import gw_detector_pkg::*;
+  import gw_detector_registers_pkg::*;
 (
   input logic clk,
   input logic rst_n,
@@ -25,22 +20,39 @@ module gw_detector_registers
   input logic frame_i,
   input logic outside_i,
   input logic weight_i,
-  input logic [CountBits-1:0] additions_i
+  input logic [COUNT_BITS-1:0] additions_i
 );
   logic [31:0] frames_q, outside_q;
   logic [63:0] weights_q, additions_q;
   logic [7:0][31:0] words;
 
-  assign words = {additions_q, weights_q, outside_q, frames_q, 30'b0, refused_i, loaded_i, address_o};
+  always_comb begin
+    words = '0;
+    words[REG_IMAGE] = address_o;
+    words[REG_STATUS][REG_STATUS_LOADED_BIT] = loaded_i;
+    words[REG_STATUS][REG_STATUS_REFUSED_BIT] = refused_i;
+    words[REG_FRAMES] = frames_q;
+    words[REG_OUTSIDE] = outside_q;
+    words[REG_WEIGHTS+:2] = weights_q;
+    words[REG_ADDITIONS+:2] = additions_q;
+  end
   assign read_data_o = words[read_address_i];
 
   always_ff @(posedge clk) begin
-    if (write_i && write_address_i == '0 && !start_o) {start_o, address_o} <= {1'b1, write_data_i & ~32'd7};
+    if (write_i && int'(write_address_i) == REG_IMAGE && !start_o) begin
+      start_o <= 1'b1;
+      address_o <= write_data_i & ~32'd7;
+    end
     frames_q <= frames_q + 32'(frame_i);
     outside_q <= outside_q + 32'(outside_i);
     // The lanes' pipeline has no reset, and runs empty while the network loads.
     weights_q <= loaded_i ? weights_q + 64'(weight_i) : '0;
     additions_q <= loaded_i ? additions_q + 64'(additions_i) : '0;
-    if (!rst_n) {start_o, address_o, frames_q, outside_q} <= '0;
+    if (!rst_n) begin
+      start_o <= '0;
+      address_o <= '0;
+      frames_q <= '0;
+      outside_q <= '0;
+    end
   end
 endmodule

@@ -5,47 +5,55 @@
 // With read_i, beat_o takes the held sums of the quad that quad_i names.
 (* keep_hierarchy *)
 module gw_detector_row
+  import gw_detector_config_pkg::*;
   import gw_detector_pkg::*;
 (
   input logic clk,
   input logic rst_n,
 
   input command_t command_i,
-  input logic [Columns-1:0] spikes_i,
-  output logic [Columns-1:0] spikes_o,
-  output logic [$clog2(Columns+1)-1:0] additions_o,
+  input logic [COLUMNS-1:0] spikes_i,
+  output logic [COLUMNS-1:0] spikes_o,
+  output logic [$clog2(COLUMNS+1)-1:0] additions_o,
 
   input logic read_i,
-  input logic [index_bits(Quads)-1:0] quad_i,
-  output logic [4*Bits-1:0] beat_o
+  input logic [index_bits(QUADS)-1:0] quad_i,
+  output logic [4*BITS-1:0] beat_o
 );
-  logic [4*Quads-1:0] enable_q;
+  logic [4*QUADS-1:0] enable_q;
   // verilator lint_off UNUSEDSIGNAL
-  logic [4*Quads-1:0] spikes;
+  logic [4*QUADS-1:0] spikes;
   // verilator lint_on UNUSEDSIGNAL
-  logic [4*Bits-1:0] held[Quads];
-  logic [Bits-1:0] operand_q, threshold_q[2];
+  logic [4*BITS-1:0] held[QUADS];
+  logic [BITS-1:0] operand_q, threshold_q[2];
   logic [1:0] fire_q, forget_q, turn_q;
   logic load_q, step_q;
 
-  assign spikes_o = spikes[Columns-1:0];
+  assign spikes_o = spikes[COLUMNS-1:0];
 
   always_ff @(posedge clk) begin
     enable_q <= command_i.load ? '1 : command_i.add ? $bits(enable_q)'(spikes_i) : '0;
-    {load_q, operand_q} <= {command_i.load, command_i.operand - 1'b1};
+    load_q <= command_i.load;
+    operand_q <= command_i.operand - 1'b1;
     additions_o <= load_q ? '0 : $bits(additions_o)'($countones(enable_q));
     // The sums are held a cycle after their last addition, while the accumulators load the next bias.
     fire_q <= {fire_q[0], command_i.fire};
-    if (command_i.fire) {threshold_q[0], forget_q[0]} <= {command_i.threshold, command_i.forget};
-    if (fire_q[1]) {threshold_q[1], forget_q[1]} <= {threshold_q[0], forget_q[0]};
+    if (command_i.fire) begin
+      threshold_q[0] <= command_i.threshold;
+      forget_q[0] <= command_i.forget;
+    end
+    if (fire_q[1]) begin
+      threshold_q[1] <= threshold_q[0];
+      forget_q[1] <= forget_q[0];
+    end
     turn_q <= fire_q[1] ? '0 : turn_q + 1'b1;
     step_q <= rst_n && (fire_q[1] || step_q && turn_q != 3);
     if (read_i) beat_o <= held[quad_i];
   end
 
-  for (genvar i = 0; i < Quads; i++) begin : g_quad
+  for (genvar i = 0; i < QUADS; i++) begin : g_quad
     gw_detector_quad #(
-      .BITS(Bits)
+      .BITS(BITS)
     ) u_quad (
       .clk,
       .rst_n,

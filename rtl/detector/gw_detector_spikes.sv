@@ -3,6 +3,7 @@
 // A tap outside a lane's patch lies in a neighbour's, so the word is moved by a lane; zeros enter at the edge.
 // The first layer reads the binner's frames. A layer's spikes are stored in the order in which they come.
 module gw_detector_spikes
+  import gw_detector_config_pkg::*;
   import gw_detector_pkg::*;
 (
   input logic clk,
@@ -17,18 +18,18 @@ module gw_detector_spikes
   input logic [5:0] tap_i,
   input work_t work_i,
   // verilator lint_on UNUSEDSIGNAL
-  output logic [Lanes-1:0] spikes_o,
+  output logic [LANES-1:0] spikes_o,
 
-  output logic [FrameAddressBits-1:0] frame_address_o,
-  input logic [Lanes-1:0] frame_data_i,
+  output logic [FRAME_ADDRESS_BITS-1:0] frame_address_o,
+  input logic [LANES-1:0] frame_data_i,
 
   input logic store_i,
-  input logic [Lanes-1:0] store_data_i
+  input logic [LANES-1:0] store_data_i
 );
-  if (AddressBits > 16) begin : g_bad_depth
-    $error("gw_detector_spikes: FrameWords and SpikeWords must be at most 65536");
+  if (SPIKE_ADDRESS_BITS > 16) begin : g_bad_depth
+    $error("gw_detector_spikes: FRAME_WORDS and SPIKE_WORDS must be at most 65536");
   end
-  localparam int StoreBits = index_bits(SpikeWords);
+  localparam int STORE_BITS = index_bits(SPIKE_WORDS);
 
   typedef struct packed {logic above, below, left, right;} side_t;
 
@@ -40,9 +41,9 @@ module gw_detector_spikes
   logic [5:0] x_q, last_x;
   logic [3:0] step_q;
   logic [3:0] read_q;
-  logic [AddressBits-1:0] place_q, channel_start_q, step_start_q, offset_q, start_q, address_q;
-  logic [StoreBits-1:0] store_address_q;
-  logic [Lanes-1:0] stored, word_q, moved_q;
+  logic [SPIKE_ADDRESS_BITS-1:0] position_q, channel_start_q, step_start_q, offset_q, start_q, address_q;
+  logic [STORE_BITS-1:0] store_address_q;
+  logic [LANES-1:0] stored, word_q, moved_q;
 
   assign ky = tap_i[5:2] < 3 ? 2'd0 : tap_i[5:2] < 6 ? 2'd1 : 2'd2;
   assign kx = tap_i[5:2] inside {0, 3, 6} ? 2'd0 : tap_i[5:2] inside {1, 4, 7} ? 2'd1 : 2'd2;
@@ -55,42 +56,43 @@ module gw_detector_spikes
           left: kx == 0 && x == '0,
           right: kx == 2 && x == 7'(last_x)
       };
-  assign frame_address_o = FrameAddressBits'(address_q);
+  assign frame_address_o = FRAME_ADDRESS_BITS'(address_q);
 
   always_ff @(posedge clk) begin
     read_q <= {read_q[2:0], add_i};
     side_q[0] <= side;
     for (int i = 1; i < 7; i++) side_q[i] <= side_q[i-1];
 
-    {channel_q, step_q} <= {work_i.group, tap_i[1:0], work_i.step};
+    channel_q <= {work_i.group, tap_i[1:0]};
+    step_q <= work_i.step;
     y_q <= side.above ? shape_i.last_in_row : side.below ? '0 : 10'(y) + 10'(ky) - 1'b1;
     x_q <= (6'(x) + 6'(kx) - 1'b1) & last_x;
 
-    place_q <= AddressBits'(16'(y_q) << shape_i.width_shift | 16'(x_q));
-    channel_start_q <= AddressBits'(channel_q) * AddressBits'(map_i.plane);
-    step_start_q <= AddressBits'(map_i.in_base) + AddressBits'(step_q);
+    position_q <= SPIKE_ADDRESS_BITS'(16'(y_q) << shape_i.width_shift | 16'(x_q));
+    channel_start_q <= SPIKE_ADDRESS_BITS'(channel_q) * SPIKE_ADDRESS_BITS'(map_i.plane);
+    step_start_q <= SPIKE_ADDRESS_BITS'(map_i.in_base) + SPIKE_ADDRESS_BITS'(step_q);
 
-    offset_q <= place_q * AddressBits'(map_i.pitch);
+    offset_q <= position_q * SPIKE_ADDRESS_BITS'(map_i.pitch);
     start_q <= channel_start_q + step_start_q;
 
     address_q <= start_q + offset_q;
 
     word_q <= first_i ? frame_data_i : stored;
-    moved_q <= side_q[5].above ? word_q << Columns : side_q[5].below ? word_q >> Columns : word_q;
+    moved_q <= side_q[5].above ? word_q << COLUMNS : side_q[5].below ? word_q >> COLUMNS : word_q;
 
     if (store_i) store_address_q <= store_address_q + 1'b1;
-    if (begins_i) store_address_q <= StoreBits'(map_i.out_base);
+    if (begins_i) store_address_q <= STORE_BITS'(map_i.out_base);
   end
 
-  for (genvar row = 0; row < Rows; row++) begin : g_row
-    logic [Columns-1:0] line;
-    assign line = moved_q[row*Columns+:Columns];
-    assign spikes_o[row*Columns+:Columns] = side_q[6].left ? line << 1 : side_q[6].right ? line >> 1 : line;
+  for (genvar row = 0; row < ROWS; row++) begin : g_row
+    logic [COLUMNS-1:0] line;
+    assign line = moved_q[row*COLUMNS+:COLUMNS];
+    assign spikes_o[row*COLUMNS+:COLUMNS] = side_q[6].left ? line << 1 : side_q[6].right ? line >> 1 : line;
   end
 
   gw_ram #(
-    .WIDTH(Lanes),
-    .DEPTH(SpikeWords),
+    .WIDTH(LANES),
+    .DEPTH(SPIKE_WORDS),
     .BLOCK(1)
   ) u_maps (
     .clk,
@@ -98,7 +100,7 @@ module gw_detector_spikes
     .write_address_i(store_address_q),
     .write_data_i(store_data_i),
     .read_i(read_q[3] && !first_i),
-    .read_address_i(StoreBits'(address_q)),
+    .read_address_i(STORE_BITS'(address_q)),
     .read_data_o(stored)
   );
 endmodule

@@ -4,7 +4,7 @@
 module gw_detector_table
   import gw_detector_pkg::*;
 #(
-  parameter section_e SECTION = Masks,
+  parameter section_t SECTION = MASKS,
   parameter int WIDTH = 36,
   parameter int DEPTH = 512,
   localparam int ADDRESS_BITS = index_bits(DEPTH)

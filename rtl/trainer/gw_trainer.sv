@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Trains a network with one hidden layer by back-propagation: forward pass, error, gradients, update and stopping
 // test. The host loads samples and weights over AXI-Lite, starts it, and reads the result when irq rises.
-// docs/trainer.md gives the arithmetic and the registers. m_axi is used only with EXTERNAL.
+// docs/trainer.md gives the arithmetic, and registers.yaml the registers. m_axi is used only with EXTERNAL.
 module gw_trainer
   import gw_trainer_pkg::*;
 #(
@@ -78,7 +78,7 @@ module gw_trainer
   // Cycles from a sample's leaving its memory until each stage has it.
   localparam int AT_OUTPUT = dot_latency(INPUTS) + tanh_latency(SLOPED), AT_ERROR = AT_OUTPUT + dot_latency(HIDDEN);
   localparam int AT_UPDATE = AT_ERROR + 1, AT_GRADIENT = AT_UPDATE + dot_latency(OUTPUTS) + 2;
-  localparam int READ_CYCLES = 2, DRAIN = READ_CYCLES + AT_GRADIENT + 2 + int'(STEP_BITS < STATE);
+  localparam int READ_CYCLES = 2, DRAIN_CYCLES = READ_CYCLES + AT_GRADIENT + 2 + int'(STEP_BITS < STATE);
   // A sample that learns alone finds its inputs and activations still in their registers.
   localparam bit OVERLAP = BATCH != 1;
 
@@ -97,7 +97,7 @@ module gw_trainer
   logic signed [STATE-1:0] changes[WEIGHTS], host_weight, host_velocity, spilled_weight, head_weight, head_velocity;
 
   gw_axil_bus #(
-    .ADDRESS_BITS(8)
+    .ADDRESS_BITS(gw_trainer_registers_pkg::REG_ADDRESS_BITS)
   ) u_bus (
     .write_o(write),
     .write_address_o(write_address),
@@ -148,7 +148,7 @@ module gw_trainer
   gw_trainer_control #(
     .MAX_SAMPLES(MAX_SAMPLES),
     .BATCH(BATCH),
-    .DRAIN(DRAIN),
+    .DRAIN_CYCLES(DRAIN_CYCLES),
     .EXTERNAL(EXTERNAL)
   ) u_control (
     .clk,
@@ -326,9 +326,25 @@ module gw_trainer
       .*
     );
   end else begin : g_internal
-    assign {moved, bus_error, spill_shifts, spilled_weight} = '0;
-    assign {m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst, m_axi_arvalid, m_axi_rready} = '0;
-    assign {m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst, m_axi_awvalid, m_axi_bready} = '0;
-    assign {m_axi_wdata, m_axi_wstrb, m_axi_wlast, m_axi_wvalid} = '0;
+    assign moved = '0;
+    assign bus_error = '0;
+    assign spill_shifts = '0;
+    assign spilled_weight = '0;
+    assign m_axi_araddr = '0;
+    assign m_axi_arlen = '0;
+    assign m_axi_arsize = '0;
+    assign m_axi_arburst = '0;
+    assign m_axi_arvalid = '0;
+    assign m_axi_rready = '0;
+    assign m_axi_awaddr = '0;
+    assign m_axi_awlen = '0;
+    assign m_axi_awsize = '0;
+    assign m_axi_awburst = '0;
+    assign m_axi_awvalid = '0;
+    assign m_axi_bready = '0;
+    assign m_axi_wdata = '0;
+    assign m_axi_wstrb = '0;
+    assign m_axi_wlast = '0;
+    assign m_axi_wvalid = '0;
   end
 endmodule

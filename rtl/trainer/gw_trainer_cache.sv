@@ -31,7 +31,8 @@ module gw_trainer_cache #(
     logic signed [BITS-1:0] weight, velocity;
 
     if (n == WEIGHTS) begin : g_end
-      assign {weight, velocity} = {weight_i, velocity_i};
+      assign weight = weight_i;
+      assign velocity = velocity_i;
     end else begin : g_stored
       gw_trainer_weight #(
         .BITS(BITS),
@@ -57,5 +58,6 @@ module gw_trainer_cache #(
       end
     end
   end
-  assign {head_weight_o, head_velocity_o} = {g_link[0].weight, g_link[0].velocity};
+  assign head_weight_o = g_link[0].weight;
+  assign head_velocity_o = g_link[0].velocity;
 endmodule

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-// The host's registers, which docs/trainer.md lists, and the sample memory that it fills through them.
+// The host's registers, which registers.yaml lists, and the sample memory that it fills through them.
 // While busy_i, only a request to stop is heeded. sample_o follows read_i and index_i two cycles later, and holds.
-module gw_trainer_registers #(
+module gw_trainer_registers
+  import gw_trainer_registers_pkg::*;
+#(
   parameter int COLUMNS = 3,
   parameter int OUTPUTS = 1,
   parameter int FRACTION = 14,
@@ -49,22 +51,6 @@ module gw_trainer_registers #(
   if (OUTPUTS > 32) begin : g_bad_outputs
     $error("gw_trainer_registers: OUTPUTS must be at most 32");
   end
-  typedef enum logic [5:0] {
-    Control,
-    Sample,
-    Weight,
-    Velocity,
-    Rotate,
-    Epoch,
-    EpochLimit,
-    SquaredLimitLow,
-    SquaredLimitHigh,
-    LargestLimit,
-    Base,
-    SquaredLow,
-    SquaredHigh
-  } address_e;
-  localparam int START = 0, STOP = 1, FORGET = 2, LARGEST = 32;
 
   logic [31:0] epoch_q, epoch_limit_q;
   logic [INDEX_BITS:0] count_q;
@@ -107,8 +93,11 @@ module gw_trainer_registers #(
   );
 
   always_ff @(posedge clk) begin
-    {start_o, row_full_q, shift_weight_o, shift_velocity_o} <= '0;
-    stop_o <= write_i && write_address_i == Control && write_data_i[STOP];
+    start_o <= '0;
+    row_full_q <= '0;
+    shift_weight_o <= '0;
+    shift_velocity_o <= '0;
+    stop_o <= write_i && int'(write_address_i) == REG_CONTROL && write_data_i[REG_CONTROL_STOP_BIT];
     last_sample_o <= INDEX_BITS'(count_q - 1'b1);
     read_q <= read_i;
     if (read_q) sample_o <= stored;
@@ -116,51 +105,95 @@ module gw_trainer_registers #(
     else if (row_full_q) count_q <= count_q + 1'b1;
     if (epoch_i) epoch_q <= epoch_q + 1'b1;
     if (bus_error_i) bus_error_q <= 1'b1;
-    if (finish_i) {irq_o, converged_q, interrupted_q} <= {1'b1, converged_i, !converged_i && !at_limit_o};
+    if (finish_i) begin
+      irq_o <= 1'b1;
+      converged_q <= converged_i;
+      interrupted_q <= !converged_i && !at_limit_o;
+    end
 
     if (writes) begin
-      case (write_address_i)
-        Control: begin
-          {irq_o, converged_q, interrupted_q} <= {irq_o, converged_q, interrupted_q} & {3{write_data_i[STOP]}};
-          if (write_data_i[FORGET]) {count_q, column_q, refused_q, bus_error_q} <= '0;
-          else if (write_data_i[START] && (count_q == '0 || column_q != '0 || refused_q)) {irq_o, refused_q} <= '1;
-          else start_o <= write_data_i[START];
+      case (int'(write_address_i))
+        REG_CONTROL: begin
+          if (!write_data_i[REG_CONTROL_STOP_BIT]) begin
+            irq_o <= '0;
+            converged_q <= '0;
+            interrupted_q <= '0;
+          end
+          if (write_data_i[REG_CONTROL_FORGET_BIT]) begin
+            count_q <= '0;
+            column_q <= '0;
+            refused_q <= '0;
+            bus_error_q <= '0;
+          end else if (write_data_i[REG_CONTROL_START_BIT] && (count_q == '0 || column_q != '0 || refused_q)) begin
+            irq_o <= '1;
+            refused_q <= '1;
+          end else start_o <= write_data_i[REG_CONTROL_START_BIT];
         end
-        Sample: begin
+        REG_SAMPLE: begin
           row_q <= {value, row_q[COLUMNS-1:1]};
           row_full_q <= column_q == $bits(column_q)'(COLUMNS - 1);
           column_q <= column_q == $bits(column_q)'(COLUMNS - 1) ? '0 : column_q + 1'b1;
         end
-        Weight: {shift_weight_o, weight_o} <= {1'b1, state};
-        Velocity: {shift_velocity_o, velocity_o} <= {1'b1, state};
-        Rotate: {shift_weight_o, shift_velocity_o, weight_o, velocity_o} <= {2'b11, head_weight_i, head_velocity_i};
-        Epoch: epoch_q <= write_data_i;
-        EpochLimit: epoch_limit_q <= write_data_i;
-        SquaredLimitLow: squared_limit_o[31:0] <= write_data_i;
-        SquaredLimitHigh: squared_limit_o[63:32] <= write_data_i;
-        LargestLimit: largest_limit_o <= write_data_i;
-        Base: base_o <= {write_data_i[31:2], 2'b00};
+        REG_WEIGHT: begin
+          shift_weight_o <= 1'b1;
+          weight_o <= state;
+        end
+        REG_VELOCITY: begin
+          shift_velocity_o <= 1'b1;
+          velocity_o <= state;
+        end
+        REG_ROTATE: begin
+          shift_weight_o <= 1'b1;
+          shift_velocity_o <= 1'b1;
+          weight_o <= head_weight_i;
+          velocity_o <= head_velocity_i;
+        end
+        REG_EPOCH: epoch_q <= write_data_i;
+        REG_EPOCH_LIMIT: epoch_limit_q <= write_data_i;
+        REG_SQUARED_LIMIT: squared_limit_o[31:0] <= write_data_i;
+        REG_SQUARED_LIMIT + 1: squared_limit_o[63:32] <= write_data_i;
+        REG_LARGEST_LIMIT: largest_limit_o <= write_data_i;
+        REG_BASE: base_o <= {write_data_i[31:2], 2'b00};
         default: ;
       endcase
     end
     if (!rst_n) begin
-      {start_o, row_full_q, count_q, column_q, irq_o, converged_q, interrupted_q, refused_q, bus_error_q} <= '0;
-      {epoch_q, epoch_limit_q, base_o} <= '0;
-      {squared_limit_o, largest_limit_o} <= '1;
+      start_o <= '0;
+      row_full_q <= '0;
+      count_q <= '0;
+      column_q <= '0;
+      irq_o <= '0;
+      converged_q <= '0;
+      interrupted_q <= '0;
+      refused_q <= '0;
+      bus_error_q <= '0;
+      epoch_q <= '0;
+      epoch_limit_q <= '0;
+      base_o <= '0;
+      squared_limit_o <= '1;
+      largest_limit_o <= '1;
     end
   end
 
   always_comb begin
-    case (read_address_i)
-      Control: read_data_o = 32'({bus_error_q, refused_q, interrupted_q, converged_q, irq_o, busy_i || start_o});
-      Sample: read_data_o = 32'(count_q);
-      Weight: read_data_o = 32'(head_weight_i);
-      Velocity: read_data_o = 32'(head_velocity_i);
-      Epoch: read_data_o = epoch_q;
-      SquaredLow: read_data_o = squared_i[31:0];
-      SquaredHigh: read_data_o = squared_i[63:32];
-      default: read_data_o = '0;
+    read_data_o = '0;
+    case (int'(read_address_i))
+      REG_STATUS: begin
+        read_data_o[REG_STATUS_BUSY_BIT] = busy_i || start_o;
+        read_data_o[REG_STATUS_DONE_BIT] = irq_o;
+        read_data_o[REG_STATUS_CONVERGED_BIT] = converged_q;
+        read_data_o[REG_STATUS_INTERRUPTED_BIT] = interrupted_q;
+        read_data_o[REG_STATUS_REFUSED_BIT] = refused_q;
+        read_data_o[REG_STATUS_BUS_ERROR_BIT] = bus_error_q;
+      end
+      REG_SAMPLE: read_data_o = 32'(count_q);
+      REG_WEIGHT: read_data_o = 32'(head_weight_i);
+      REG_VELOCITY: read_data_o = 32'(head_velocity_i);
+      REG_EPOCH: read_data_o = epoch_q;
+      REG_SQUARED: read_data_o = squared_i[31:0];
+      REG_SQUARED + 1: read_data_o = squared_i[63:32];
+      default: ;
     endcase
-    for (int k = 0; k < OUTPUTS; k++) if (read_address_i == 6'(LARGEST + k)) read_data_o = 32'(largest_i[k]);
+    for (int k = 0; k < OUTPUTS; k++) if (read_address_i == 6'(REG_LARGEST + k)) read_data_o = 32'(largest_i[k]);
   end
 endmodule

@@ -29,7 +29,7 @@ module gw_trainer_tanh
   logic [LATENCY-2:1] beyond_q;
   logic [WORD-1:0] magnitude_q;
   logic [SEGMENT_BITS-1:0] segment;
-  logic [FRACTION:0] value;
+  logic [FRACTION:0] value_q;
   logic signed [FRACTION+1:0] unsigned_y;
 
   assign segment = SEGMENT_BITS'(magnitude_q >> OFFSET_BITS);
@@ -46,25 +46,41 @@ module gw_trainer_tanh
 
     initial $readmemh(TABLE, lines);
     always_ff @(posedge clk) begin
-      if (step_i[1]) {slope_q, start_q, offset_q} <= {lines[segment], OFFSET_BITS'(magnitude_q)};
-      if (step_i[2]) {rise_q, start_again_q} <= {LINE_BITS'(slope_q * offset_q), start_q};
-      if (step_i[3]) value <= (FRACTION + 1)'((start_again_q + START_BITS'(rise_q >> SLOPE_FRACTION - EXTRA)) >> EXTRA);
+      if (step_i[1]) begin
+        {slope_q, start_q} <= lines[segment];
+        offset_q <= OFFSET_BITS'(magnitude_q);
+      end
+      if (step_i[2]) begin
+        rise_q <= LINE_BITS'(slope_q * offset_q);
+        start_again_q <= start_q;
+      end
+      if (step_i[3])
+        value_q <= (FRACTION + 1)'((start_again_q + START_BITS'(rise_q >> SLOPE_FRACTION - EXTRA)) >> EXTRA);
     end
   end else begin : g_flat
     logic [FRACTION:0] values[2**SEGMENT_BITS];
 
     initial $readmemh(TABLE, values);
-    always_ff @(posedge clk) if (step_i[1]) value <= values[segment];
+    always_ff @(posedge clk) if (step_i[1]) value_q <= values[segment];
   end
 
-  assign unsigned_y = beyond_q[LATENCY-2] ? (FRACTION + 2)'(TAIL) : {1'b0, value};
+  assign unsigned_y = beyond_q[LATENCY-2] ? (FRACTION + 2)'(TAIL) : {1'b0, value_q};
 
   // Complementing and adding one negates in a single carry chain.
   always_ff @(posedge clk) begin
-    if (step_i[0]) {negative_q[0], magnitude_q} <= {x_i[WORD-1], (x_i ^ {WORD{x_i[WORD-1]}}) + WORD'(x_i[WORD-1])};
-    if (step_i[1]) {negative_q[1], beyond_q[1]} <= {negative_q[0], |magnitude_q[WORD-1:FRACTION+2]};
+    if (step_i[0]) begin
+      negative_q[0] <= x_i[WORD-1];
+      magnitude_q <= (x_i ^ {WORD{x_i[WORD-1]}}) + WORD'(x_i[WORD-1]);
+    end
+    if (step_i[1]) begin
+      negative_q[1] <= negative_q[0];
+      beyond_q[1] <= |magnitude_q[WORD-1:FRACTION+2];
+    end
     for (int k = 2; k < LATENCY - 1; k++) begin
-      if (step_i[k]) {negative_q[k], beyond_q[k]} <= {negative_q[k-1], beyond_q[k-1]};
+      if (step_i[k]) begin
+        negative_q[k] <= negative_q[k-1];
+        beyond_q[k] <= beyond_q[k-1];
+      end
     end
     if (step_i[LATENCY-1]) begin
       y_o <= (unsigned_y ^ {(FRACTION + 2) {negative_q[LATENCY-2]}}) + (FRACTION + 2)'(negative_q[LATENCY-2]);

@@ -26,13 +26,13 @@ module gw_trainer_update
   output logic hidden_valid_o,
   output logic signed [WORD+GUARD-1:0] changes_o[WEIGHTS]
 );
-  localparam int BLAMED = dot_latency(OUTPUTS), SIGNAL = FRACTION + 2, SHIFT = FRACTION + RATE_SHIFT - GUARD;
+  localparam int DOT_CYCLES = dot_latency(OUTPUTS), SIGNAL = FRACTION + 2, SHIFT = FRACTION + RATE_SHIFT - GUARD;
   // Back-propagated errors are small: where it leaves them a range of 8, they saturate to one multiplier's 18 bits.
   localparam int DELTA = WORD > 18 && FRACTION + 4 <= 18 ? 18 : WORD;
 
-  logic [BLAMED+4:0] step;
+  logic [DOT_CYCLES+4:0] step;
   gw_trainer_steps #(
-    .STAGES(BLAMED + 4)
+    .STAGES(DOT_CYCLES + 4)
   ) u_steps (
     .clk,
     .rst_n,
@@ -40,7 +40,7 @@ module gw_trainer_update
     .step_o(step)
   );
   assign output_valid_o = step[2];
-  assign hidden_valid_o = step[BLAMED+4];
+  assign hidden_valid_o = step[DOT_CYCLES+4];
 
   for (genvar k = 0; k < OUTPUTS; k++) begin : g_output
     logic signed [WORD+GUARD-1:0] changes[HIDDEN+1];
@@ -65,7 +65,7 @@ module gw_trainer_update
 
   for (genvar j = 0; j < HIDDEN; j++) begin : g_hidden
     logic signed [WORD-1:0] column[OUTPUTS];
-    logic signed [DELTA-1:0] blame, delta_q;
+    logic signed [DELTA-1:0] hidden_error, delta_q;
     logic signed [2*SIGNAL-1:0] square_q;
     logic signed [SIGNAL-1:0] slope_q, slope;
     logic signed [DELTA+FRACTION-1:0] product_q;  // the slope is at most 1
@@ -80,25 +80,25 @@ module gw_trainer_update
       .B_BITS(FRACTION + 3),
       .SHIFT(FRACTION),
       .OUT_BITS(DELTA)
-    ) u_blame (
+    ) u_hidden_error (
       .clk,
-      .step_i(step[BLAMED-1:0]),
+      .step_i(step[DOT_CYCLES-1:0]),
       .a_i(column),
       .b_i(e_i),
       .bias_i('0),
-      .y_o(blame)
+      .y_o(hidden_error)
     );
 
     // tanh's slope is 1 - h * h.
     always_ff @(posedge clk) begin
       if (step[0]) square_q <= h_i[j] * h_i[j];
       if (step[1]) slope_q <= (SIGNAL'(1) << FRACTION) - SIGNAL'(square_q >> FRACTION) - SIGNAL'(square_q[FRACTION-1]);
-      if (step[BLAMED]) product_q <= (DELTA + FRACTION)'(blame * slope);
-      if (step[BLAMED+1]) delta_q <= DELTA'(product_q >> FRACTION) + DELTA'(product_q[FRACTION-1]);
+      if (step[DOT_CYCLES]) product_q <= (DELTA + FRACTION)'(hidden_error * slope);
+      if (step[DOT_CYCLES+1]) delta_q <= DELTA'(product_q >> FRACTION) + DELTA'(product_q[FRACTION-1]);
     end
     gw_delay #(
       .WIDTH(SIGNAL),
-      .CYCLES(BLAMED - 2)
+      .CYCLES(DOT_CYCLES - 2)
     ) u_slope (
       .clk,
       .rst_n,
@@ -114,7 +114,7 @@ module gw_trainer_update
       .STATE_BITS(WORD + GUARD)
     ) u_gradient (
       .clk,
-      .step_i(step[BLAMED+2+:2]),
+      .step_i(step[DOT_CYCLES+2+:2]),
       .delta_i(delta_q),
       .x_i,
       .change_o(changes)

@@ -124,6 +124,13 @@ def _explain_fault(model: type[Section], error: pydantic.ValidationError, where:
     return f"Setting `{key}` is wrong: {reason}. {purpose}".strip() if key else f"{reason}."
 
 
+def each_once(items: Any) -> Any:
+    """A validator for a list of names."""
+    if len(set(items)) != len(items):
+        raise ValueError("name each only once")
+    return items
+
+
 def read_yaml(path: Path) -> Settings:
     """A YAML file of `key: value` lines."""
     try:

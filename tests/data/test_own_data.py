@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from gatewright.data.catalogue import read_catalogue, stamp
+from gatewright.data.folders import images_in
 from gatewright.data.images import read_image
 from gatewright.data.own import read_samples
 from gatewright.errors import GatewrightError
@@ -218,6 +219,7 @@ def test_split_folders_are_told_from_classes(tmp_path, train, test):
     }
     touch_images(tmp_path, [path.parent for path in wanted])
     assert {entry.path: (entry.label, entry.split) for entry in read_catalogue(tmp_path)} == wanted
+    assert images_in(tmp_path) == sorted(path for path, (_, split) in wanted.items() if split == "train")
 
 
 @pytest.mark.parametrize(

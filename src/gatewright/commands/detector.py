@@ -32,34 +32,22 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gatewright.blocks.detector.boxes import decode
-    from gatewright.blocks.detector.detect import cut_windows, write_boxes
-    from gatewright.blocks.detector.hardware import Accelerator, read_geometry
-    from gatewright.blocks.detector.model import Model
-    from gatewright.data.events import read_events
+    from gatewright.blocks.detector.detect import detect
 
-    rtl, trained = arguments.results / "rtl", arguments.results / "stages" / "mixed" / "model.npz"
-    if not (rtl.is_dir() and trained.is_file()):
-        raise GatewrightError(
-            f"{arguments.results} holds no trained detector. Run the target `detector` first."
-        )
     if arguments.frames < 1 or not 0 <= arguments.score <= 1:
         raise GatewrightError("--frames must be at least 1, and --score from 0 to 1.")
     if arguments.out.suffix.lower() != ".csv":
         raise GatewrightError(f"--out must name a .csv file, not {arguments.out}.")
-    model, geometry = Model.load(trained), read_geometry(rtl)
-    events = read_events(arguments.events, (geometry.sensor_width, geometry.sensor_height), arguments.columns)
-    windows, total = cut_windows(events, model.window_us, arguments.frames)
-    if arguments.no_rtl:
-        outputs: Any = (model.run(window, geometry.canvas) for window in windows)
-    else:
-        outputs, _ = Accelerator.load(rtl, arguments.results / "simulator", trained).run_verified(windows, 1)
-    found = [decode(frame * model.scales, model.stride) for frame in outputs]
-    try:
-        count = write_boxes(found, model, int(events["t"][0]), arguments.score, arguments.out)
-    except OSError as error:
-        raise GatewrightError(f"Cannot write the boxes to {arguments.out}: {error}") from None
+    done = detect(
+        arguments.events,
+        arguments.results,
+        arguments.out,
+        frames=arguments.frames,
+        least_score=arguments.score,
+        in_rtl=not arguments.no_rtl,
+        columns=arguments.columns,
+    )
     checked = "" if arguments.no_rtl else "; the RTL matched its model bit for bit"
-    print(f"Wrote {count} box(es) in {len(windows)} frame(s) to {arguments.out}{checked}.")
-    if total > len(windows):
-        print(f"The recording has {total:,} frames. Raise --frames to see the rest.")
+    print(f"Wrote {done.boxes} box(es) in {done.frames} frame(s) to {arguments.out}{checked}.")
+    if done.recorded_frames > done.frames:
+        print(f"The recording has {done.recorded_frames:,} frames. Raise --frames to see the rest.")

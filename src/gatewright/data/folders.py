@@ -50,6 +50,14 @@ class _Folder:
     def images(self) -> list[Path]:
         return sorted([*self.own_images, *(image for sub in self.subfolders for image in sub.images())])
 
+    def training_images(self) -> list[Path]:
+        training = [sub for sub in self.subfolders if sub.split == "train"]
+        if training and (_are_splits(self.subfolders) or any(sub.branches() for sub in training)):
+            return [image for sub in training for image in sub.training_images()]
+        return sorted(
+            [*self.own_images, *(image for sub in self.subfolders for image in sub.training_images())]
+        )
+
     def branches(self) -> set[str]:
         """The names at the first level that has more than one folder."""
         if len(self.subfolders) == 1:
@@ -65,8 +73,8 @@ def split_of(name: str) -> str:
 
 
 def images_in(folder: Path) -> list[Path]:
-    """The image files at any depth of a folder."""
-    return _scan(folder).images()
+    """The image files at any depth of a folder, and where it has splits only those for training."""
+    return _scan(folder).training_images()
 
 
 def read_folder(folder: Path) -> list[Entry]:

@@ -1,7 +1,8 @@
 """The one check that a design passes before a figure is reported, and the one definition of its period."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -24,16 +25,23 @@ def verify(check: Callable[[int | None], Result], *, seed: int = STALL_SEED, job
     """
 
     def checked(stall_seed: int | None) -> Result:
-        try:
+        with comparing(stall_seed):
             return check(stall_seed)
-        except Mismatch as mismatch:
-            raise GatewrightError(
-                f"The RTL differs from the reference {manner(stall_seed)}: {mismatch}."
-            ) from None
 
     with ThreadPoolExecutor(jobs) as pool:
         without_stalls, _ = pool.map(checked, (None, seed))
     return without_stalls
+
+
+@contextmanager
+def comparing(stall_seed: int | None) -> Iterator[None]:
+    """Report a Mismatch in one run. Only a run too long to repeat needs this without `verify`."""
+    try:
+        yield
+    except Mismatch as mismatch:
+        raise GatewrightError(
+            f"The RTL differs from the reference {manner(stall_seed)}: {mismatch}."
+        ) from None
 
 
 def manner(stall_seed: int | None) -> str:

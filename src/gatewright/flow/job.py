@@ -101,4 +101,4 @@ def call(snakemake: Any) -> None:
         arguments = {name: value for name, value in offered.items() if name in wanted}
         for name, paths in [*snakemake.input.items(), *snakemake.output.items()]:
             arguments[name] = Path(paths) if isinstance(paths, str) else [Path(path) for path in paths]
-        function(**arguments, **dict(snakemake.params.items()))
+        function(**arguments | dict(snakemake.params.items()))

@@ -13,6 +13,7 @@ These are STATUS, STATUS_RUNNING, STATUS_DONE and COUNTERS, with the prefix REG_
 """
 
 from functools import cache
+from itertools import pairwise
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -46,7 +47,14 @@ class RegisterMap(Section):
     @model_validator(mode="after")
     def _place(self) -> Self:
         free = 0
-        for register in self.registers:
+        for before, register in pairwise([None, *self.registers]):
+            # What is only read may share the address of what is only written.
+            if (
+                before
+                and before.address == register.address
+                and {before.access, register.access} == {"read", "write"}
+            ):
+                free = before.address
             if register.address < 0:
                 register.address = free
             if (

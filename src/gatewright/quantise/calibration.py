@@ -92,9 +92,7 @@ def _read_folder(folder: Path, shape: Shape) -> NDArray[np.uint8]:
             f"The model does not say what size of image to make of {folder}. Give its input shape as "
             "channels (1 or 3), height and width, or give the samples as an .npy file."
         )
-    # Of a folder that is already split, only the training images may calibrate.
-    training = [sub for sub in folder.iterdir() if sub.is_dir() and sub.name.lower() in ("train", "training")]
-    paths = images_in(training[0] if training else folder)
+    paths = images_in(folder)
     if not paths:
         raise GatewrightError(f"{folder} has no images. Name a folder of typical inputs.")
     return read_images([paths[index] for index in spread(len(paths))], size)

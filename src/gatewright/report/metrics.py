@@ -5,8 +5,10 @@ import numbers
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
+from gatewright.data.csv_file import read_table
 from gatewright.files import atomic_path
 from gatewright.report.text import spreadsheet_text
 
@@ -62,8 +64,8 @@ def write_metrics(
 
 def read_metrics(path: str | os.PathLike[str]) -> dict[str, Metric]:
     """The rows by name. The paper's figures stay text."""
-    with open(path, encoding="utf-8", newline="") as file:
-        rows: list[dict[str, Any]] = list(csv.DictReader(file))
+    table = read_table(Path(path), lambda row, _: row if "metric" in row else None, "the column `metric`.")
+    rows: list[dict[str, Any]] = [dict(zip(table.header, row, strict=True)) for row in table.rows.values()]
     for row in rows:
         row["value"] = float(row["value"] or "nan")
     return {row["metric"]: Metric(**row) for row in rows}

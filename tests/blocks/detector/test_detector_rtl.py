@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gatewright.blocks.detector.hardware import Accelerator, event_words, write_design
+from gatewright.blocks.detector.design import write_design
+from gatewright.blocks.detector.host import REGISTERS, Accelerator, counters, event_words
 from gatewright.blocks.detector.layout import Geometry, network_image
-from gatewright.blocks.detector.model import NEVER, Layer, Model
-from gatewright.blocks.detector.scenes import spike_frames
+from gatewright.blocks.detector.reference import NEVER, Layer, Model, spike_frames
 from gatewright.data.events import make_events
 from gatewright.eda.simulate import Dram, Read, Wait, Write, build_simulator
 from gatewright.errors import GatewrightError
@@ -90,7 +90,7 @@ def test_events_outside_the_sensor_are_counted_and_dropped(rigs):
     inside = (events["x"] < sensor[0]) & (events["y"] < sensor[1])
     outputs, run = accelerator.simulate(event_words([events], WINDOW_US), 1, 2)
     assert np.array_equal(outputs[0], accelerator.model.run(events[inside], accelerator.geometry.canvas))
-    assert run.reads[1] == np.count_nonzero(~inside)
+    assert counters(run)["OUTSIDE"] == np.count_nonzero(~inside)
 
 
 def test_the_counters_see_only_non_zero_weights_and_spikes(rigs):
@@ -116,11 +116,17 @@ def test_a_wrong_weight_is_noticed(rigs, monkeypatch):
     random, (sensor, shapes, *_) = np.random.default_rng(0), DESIGNS["one_row"]
     model, other = (random_model(random, shapes, [3] * 3, 1) for _ in range(2))
     image = network_image(other, rigs["one_row"][1])
-    monkeypatch.setattr("gatewright.blocks.detector.hardware.network_image", lambda *_: image)
-    with pytest.raises(GatewrightError, match="differs from its model"):
+    monkeypatch.setattr("gatewright.blocks.detector.host.network_image", lambda *_: image)
+    with pytest.raises(GatewrightError, match="differs from the reference"):
         Accelerator(*rigs["one_row"], model).run_verified([random_events(random, sensor, 99)], 1)
 
 
 def test_an_image_beyond_the_dram_is_reported_and_never_runs(rigs):
     steps = [Write(0, 0), Wait(2000), Read(4)]
     assert rigs["one_row"][0].run(lite=steps, dram=Dram(np.zeros(64, np.uint8))).reads == [0b10]
+
+
+@pytest.mark.fast
+def test_the_registers_lie_where_released_designs_have_them():
+    names = ("IMAGE", "STATUS", "FRAMES", "OUTSIDE", "WEIGHTS", "ADDITIONS")
+    assert [REGISTERS[name] for name in names] == [0, 4, 8, 12, 16, 24]

@@ -5,27 +5,32 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gatewright.blocks.trainer import host, reference
-from gatewright.blocks.trainer.hardware import write_design
-from gatewright.blocks.trainer.host import Status, Trainer
-from gatewright.blocks.trainer.problems import paper_problem
+from gatewright.blocks.trainer import reference
+from gatewright.blocks.trainer.design import write_design
+from gatewright.blocks.trainer.host import REGISTERS, Trainer
 from gatewright.blocks.trainer.reference import State, initial_state, quantise
 from gatewright.blocks.trainer.setting import Criterion, Setting, Shape
-from gatewright.blocks.trainer.software import train_in_software
-from gatewright.blocks.trainer.tanh_study import measure_tanh
+from gatewright.config import experiment_settings
 from gatewright.eda.netlist import netlist_design
 from gatewright.eda.simulate import Dram, Read, WaitInterrupt, Write, build_simulator
 from gatewright.errors import GatewrightError
+from gatewright.papers.trainer.problems import paper_problem
+from gatewright.papers.trainer.settings import TrainerSettings
+from gatewright.papers.trainer.software import train_in_software
+from gatewright.papers.trainer.tanh_study import measure_tanh
 from gatewright.targets.devices import load_device
 
-FAST = Setting(18, 14, 12, "fine", 6, 9, None, False, 8)
-PAPER = Setting(21, 12, 0, "five_pieces", 4, 0, 1, False)
+DEFAULTS = experiment_settings("trainer", "quick", {}, TrainerSettings)["settings"]
+FAST = Setting(**DEFAULTS["fast"] | {"rate_shift": 6})
+PAPER = Setting(**DEFAULTS["paper"])
+SHORT = {"word_bits": 10, "fraction_bits": 6, "guard_bits": 3, "activation": "fine"}
+SHORT |= {"rate_shift": 0, "momentum_shift": 2, "batch": 5, "external_weights": False}
 NEVER = Criterion(half_sse=0.0)
 BUILDS = {
     "fast": (FAST, Shape(1, 6, 1)),
     "paper": (PAPER, Shape(2, 3, 1)),
-    "baseline": (replace(PAPER, activation="table", external_weights=True), Shape(1, 2, 2)),
-    "short words and batches": (Setting(10, 6, 3, "fine", 0, 2, 5, False), Shape(5, 2, 4)),
+    "baseline": (Setting(**DEFAULTS["baseline"]), Shape(1, 2, 2)),
+    "short words and batches": (Setting(**SHORT), Shape(5, 2, 4)),
 }
 
 
@@ -95,8 +100,9 @@ def test_sine_is_learnt_as_in_floating_point(build, criterion):
         np.clip(np.tanh(rows[:, :1] * first[::2] + first[1::2]) @ second[:6] + second[6], -1, 1) - rows[:, 1]
     )
     assert errors @ errors / 2 < 0.0105 and np.abs(errors).max() < (criterion.max_error or 1) + 0.001
-    software = train_in_software(problem, FAST, criterion, 100, 3000)
-    assert software["epochs"] == pytest.approx(trained.outcome.state.epoch, rel=0.25)
+    name = "half_sse" if criterion.half_sse else "max_error"
+    software = train_in_software(problem, FAST, name, 0.01, 100, 3000)
+    assert software.epochs == pytest.approx(trained.outcome.state.epoch, rel=0.25)
 
 
 def test_the_synthesised_netlist_trains_alike(tmp_path):
@@ -109,35 +115,61 @@ def test_the_synthesised_netlist_trains_alike(tmp_path):
 
 
 def test_a_difference_from_the_model_is_named(build):
-    wrong = replace(build("paper"), setting=replace(PAPER, rate_shift=5))
-    with pytest.raises(GatewrightError, match=r"differs from its model in weights\[0\]"):
+    wrong = replace(build("paper"), setting=PAPER.model_copy(update={"rate_shift": 5}))
+    with pytest.raises(GatewrightError, match=r"differs from the reference without stalls: weights at \[0\]"):
         wrong.train(*random_case(wrong, 5), NEVER, 3)
 
 
 @pytest.mark.parametrize("values", [0, 3, 2 * 33])
 def test_no_samples_half_a_sample_or_too_many_are_refused(build, values):
-    program = [Write(host.SAMPLE, 1)] * values + [Write(host.CONTROL, host.START), WaitInterrupt()]
-    program += [Read(host.CONTROL), Write(host.CONTROL, host.FORGET), Read(host.CONTROL), Read(host.SAMPLE)]
-    assert build("fast").simulator.run(lite=program).reads == [Status.DONE | Status.REFUSED, 0, 0]
+    program = [Write(REGISTERS["SAMPLE"], 1)] * values + [
+        Write(REGISTERS["CONTROL"], REGISTERS["CONTROL_START"]),
+        WaitInterrupt(),
+    ]
+    program += [
+        Read(REGISTERS["STATUS"]),
+        Write(REGISTERS["CONTROL"], REGISTERS["CONTROL_FORGET"]),
+        Read(REGISTERS["STATUS"]),
+        Read(REGISTERS["SAMPLE"]),
+    ]
+    assert build("fast").simulator.run(lite=program).reads == [
+        REGISTERS["STATUS_DONE"] | REGISTERS["STATUS_REFUSED"],
+        0,
+        0,
+    ]
 
 
 def test_a_bus_error_is_flagged_and_does_not_hang(build):
-    program = [Write(host.SAMPLE, 1)] * 3 + [Write(host.BASE, 4096), Write(host.CONTROL, host.START)]
+    program = [Write(REGISTERS["SAMPLE"], 1)] * 3 + [
+        Write(REGISTERS["BASE"], 4096),
+        Write(REGISTERS["CONTROL"], REGISTERS["CONTROL_START"]),
+    ]
     run = build("baseline").simulator.run(
-        lite=[*program, WaitInterrupt(), Read(host.CONTROL)], dram=Dram(np.zeros(8))
+        lite=[*program, WaitInterrupt(), Read(REGISTERS["STATUS"])], dram=Dram(np.zeros(8))
     )
-    assert Status.BUS_ERROR in Status(run.reads[0])
+    assert REGISTERS["STATUS_BUS_ERROR"] & run.reads[0]
 
 
 def test_the_fine_tanh_is_accurate_and_small(tmp_path):
     unit = measure_tanh(FAST, tmp_path)
-    total = unit["synthesis"]["total"]
-    assert unit["codes"] == 1 << 18 and unit["max_error"] <= 0.0005
-    assert (
-        total["lut"] <= 440 and total["bram36"] == 0 and unit["synthesis"]["cells"]["MISTRAL_MUL18X18"] == 1
-    )
+    total = unit.synthesis.total
+    assert unit.codes == 1 << 18 and unit.max_error <= 0.0005
+    assert total.lut <= 440 and total.bram36 == 0 and unit.synthesis.cells["MISTRAL_MUL18X18"] == 1
 
 
 def test_five_pieces_keep_the_papers_bound():
     codes = np.arange(-8 << 12, 8 << 12)
     assert np.abs(reference.activate(PAPER, codes) / 4096 - np.tanh(codes / 4096)).max() < 0.01
+
+
+@pytest.mark.fast
+def test_the_registers_lie_where_released_designs_have_them():
+    names = "CONTROL SAMPLE WEIGHT VELOCITY ROTATE EPOCH EPOCH_LIMIT SQUARED_LIMIT"
+    assert [REGISTERS[name] for name in names.split()] == list(range(0, 0x20, 4))
+    assert [REGISTERS[name] for name in ("STATUS", "LARGEST_LIMIT", "BASE", "SQUARED", "LARGEST")] == [
+        0,
+        0x24,
+        0x28,
+        0x2C,
+        0x80,
+    ]

@@ -1,16 +1,18 @@
 # The event-camera detector: trained in stages that each add a technique, all run on one RTL design.
 
-from gatewright.blocks.detector import stages as detector_stages
+from gatewright.papers.detector import stages as detector_stages
+from gatewright.papers.detector.settings import DataSettings, DetectorSettings, Recordings
 
-DETECTOR, DETECTOR_DIR = experiment("detector")
-detector_stages.check_network(DETECTOR)
+DETECTOR, DETECTOR_DIR = experiment("detector", DetectorSettings)
 
 DETECTOR_STAGE = f"{DETECTOR_DIR}/stages/{{stage}}"
 DETECTOR_RTL = f"{DETECTOR_DIR}/rtl"
 if DETECTOR["recordings"]:
     DETECTOR_DATA = [f"{DETECTOR_DIR}/windows"]
+elif DETECTOR["scenes"]["digits_from"] == "nmnist":
+    DETECTOR_DATA = ["data/nmnist"]
 else:
-    DETECTOR_DATA = ["data/nmnist"] * (DETECTOR["scenes"]["digits_from"] == "nmnist")
+    DETECTOR_DATA = []
 
 
 def detector_settings(*keys):
@@ -28,18 +30,18 @@ def detector_weights(role):
 
 
 def detector_stamp(wildcards):
-    from gatewright.blocks.detector.folders import stamp
+    from gatewright.papers.detector.folders import stamp
 
-    return stamp(DETECTOR["recordings"]) if DETECTOR["recordings"] else ""
+    return stamp(Recordings(**DETECTOR["recordings"])) if DETECTOR["recordings"] else ""
 
 
-DETECTOR_SOURCE = detector_settings("sensor", "window_us", "recordings", "scenes")
+DETECTOR_SOURCE = detector_settings(*DataSettings.model_fields)
 
 
 rule detector_windows:
     """A user's recordings, checked and cut into labelled windows."""
     output:
-        directory(f"{DETECTOR_DIR}/windows"),
+        folder=directory(f"{DETECTOR_DIR}/windows"),
     log:
         f"{DETECTOR_DIR}/logs/windows.log",
     benchmark:
@@ -48,31 +50,26 @@ rule detector_windows:
     resources:
         mem_mb=2000,
     params:
+        "gatewright.papers.detector.studies:write_windows",
+        detector_stamp,
         **detector_settings("sensor", "window_us", "recordings"),
-        stamp=detector_stamp,
     script:
-        "../../scripts/detector_windows.py"
+        JOB
 
 
-rule detector_design:
-    """The RTL, sized for the sensor and for the unpruned network."""
-    input:
-        rtl_files("detector", "common"),
-        [str(RTL / "snn" / f"gw_{name}.sv") for name in ("leak", "fire", "lif")],
-    output:
-        directory(DETECTOR_RTL),
-    log:
-        f"{DETECTOR_DIR}/logs/design.log",
-    benchmark:
-        f"{DETECTOR_DIR}/benchmarks/design.tsv"
-    threads: 1
-    resources:
-        mem_mb=200,
-    params:
-        settings=detector_settings("sensor", "lanes", "layers", "steps"),
-        classes=len(DETECTOR["recordings"]["classes"]) if DETECTOR["recordings"] else 10,
-    script:
-        "../../scripts/detector_design.py"
+# The RTL is sized for the sensor and for the unpruned network.
+add_design(
+    "detector",
+    DETECTOR_DIR,
+    "gatewright.papers.detector.studies:write_rtl",
+    ["detector", "snn"],
+    DETECTOR["device"],
+    params={
+        **detector_settings("sensor", "lanes", "layers", "steps"),
+        "classes": len(DETECTOR["recordings"]["classes"]) if DETECTOR["recordings"] else 10,
+    },
+    synthesis_folder=f"{DETECTOR_DIR}/synthesis",
+)
 
 
 rule detector_train:
@@ -94,9 +91,10 @@ rule detector_train:
     resources:
         mem_mb=1200,
     params:
+        "gatewright.papers.detector.studies:train_stage",
         settings=DETECTOR_SOURCE | detector_settings("layers", "steps", "density", "training"),
     script:
-        "../../scripts/detector_train.py"
+        JOB
 
 
 rule detector_score:
@@ -104,9 +102,9 @@ rule detector_score:
     input:
         **rules.detector_train.output,
         data=DETECTOR_DATA,
-        geometry=DETECTOR_RTL,
+        rtl=DETECTOR_RTL,
     output:
-        f"{DETECTOR_STAGE}/scores.json",
+        record=f"{DETECTOR_STAGE}/scores.json",
     log:
         f"{DETECTOR_DIR}/logs/score/{{stage}}.log",
     benchmark:
@@ -115,25 +113,10 @@ rule detector_score:
     resources:
         mem_mb=1000,
     params:
+        "gatewright.papers.detector.studies:score_stage",
         settings=DETECTOR_SOURCE | detector_settings("layers", "steps"),
     script:
-        "../../scripts/detector_score.py"
-
-
-rule detector_simulator:
-    input:
-        rtl=DETECTOR_RTL,
-    output:
-        directory(f"{DETECTOR_DIR}/simulator"),
-    log:
-        f"{DETECTOR_DIR}/logs/simulator.log",
-    benchmark:
-        f"{DETECTOR_DIR}/benchmarks/simulator.tsv"
-    threads: 1
-    resources:
-        mem_mb=1500,
-    script:
-        "../../scripts/design_simulator.py"
+        JOB
 
 
 rule detector_simulate:
@@ -142,9 +125,11 @@ rule detector_simulate:
         data=DETECTOR_DATA,
         model=rules.detector_train.output.model,
         rtl=DETECTOR_RTL,
-        simulator=rules.detector_simulator.output[0],
+        simulator=f"{DETECTOR_DIR}/simulator",
     output:
-        multiext(f"{DETECTOR_STAGE}/", "simulated.json", "pictures.npz", "network.bin"),
+        record=f"{DETECTOR_STAGE}/simulated.json",
+        pictures=f"{DETECTOR_STAGE}/pictures.npz",
+        image=f"{DETECTOR_STAGE}/network.bin",
     log:
         f"{DETECTOR_DIR}/logs/simulate/{{stage}}.log",
     benchmark:
@@ -153,34 +138,17 @@ rule detector_simulate:
     resources:
         mem_mb=1000,
     params:
+        "gatewright.papers.detector.studies:simulate_stage",
         settings=DETECTOR_SOURCE,
         frames=lambda wildcards: DETECTOR["frames"]["final" if wildcards.stage == "mixed" else "compared"],
         stalled=DETECTOR["frames"]["stalled"],
     script:
-        "../../scripts/detector_simulate.py"
-
-
-rule detector_synthesise:
-    input:
-        rtl=DETECTOR_RTL,
-    output:
-        f"{DETECTOR_DIR}/synthesis/synthesis.json",
-    log:
-        f"{DETECTOR_DIR}/logs/synthesise.log",
-    benchmark:
-        f"{DETECTOR_DIR}/benchmarks/synthesise.tsv"
-    threads: min(4, max(1, CORES // 2))
-    resources:
-        mem_mb=2000,
-    params:
-        device=DETECTOR["device"],
-    script:
-        "../../scripts/design_synthesise.py"
+        JOB
 
 
 add_tables(
     "detector",
-    "gatewright.blocks.detector.tables:write_tables",
+    "gatewright.papers.detector.tables:write_tables",
     inputs={
         "scores": expand(f"{DETECTOR_STAGE}/scores.json", stage=detector_stages.SCORED),
         "simulated": expand(f"{DETECTOR_STAGE}/simulated.json", stage=detector_stages.ON_HARDWARE),

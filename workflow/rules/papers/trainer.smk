@@ -1,21 +1,23 @@
 # The on-chip trainer: each setting of its RTL learns each problem, beside software.
 
-TRAINER, TRAINER_DIR = experiment("trainer")
+from gatewright.files import content_digest
+from gatewright.papers.trainer.settings import TrainerSettings
+
+TRAINER, TRAINER_DIR = experiment("trainer", TrainerSettings)
 TRAINER_PROBLEMS = ["own"] if TRAINER["data"] else TRAINER["problems"]
 TRAINER_SETTINGS = ["fast", *TRAINER["compare"]]
 TRAINER_CRITERIA = {name: limit for name, limit in TRAINER["criteria"].items() if limit}
 TRAINER_PROBLEM = f"{TRAINER_DIR}/{{problem}}/problem.json"
 TRAINER_BUILD = f"{TRAINER_DIR}/{{problem}}/{{setting}}"
-if not TRAINER_CRITERIA:
-    raise GatewrightError("trainer.criteria has no criterion. Give half_sse or max_error a limit.")
 
 
-def trainer_csv(wildcards):
+def trainer_stamp(wildcards):
+    """It ties the problem to the content of the user's file."""
     if wildcards.problem != "own":
-        return []
-    if not os.path.isfile(path := os.path.expanduser(TRAINER["data"]["file"])):
+        return ""
+    if not (path := Path(TRAINER["data"]["file"]).expanduser()).is_file():
         raise GatewrightError(f"trainer.data.file names {path}, which does not exist.")
-    return path
+    return content_digest(path)
 
 
 def trainer_setting(wildcards):
@@ -24,7 +26,7 @@ def trainer_setting(wildcards):
 
 def trainer_criteria(wildcards):
     """`fast` runs to every criterion, and the others to the first."""
-    return dict(list(TRAINER_CRITERIA.items())[: None if wildcards.setting == "fast" else 1])
+    return TRAINER_CRITERIA if wildcards.setting == "fast" else dict(list(TRAINER_CRITERIA.items())[:1])
 
 
 def trainer_rtl_seeds(wildcards):
@@ -33,10 +35,8 @@ def trainer_rtl_seeds(wildcards):
 
 rule trainer_problem:
     """The samples of a function, or of a CSV file."""
-    input:
-        trainer_csv,
     output:
-        TRAINER_PROBLEM,
+        record=TRAINER_PROBLEM,
     log:
         f"{TRAINER_DIR}/logs/problem_{{problem}}.log",
     benchmark:
@@ -45,29 +45,23 @@ rule trainer_problem:
     resources:
         mem_mb=300,
     params:
+        "gatewright.papers.trainer.problems:write_problem",
+        trainer_stamp,
         data=lambda wildcards: TRAINER["data"] if wildcards.problem == "own" else None,
     script:
-        "../../scripts/trainer_problem.py"
+        JOB
 
 
-rule trainer_design:
-    """The RTL for one problem and setting, in a folder of its own."""
-    input:
-        problem=TRAINER_PROBLEM,
-        rtl=rtl_files("trainer", "common"),
-    output:
-        directory(f"{TRAINER_BUILD}/rtl"),
-    log:
-        f"{TRAINER_DIR}/logs/design_{{problem}}_{{setting}}.log",
-    benchmark:
-        f"{TRAINER_DIR}/benchmarks/design_{{problem}}_{{setting}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=200,
-    params:
-        setting=trainer_setting,
-    script:
-        "../../scripts/trainer_design.py"
+add_design(
+    "trainer",
+    TRAINER_BUILD,
+    "gatewright.papers.trainer.studies:write_rtl",
+    ["trainer"],
+    lambda wildcards: wildcards.device,
+    params={"build": trainer_setting},
+    inputs={"problem": TRAINER_PROBLEM},
+    synthesis_folder=f"{TRAINER_BUILD}/{{device}}",
+)
 
 
 rule trainer_train:
@@ -75,8 +69,9 @@ rule trainer_train:
     input:
         problem=TRAINER_PROBLEM,
         rtl=f"{TRAINER_BUILD}/rtl",
+        simulator=f"{TRAINER_BUILD}/simulator",
     output:
-        f"{TRAINER_BUILD}/runs.json",
+        record=f"{TRAINER_BUILD}/runs.json",
     log:
         f"{TRAINER_DIR}/logs/train_{{problem}}_{{setting}}.log",
     benchmark:
@@ -85,13 +80,14 @@ rule trainer_train:
     resources:
         mem_mb=800,
     params:
-        setting=trainer_setting,
+        "gatewright.papers.trainer.studies:write_runs",
+        build=trainer_setting,
         criteria=trainer_criteria,
         seeds=TRAINER["seeds"],
         epoch_limit=TRAINER["epoch_limit"],
         rtl_seeds=trainer_rtl_seeds,
     script:
-        "../../scripts/trainer_train.py"
+        JOB
 
 
 rule trainer_software:
@@ -99,7 +95,7 @@ rule trainer_software:
     input:
         problem=TRAINER_PROBLEM,
     output:
-        f"{TRAINER_BUILD}/software.json",
+        record=f"{TRAINER_BUILD}/software.json",
     log:
         f"{TRAINER_DIR}/logs/software_{{problem}}_{{setting}}.log",
     benchmark:
@@ -108,12 +104,13 @@ rule trainer_software:
     resources:
         mem_mb=400,
     params:
-        setting=trainer_setting,
+        "gatewright.papers.trainer.studies:write_software_runs",
+        build=trainer_setting,
         criteria=trainer_criteria,
         seeds=TRAINER["seeds"],
         epoch_limit=TRAINER["epoch_limit"],
     script:
-        "../../scripts/trainer_software.py"
+        JOB
 
 
 rule trainer_tanh:
@@ -121,7 +118,7 @@ rule trainer_tanh:
     input:
         rtl_files("trainer", "common"),
     output:
-        f"{TRAINER_DIR}/tanh/{{setting}}.json",
+        record=f"{TRAINER_DIR}/tanh/{{setting}}.json",
     log:
         f"{TRAINER_DIR}/logs/tanh_{{setting}}.log",
     benchmark:
@@ -130,25 +127,10 @@ rule trainer_tanh:
     resources:
         mem_mb=1500,
     params:
-        setting=trainer_setting,
+        "gatewright.papers.trainer.tanh_study:write_tanh",
+        build=trainer_setting,
     script:
-        "../../scripts/trainer_tanh.py"
-
-
-rule trainer_synthesise:
-    input:
-        rtl=f"{TRAINER_BUILD}/rtl",
-    output:
-        f"{TRAINER_BUILD}/{{device}}/synthesis.json",
-    log:
-        f"{TRAINER_DIR}/logs/synthesise_{{problem}}_{{setting}}_{{device}}.log",
-    benchmark:
-        f"{TRAINER_DIR}/benchmarks/synthesise_{{problem}}_{{setting}}_{{device}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=1500,
-    script:
-        "../../scripts/trainer_synthesise.py"
+        JOB
 
 
 rule trainer_route:
@@ -156,7 +138,7 @@ rule trainer_route:
     input:
         rtl=f"{TRAINER_BUILD}/rtl",
     output:
-        f"{TRAINER_BUILD}/routed/routing.json",
+        record=f"{TRAINER_BUILD}/routed/routing.json",
     log:
         f"{TRAINER_DIR}/logs/route_{{problem}}_{{setting}}.log",
     benchmark:
@@ -165,9 +147,10 @@ rule trainer_route:
     resources:
         mem_mb=2000,
     params:
+        "gatewright.papers.trainer.studies:write_routing",
         clock_mhz=TRAINER["clock_mhz"],
     script:
-        "../../scripts/trainer_route.py"
+        JOB
 
 
 def trainer_files(name, settings, problems=TRAINER_PROBLEMS[-1:]):
@@ -177,7 +160,7 @@ def trainer_files(name, settings, problems=TRAINER_PROBLEMS[-1:]):
 
 add_tables(
     "trainer",
-    "gatewright.blocks.trainer.tables:write_tables",
+    "gatewright.papers.trainer.tables:write_tables",
     inputs={
         "problems": expand(TRAINER_PROBLEM, problem=TRAINER_PROBLEMS),
         "runs": trainer_files("runs.json", TRAINER_SETTINGS, TRAINER_PROBLEMS),

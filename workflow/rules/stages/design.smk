@@ -1,13 +1,15 @@
 # The rules that every design has: its RTL, its simulator and its synthesis.
 
 
-def add_design(name, folder, function, rtl, device, params=None, inputs=None):
+def add_design(name, folder, function, rtl, device, params=None, inputs=None, synthesis_folder=None):
     """Add the rules NAME_design, NAME_simulator and NAME_synthesise.
 
     They make rtl/, simulator/ and synthesis.json in `folder`, which may hold wildcards. `function`
     ("module:function") writes the design, and is called as JOB calls any: with `folder`, and the named
-    `inputs` and `params`. `rtl` names the folders of rtl/ that it builds from.
+    `inputs` and `params`. `rtl` names the folders of rtl/ that it builds from. `synthesis_folder` is
+    another place for synthesis.json, which may add a wildcard for the device.
     """
+    synthesis_folder = synthesis_folder or folder
 
     rule:
         name:
@@ -55,11 +57,11 @@ def add_design(name, folder, function, rtl, device, params=None, inputs=None):
         input:
             rtl=f"{folder}/rtl",
         output:
-            record=f"{folder}/synthesis.json",
+            record=f"{synthesis_folder}/synthesis.json",
         log:
-            f"{folder}/logs/synthesise.log",
+            f"{synthesis_folder}/logs/synthesise.log",
         benchmark:
-            f"{folder}/benchmarks/synthesise.tsv"
+            f"{synthesis_folder}/benchmarks/synthesise.tsv"
         threads: CORES
         resources:
             mem_mb=3000,

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.blocks.detector.model import KERNEL, WEIGHT_BITS, Layer, Model
-from gatewright.blocks.detector.stages import BOX_OUTPUTS, INPUT_CHANNELS, INPUT_STRIDE
+from gatewright.blocks.detector.reference import (
+    INPUT_CHANNELS,
+    INPUT_STRIDE,
+    KERNEL,
+    Model,
+)
 from gatewright.blocks.spiking.lif import POTENTIAL_BITS
 from gatewright.data.events import Size
 from gatewright.eda.beats import pack
@@ -25,7 +28,7 @@ _MOST_SPIKE_WORDS, _MOST_PATCH_ROWS, _MOST_TABLE_WORDS = 1 << 16, 1 << 10, (1 <<
 
 @dataclass(frozen=True)
 class Geometry:
-    """The parameters of gw_detector_pkg.sv."""
+    """The constants of gw_detector_config_pkg."""
 
     sensor_width: int
     sensor_height: int
@@ -45,17 +48,18 @@ class Geometry:
         """For layers of (channels, stride), unpruned, with `steps` in each, on up to `lanes` lanes."""
         stride = INPUT_STRIDE * math.prod(stride for _, stride in shapes)
         columns, cells_down = (math.ceil(side / stride) for side in sensor)
+        width, _ = sensor
         if columns > lanes:
             raise GatewrightError(
-                f"A sensor {sensor[0]} wide needs {columns} lanes at a stride of {stride}. Raise `lanes`."
+                f"A sensor {width} wide needs {columns} lanes at a stride of {stride}. Raise `lanes`."
             )
         cell_rows = math.ceil(cells_down / (lanes // columns))
         channels = [INPUT_CHANNELS, *(count for count, _ in shapes)]
         widths = accumulate((one for _, one in shapes), lambda width, one: width // one, initial=stride // 2)
         maps = [count * cell_rows * width**2 * steps for count, width in zip(channels, widths, strict=True)]
-        weights = KERNEL**2 * sum(map(int.__mul__, channels, channels[1:]))
+        weights = KERNEL**2 * sum(inputs * outputs for inputs, outputs in pairwise(channels))
         # A layer reads from one end of the memory and writes to the other.
-        spike_words = max(map(sum, zip(maps[1:-1], [*maps[2:-1], 0], strict=True)))
+        spike_words = max(read + written for read, written in pairwise([*maps[1:-1], 0]))
         if max(maps[0], spike_words) > _MOST_SPIKE_WORDS or cell_rows * stride // 2 > _MOST_PATCH_ROWS:
             raise GatewrightError("A lane's share of the spike maps is too large. Raise `lanes`.")
         if weights // VALUES_PER_WORD >= _MOST_TABLE_WORDS:
@@ -74,12 +78,15 @@ class Geometry:
             spike_words=spike_words,
         )
 
-    @classmethod
-    def of(cls, settings: Mapping[str, Any], classes: int) -> Geometry:
-        shapes = [(layer["channels"], layer["stride"]) for layer in settings["layers"]]
-        width, height = settings["sensor"]
-        head = (BOX_OUTPUTS + classes, 1)
-        return cls.plan((width, height), [*shapes, head], max(settings["steps"]), settings["lanes"])
+    def holds(self, model: Model) -> bool:
+        """Whether it was planned for the layers of `model`."""
+        shapes = [(len(layer.bias), layer.stride) for layer in model.layers]
+        fits = (
+            model.stride == 1 << self.cell_shift and max(layer.steps for layer in model.layers) <= self.steps
+        )
+        return fits and self == self.plan(
+            (self.sensor_width, self.sensor_height), shapes, self.steps, self.lanes
+        )
 
     @property
     def lanes(self) -> int:
@@ -91,15 +98,6 @@ class Geometry:
         return self.columns << self.cell_shift, self.rows * self.cell_rows << self.cell_shift
 
 
-def stored_bits(layer: Layer) -> dict[str, int]:
-    """The on-chip memory that a layer takes as masks and non-zero values, and as plain weights."""
-    constants = 2 * POTENTIAL_BITS * len(layer.bias)
-    return {
-        "masked": layer.weights.size + WEIGHT_BITS * int(np.count_nonzero(layer.weights)) + constants,
-        "plain": WEIGHT_BITS * layer.weights.size + constants,
-    }
-
-
 def network_image(model: Model, geometry: Geometry) -> NDArray[np.uint8]:
     """The bytes that the host puts in DRAM: the sections of gw_detector_pkg.sv, in 64-bit words."""
     shapes, maps, base, width = [], [], 0, model.stride // INPUT_STRIDE
@@ -107,13 +105,13 @@ def network_image(model: Model, geometry: Geometry) -> NDArray[np.uint8]:
         outputs, inputs = layer.weights.shape[:2]
         head = index == len(model.layers) - 1
         repeats = 1 if head else model.layers[index + 1].steps // layer.steps
-        places, pitch = geometry.cell_rows * width**2, layer.steps if index else geometry.steps
-        written = outputs * places // layer.stride**2 * layer.steps * repeats
+        positions, pitch = geometry.cell_rows * width**2, layer.steps if index else geometry.steps
+        written = outputs * positions // layer.stride**2 * layer.steps * repeats
         out_base = 0 if head or index % 2 == 0 else geometry.spike_words - written
         counts = [(layer.steps, 4), (repeats, 4), (inputs // GROUP_CHANNELS, 8), (outputs, 10)]
         lasts = [(count - 1, bits) for count, bits in [*counts, (geometry.cell_rows * width, 10)]]
         shapes.append(_word(*lasts, (width.bit_length() - 1, 3), (layer.stride - 1, 1), (head, 1)))
-        maps.append(_word((base, 16), (out_base, 16), (places * pitch, 16), (pitch, 5)))
+        maps.append(_word((base, 16), (out_base, 16), (positions * pitch, 16), (pitch, 5)))
         base, width = out_base, width // layer.stride
     # In the order of the masks' bits: output, group, tap, channel within the group.
     weights = np.concatenate(
@@ -135,7 +133,7 @@ def network_image(model: Model, geometry: Geometry) -> NDArray[np.uint8]:
 
 
 def _word(*fields: tuple[int, int]) -> int:
-    """Pairs of a value and its width, the lowest bits first."""
+    """Pack pairs of a value and its width, the lowest bits first, as shape_t and map_t lie."""
     word = 0
     for value, bits in reversed(fields):
         assert 0 <= value < 1 << bits

@@ -71,17 +71,17 @@ def train(
     batch = setting.batch_size(len(samples))
     stop = limits(criterion, setting.fraction_bits)
     epochs, converged, largest = _train(
-        *_arguments(setting, shape), samples, weights, velocities, batch, stop, curve
+        *_arguments(setting), shape, samples, weights, velocities, batch, stop, curve
     )
     final = State(weights, velocities, state.epoch + epochs)
     return Outcome(final, converged, int(curve[epochs]), largest, curve[: epochs + 1].copy())
 
 
 def predict(setting: Setting, shape: Shape, weights: Integers, inputs: Integers) -> Integers:
-    form, table, sizes = _arguments(setting, shape)
+    form, table = _arguments(setting)
     hidden, outputs = np.empty(shape.hidden, np.int64), np.empty((len(inputs), shape.outputs), np.int64)
     for row, result in zip(inputs, outputs, strict=True):
-        _forward(form, table, sizes, np.ascontiguousarray(row), weights, hidden, result)
+        _forward(form, table, shape, np.ascontiguousarray(row), weights, hidden, result)
     return outputs
 
 
@@ -90,10 +90,10 @@ def activate(setting: Setting, codes: Integers) -> Integers:
     return _tanh_each(table, codes)
 
 
-def _arguments(setting: Setting, shape: Shape) -> tuple[_Format, Table, Shape]:
+def _arguments(setting: Setting) -> tuple[_Format, Table]:
     bits = (setting.word_bits, setting.fraction_bits, setting.guard_bits)
     table = tanh_table(setting.activation, setting.fraction_bits)
-    return _Format(*bits, setting.step_shift, setting.step_bits, setting.momentum_shift), table, shape
+    return _Format(*bits, setting.step_shift, setting.step_bits, setting.momentum_shift), table
 
 
 def _compiled(function: Any) -> Any:
@@ -108,9 +108,9 @@ def _rounded(value: int, shift: int) -> int:
 
 
 @_compiled
-def _rounded_fairly(value: int, shift: int) -> int:
+def _rounded_away(value: int, shift: int) -> int:
     """Halves go away from zero. Rounded upwards, the steps would make every weight drift."""
-    return _rounded(value - (value < 0), shift)
+    return _rounded(value - 1 if value < 0 else value, shift)
 
 
 @_compiled
@@ -154,12 +154,14 @@ def _forward(
 
 
 @_compiled
-def _push(form: _Format, velocities: Integers, row: int, delta: int, inputs: Integers, count: int) -> None:
+def _add_gradient(
+    form: _Format, velocities: Integers, row: int, delta: int, inputs: Integers, count: int
+) -> None:
     """Add one neuron's gradient to its velocities."""
     bits = form.word + form.guard
     for i in range(count + 1):
         product = delta * (inputs[i] if i < count else 1 << form.fraction)
-        step = _saturated(_rounded_fairly(product, form.step_shift), bits)
+        step = _saturated(_rounded_away(product, form.step_shift), bits)
         velocities[row + i] = _saturated(velocities[row + i] + step, bits)
 
 
@@ -173,18 +175,23 @@ def _backward(
     weights: Integers,
     velocities: Integers,
 ) -> None:
-    blame_bits = min(form.word, 18) if form.fraction + 4 <= 18 else form.word
+    hidden_error_bits = min(form.word, 18) if form.fraction + 4 <= 18 else form.word
     second = shape.hidden * (shape.inputs + 1)
     for k in range(shape.outputs):
-        _push(form, velocities, second + k * (shape.hidden + 1), e[k], h, shape.hidden)
+        _add_gradient(form, velocities, second + k * (shape.hidden + 1), e[k], h, shape.hidden)
     for j in range(shape.hidden):
-        blame = 0
+        hidden_error = 0
         for k in range(shape.outputs):
-            blame += e[k] * (weights[second + k * (shape.hidden + 1) + j] >> form.guard)
-        blame = _saturated(_rounded(blame, form.fraction), blame_bits)
+            hidden_error += e[k] * (weights[second + k * (shape.hidden + 1) + j] >> form.guard)
+        hidden_error = _saturated(_rounded(hidden_error, form.fraction), hidden_error_bits)
         slope = (1 << form.fraction) - _rounded(h[j] * h[j], form.fraction)
-        _push(
-            form, velocities, j * (shape.inputs + 1), _rounded(blame * slope, form.fraction), x, shape.inputs
+        _add_gradient(
+            form,
+            velocities,
+            j * (shape.inputs + 1),
+            _rounded(hidden_error * slope, form.fraction),
+            x,
+            shape.inputs,
         )
 
 
@@ -208,6 +215,7 @@ def _train(
     stop: tuple[int, int],
     curve: Integers,
 ) -> tuple[int, bool, int]:
+    squared_limit, largest_limit = stop
     h, e = np.empty(shape.hidden, np.int64), np.empty(shape.outputs, np.int64)
 
     def sweep(first: int, count: int, learn: bool) -> tuple[int, int]:
@@ -226,7 +234,7 @@ def _train(
     while True:
         last = epoch == len(curve) - 1
         curve[epoch], largest = sweep(0, len(samples), whole and not last)
-        converged = curve[epoch] < stop[0] and largest < stop[1]
+        converged = curve[epoch] < squared_limit and largest < largest_limit
         if converged or last:
             return epoch, converged, largest
         for first in range(0, len(samples), batch):

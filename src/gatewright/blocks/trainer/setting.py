@@ -1,12 +1,11 @@
 """One build of the trainer: its number format, activation and learning rule."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
-from gatewright.errors import GatewrightError
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from gatewright.config import Section
 
 Activation = Literal["five_pieces", "fine", "table"]
 REGISTER_BITS = 32
@@ -26,47 +25,48 @@ class Shape(NamedTuple):
         return "-".join(map(str, self))
 
 
-@dataclass(frozen=True)
-class Setting:
-    word_bits: int
-    fraction_bits: int
-    guard_bits: int
-    """Further fraction bits that the weights keep, and the multipliers do not see."""
+class Setting(Section):
+    word_bits: int = Field(ge=10, le=24, description="What the multipliers see.")
+    fraction_bits: int = Field(ge=6, le=20)
+    guard_bits: NonNegativeInt = Field(description="Further fraction bits that only the weights keep.")
     activation: Activation
-    rate_shift: int
-    """The learning rate is 2**-rate_shift, on the gradient summed over a batch."""
-    momentum_shift: int
-    """Momentum is 1 - 2**-momentum_shift, so 0 turns it off."""
-    batch: int | None
-    """Samples between updates, which overlap in the pipeline. None means all of them."""
-    external_weights: bool
-    limit_shift: int | None = None
-    """An update moves a weight by 2**-limit_shift at most, which keeps a high momentum stable."""
+    rate_shift: NonNegativeInt | None = Field(description="The rate is 2^-n, on a batch's summed gradient.")
+    momentum_shift: NonNegativeInt = Field(description="Momentum is 1 - 2^-n, so 0 turns it off.")
+    batch: PositiveInt | None = Field(description="Samples between updates; null means all of them.")
+    external_weights: bool = Field(description="Whether the weights cross to DRAM for every batch.")
+    limit_shift: NonNegativeInt | None = Field(None, description="An update moves a weight by 2^-n at most.")
 
-    @classmethod
-    def from_config(cls, values: Mapping[str, Any], samples: int) -> Setting:
-        """A `rate_shift` of None takes between a quarter and a half of the batch's mean gradient."""
-        batch = min(values["batch"] or samples, samples)
-        rate_shift = batch.bit_length() + 1 if values["rate_shift"] is None else values["rate_shift"]
-        return cls(**{**values, "rate_shift": rate_shift})
+    @model_validator(mode="after")
+    def _go_together(self) -> Self:
+        if self.word_bits < self.fraction_bits + 4:
+            raise ValueError("word_bits must exceed fraction_bits by 4 or more")
+        if self.state_bits > REGISTER_BITS:
+            raise ValueError(f"word_bits and guard_bits may add up to {REGISTER_BITS} at most")
+        if self.momentum_shift >= self.state_bits:
+            raise ValueError("momentum_shift must be less than word_bits plus guard_bits")
+        if self.step_bits < 2:
+            raise ValueError("limit_shift must be less than fraction_bits plus guard_bits")
+        if self.rate_shift is not None and not 0 < self.step_shift <= 2 * self.fraction_bits:
+            raise ValueError(
+                f"rate_shift less guard_bits is {self.rate_shift - self.guard_bits}, and must lie above "
+                "minus fraction_bits and not above fraction_bits"
+            )
+        return self
+
+    def for_samples(self, samples: int) -> Self:
+        """Fill in a `rate_shift` of None, to take between a quarter and a half of a batch's mean gradient."""
+        if self.rate_shift is not None:
+            return self
+        rate_shift = self.batch_size(samples).bit_length() + 1
+        return self.checked(self.model_dump() | {"rate_shift": rate_shift}, "trainer.settings")
 
     def batch_size(self, samples: int) -> int:
         return min(self.batch or samples, samples)
 
-    def __post_init__(self) -> None:
-        rules = {
-            "word_bits must exceed fraction_bits by 4 or more": self.word_bits >= self.fraction_bits + 4,
-            "word_bits and guard_bits may add up to 32 at most": self.state_bits <= REGISTER_BITS,
-            "guard_bits must be less than fraction_bits plus rate_shift": self.step_shift > 0,
-            "rate_shift may exceed guard_bits by fraction_bits at most": self.step_shift
-            <= 2 * self.fraction_bits,
-            "momentum_shift must be less than word_bits plus guard_bits": self.momentum_shift
-            < self.state_bits,
-            "limit_shift must be less than fraction_bits plus guard_bits": self.step_bits > 1,
-        }
-        for rule, holds in rules.items():
-            if not holds:
-                raise GatewrightError(f"In the trainer's settings, {rule}.")
+    @property
+    def rate_bits(self) -> int:
+        assert self.rate_shift is not None, "for_samples chooses it"
+        return self.rate_shift
 
     @property
     def state_bits(self) -> int:
@@ -81,7 +81,7 @@ class Setting:
     @property
     def step_shift(self) -> int:
         """From a product of two words to a change of a weight."""
-        return self.fraction_bits + self.rate_shift - self.guard_bits
+        return self.fraction_bits + self.rate_bits - self.guard_bits
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,6 @@ EXTRA_BITS = 2  # an intercept's fraction bits beyond a word's
 SLOPE_BITS = 10  # a slope's fraction bits
 TAIL = (1 + math.tanh(RANGE)) / 2
 """The value from 4 on, midway between tanh 4 and 1."""
-UNIT_BREAKS = (0.0, 1.0, 2.0, 3.0, 4.0)
-"""The paper's intervals. Its fifth piece is the constant beyond them."""
 
 
 class Piece(NamedTuple):
