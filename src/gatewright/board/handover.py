@@ -1,4 +1,4 @@
-"""What other tools need beside a design's RTL: a file list, constraints, a FuseSoC core and a Zynq system."""
+"""What other tools need beside a design's RTL: constraints, a FuseSoC core and a Zynq system."""
 
 import shutil
 from pathlib import Path
@@ -39,7 +39,6 @@ def write_handover(design: Design, device: Device, clock_mhz: float) -> None:
     images = sorted(path.name for pattern in _IMAGES for path in folder.glob(pattern))
     headers = [str(path.relative_to(folder.absolute())) for path in design.headers()]
     part = _PARTS.get(device.name, "")
-    write_text(folder / "files.f", "".join(f"{name}\n" for name in design.files))
     write_text(folder / f"{design.top}.core", _core(design, headers, images, is_xilinx, part))
     with (folder / "README.md").open("a", encoding="utf-8") as sheet:
         sheet.write(_SHEET.format(top=design.top))

@@ -37,7 +37,7 @@ class Metric:
 
 
 def metric_rows(
-    basis: str, dataset: str = "", prefix: str = "", **figures: tuple[float, str]
+    basis: str, dataset: str = "", prefix: str = "", /, **figures: tuple[float, str]
 ) -> list[Metric]:
     """Rows that rest on the same thing, each given as `name=(value, unit)`."""
     return [Metric(prefix + name, value, unit, basis, dataset) for name, (value, unit) in figures.items()]

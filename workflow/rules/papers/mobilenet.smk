@@ -48,6 +48,7 @@ rule fetch_pretrained:
         "results/logs/fetch_pretrained/{model}.log",
     benchmark:
         "results/benchmarks/fetch_pretrained/{model}.tsv"
+    localrule: True
     threads: 1
     resources:
         mem_mb=1500,

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.patches import Rectangle
 
 from gatewright.blocks.detector.boxes import Detections
-from gatewright.report.style import COLOURS, figure
+from gatewright.report.style import COLOURS, draw_bars, figure
 
 _SHOWN_SCORE = 0.25
 _PANELS = {
@@ -25,9 +25,8 @@ def draw_techniques(techniques: pd.DataFrame, path: Path) -> None:
         for axes, (column, title) in zip(panels, _PANELS.items(), strict=True):
             values = techniques[column]
             labels = [_label(value) for value in values]
-            axes.bar_label(axes.barh(techniques.index, values.fillna(0)), labels, padding=2)
+            draw_bars(axes, techniques.index, values.fillna(0), labels)
             axes.set(title=title, xticks=[], xlim=(0, 1.45 * values.max() or 1))
-            axes.invert_yaxis()
             axes.tick_params(labelleft=axes is panels[0])
 
 

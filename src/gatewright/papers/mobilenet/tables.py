@@ -68,11 +68,11 @@ def write_tables(
     """The models are the general one at each size, then the farm's two. `runs` end in the ResNet's."""
     main, *others, resnet = map(read_record, [built, *runs])
     loaded = []
-    for facts, run, floating, stored in zip(
+    for record, run, floating, stored in zip(
         models, [main, *others], floats, map(np.load, scores), strict=True
     ):
         arrays = stored["labels"], np.load(floating), stored["outputs"]
-        loaded.append(_Model(read_record(facts), run, str(stored["dataset"]), *arrays))
+        loaded.append(_Model(read_record(record), run, str(stored["dataset"]), *arrays))
     *sizes, farm, pruned = loaded
     general, simulated, clock = sizes[0], np.load(outputs), main["clock_mhz"]
     if not np.array_equal(simulated, general.int8_scores[: len(simulated)]):
