@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // Keeps count of a ring of 2 * BATCH frames of FRAME words each, and starts batches on them.
-// A batch starts, while ready_i allows, once BATCH frames wait. If fewer wait and no word has come for PATIENCE
+// A batch starts, while may_start_i allows, once BATCH frames wait. If fewer wait and no word has come for TIMEOUT
 // cycles, they start as a partial batch. free_i gives back the oldest frame's place.
 module gw_batcher #(
   parameter int FRAME = 6,
   parameter int BATCH = 3,
-  parameter int PATIENCE = 20,
+  parameter int TIMEOUT = 20,
   localparam int ADDRESS_BITS = $clog2(2 * BATCH * FRAME),
   localparam int COUNT_BITS = $clog2(2 * BATCH + 1)
 ) (
@@ -14,13 +14,13 @@ module gw_batcher #(
   input logic s_valid_i,
   output logic s_ready_o,
   output logic [ADDRESS_BITS-1:0] write_address_o,
-  input logic ready_i,
+  input logic may_start_i,
   output logic start_o,
   output logic [COUNT_BITS-1:0] frames_o,
   input logic free_i
 );
-  if (BATCH < 1 || PATIENCE < 1) begin : g_bad_batch
-    $error("gw_batcher: BATCH and PATIENCE must be at least 1");
+  if (BATCH < 1 || TIMEOUT < 1) begin : g_bad_batch
+    $error("gw_batcher: BATCH and TIMEOUT must be at least 1");
   end
 
   typedef logic [COUNT_BITS-1:0] count_t;
@@ -54,7 +54,7 @@ module gw_batcher #(
     .last_o()
   );
   gw_counter #(
-    .COUNT(BATCH > 1 ? PATIENCE : 1)
+    .COUNT(BATCH > 1 ? TIMEOUT : 1)
   ) u_silence (
     .clk,
     .rst_n(rst_n && !s_valid_i),
@@ -67,12 +67,16 @@ module gw_batcher #(
 
   assign whole = waiting_q >= count_t'(BATCH);
   assign frames_o = whole ? count_t'(BATCH) : waiting_q;
-  assign start_o = ready_i && (whole || (overdue && waiting_q != '0));
+  assign start_o = may_start_i && (whole || (overdue && waiting_q != '0));
 
   always_ff @(posedge clk) begin
     held_q <= held;
     waiting_q <= waiting_q + count_t'(arrives) - (start_o ? frames_o : '0);
     s_ready_o <= held != count_t'(2 * BATCH);
-    if (!rst_n) {held_q, waiting_q, s_ready_o} <= '0;
+    if (!rst_n) begin
+      held_q <= '0;
+      waiting_q <= '0;
+      s_ready_o <= 1'b0;
+    end
   end
 endmodule

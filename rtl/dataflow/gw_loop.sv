@@ -12,10 +12,10 @@ module gw_loop #(
   output logic [BITS-1:0] value_o,
   output logic wrap_o
 );
-  // Synthesis cannot see that these bits never change.
-  localparam logic [BITS-1:0] VARYING = FIRST == LAST ? '0 : BITS'(-(STEP & -STEP) & (FIRST < 0 ? -1 : 2 ** $clog2(
-      LAST + 1
-  ) - 1));
+  // Synthesis cannot see that the bits outside VARYING never change.
+  localparam int FROM_LOWEST_STEP_BIT = -(STEP & -STEP);
+  localparam int UP_TO_HIGHEST_BIT = FIRST < 0 ? -1 : 2 ** $clog2(LAST + 1) - 1;
+  localparam logic [BITS-1:0] VARYING = FIRST == LAST ? '0 : BITS'(FROM_LOWEST_STEP_BIT & UP_TO_HIGHEST_BIT);
 
   logic [BITS-1:0] value_q;
   logic last_q;

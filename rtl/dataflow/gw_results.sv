@@ -8,7 +8,8 @@ module gw_results #(
   parameter int PARTS = 2,
   parameter int WIDTH = 4,
   parameter int BEATS = 4,
-  parameter int DEPTH = 8
+  parameter int DEPTH = 8,
+  parameter bit BLOCK = 0
 ) (
   input logic clk,
   input logic rst_n,
@@ -23,8 +24,8 @@ module gw_results #(
   localparam int COUNT_BITS = $clog2(DEPTH + 1);
 
   logic [PIXELS-1:0][PARTS*WIDTH-1:0] word;
-  logic [COUNT_BITS-1:0] promised_q;
-  logic last_beat, last_part, room, promise, leave;
+  logic [COUNT_BITS-1:0] reserved_q;
+  logic last_beat, last_part, room, reserve, leave;
 
   // verilator lint_off PINCONNECTEMPTY
   gw_counter #(
@@ -60,7 +61,8 @@ module gw_results #(
 
   gw_fifo #(
     .WIDTH(PIXELS * PARTS * WIDTH),
-    .DEPTH(DEPTH)
+    .DEPTH(DEPTH),
+    .BLOCK(BLOCK)
   ) u_fifo (
     .clk,
     .rst_n,
@@ -72,16 +74,16 @@ module gw_results #(
     .m_ready_i
   );
 
-  assign promise = admit_i && last_beat;
+  assign reserve = admit_i && last_beat;
   assign leave = m_valid_o && m_ready_i;
 
   always_ff @(posedge clk) begin
     if (!rst_n) begin
-      promised_q <= '0;
+      reserved_q <= '0;
       ready_o <= 1'b1;
-    end else if (promise != leave) begin
-      promised_q <= promised_q + (leave ? '1 : COUNT_BITS'(1));
-      ready_o <= leave || promised_q != COUNT_BITS'(DEPTH - 1);
+    end else if (reserve != leave) begin
+      reserved_q <= reserved_q + (leave ? '1 : COUNT_BITS'(1));
+      ready_o <= leave || reserved_q != COUNT_BITS'(DEPTH - 1);
     end
   end
 

@@ -10,44 +10,63 @@
 module gw_threshold
   import gw_dataflow_pkg::*;
 #(
-    parameter int LANES = 2,
-    parameter int ROWS = 3,
-    parameter int X_BITS = 8,
-    parameter int Y_BITS = 2,
-    parameter int FIRST_BLOCK_STEP = Y_BITS,
-    parameter bit LATE_BLOCKS = 0,
-    parameter int THRESHOLDS_BASE = -1,
-    parameter int LOAD_STRIDE = 0,
-    parameter int FALLING_BASE = -1,
-    parameter logic [LANES-1:0][ROWS*(2**Y_BITS-1)*X_BITS-1:0] THRESHOLDS = 0,
-    parameter logic [ROWS*LANES-1:0] FALLING = 0
+  parameter int LANES = 2,
+  parameter int ROWS = 3,
+  parameter int X_BITS = 8,
+  parameter int Y_BITS = 2,
+  parameter int FIRST_BLOCK_STEP = Y_BITS,
+  parameter bit LATE_BLOCKS = 0,
+  parameter int THRESHOLDS_BASE = -1,
+  parameter int LOAD_STRIDE = 0,
+  parameter int FALLING_BASE = -1,
+  parameter logic [LANES-1:0][ROWS*(2**Y_BITS-1)*X_BITS-1:0] THRESHOLDS = 0,
+  parameter logic [ROWS*LANES-1:0] FALLING = 0
 ) (
-    input  logic                         clk,
-    input  logic                         rst_n,
-    input  load_t                        load_i,
-    input  logic                         valid_i,
-    input  logic [LANES-1:0][X_BITS-1:0] x_i,
-    output logic [LANES-1:0][Y_BITS-1:0] y_o
+  input logic clk,
+  input logic rst_n,
+  input load_t load_i,
+  input logic valid_i,
+  input logic [LANES-1:0][X_BITS-1:0] x_i,
+  output logic [LANES-1:0][Y_BITS-1:0] y_o
 );
   localparam int ROW_BITS = bits_for(64'(ROWS) - 1);
 
   for (genvar s = 0; s < Y_BITS; s++) begin : g_step
     localparam int DEPTH = ROWS * 2 ** s;
+    localparam int ADDRESS_BITS = bits_for(64'(DEPTH) - 1);
     localparam int WAIT = int'(LATE_BLOCKS && s >= FIRST_BLOCK_STEP);
     logic [ROW_BITS-1:0] row, waited_row;
     logic [LANES-1:0][X_BITS-1:0] x_q, x;
 
-    gw_delay #(.WIDTH($bits({row, x})), .CYCLES(WAIT)) u_wait (
-        .clk, .rst_n, .data_i({row, x_q}), .data_o({waited_row, x})
+    gw_delay #(
+      .WIDTH($bits({row, x})),
+      .CYCLES(WAIT)
+    ) u_wait (
+      .clk,
+      .rst_n,
+      .data_i({row, x_q}),
+      .data_o({waited_row, x})
     );
 
     if (s == 0) begin : g_first
       // verilator lint_off PINCONNECTEMPTY
-      gw_counter #(.COUNT(ROWS)) u_row (.clk, .rst_n, .step_i(valid_i), .value_o(row), .next_o(), .last_o());
+      gw_counter #(
+        .COUNT(ROWS)
+      ) u_row (
+        .clk,
+        .rst_n,
+        .step_i(valid_i),
+        .value_o(row),
+        .next_o(),
+        .last_o()
+      );
       // verilator lint_on PINCONNECTEMPTY
       always_ff @(posedge clk) x_q <= x_i;
     end else begin : g_later
-      always_ff @(posedge clk) {row, x_q} <= {g_step[s-1].waited_row, g_step[s-1].x};
+      always_ff @(posedge clk) begin
+        row <= g_step[s-1].waited_row;
+        x_q <= g_step[s-1].x;
+      end
     end
 
     for (genvar l = 0; l < LANES; l++) begin : g_lane
@@ -61,31 +80,45 @@ module gw_threshold
       end
 
       gw_table #(
-          .WIDTH(X_BITS),
-          .DEPTH(DEPTH),
-          .BLOCK(s >= FIRST_BLOCK_STEP),
-          .LOAD_BASE(THRESHOLDS_BASE + (l * Y_BITS + s) * LOAD_STRIDE),
-          .CONTENTS(THRESHOLDS[l][(DEPTH-ROWS)*X_BITS+:DEPTH*X_BITS])
+        .WIDTH(X_BITS),
+        .DEPTH(DEPTH),
+        .BLOCK(s >= FIRST_BLOCK_STEP),
+        .LOAD_BASE(THRESHOLDS_BASE + (l * Y_BITS + s) * LOAD_STRIDE),
+        .CONTENTS(THRESHOLDS[l][(DEPTH-ROWS)*X_BITS+:DEPTH*X_BITS])
       ) u_thresholds (
-          .clk,
-          .load_i,
-          .address_i(bits_for(64'(DEPTH) - 1)'((32'(row) << s) | 32'(known))),
-          .data_o(stored)
+        .clk,
+        .load_i,
+        .address_i(ADDRESS_BITS'((32'(row) << s) | 32'(known))),
+        .data_o(stored)
       );
-      gw_delay #(.WIDTH(Y_BITS + X_BITS), .CYCLES(WAIT)) u_wait (
-          .clk, .rst_n, .data_i({known, stored}), .data_o({waited_known, threshold})
+      gw_delay #(
+        .WIDTH(Y_BITS + X_BITS),
+        .CYCLES(WAIT)
+      ) u_wait (
+        .clk,
+        .rst_n,
+        .data_i({known, stored}),
+        .data_o({waited_known, threshold})
       );
 
       always_ff @(posedge clk) known_q <= waited_known;
       // The borrow of a subtraction: one LUT a bit on a carry chain.
-      assign found = Y_BITS'({known_q, !1'(({1'b0, x[l]} - {1'b0, threshold}) >> X_BITS)});
+      assign found = Y_BITS'({known_q, !1'(({1'b0, x[l]} -{1'b0, threshold}) >> X_BITS)});
     end
   end
 
   logic [LANES-1:0] falling;
 
-  gw_table #(.WIDTH(LANES), .DEPTH(ROWS), .LOAD_BASE(FALLING_BASE), .CONTENTS(FALLING)) u_falling (
-      .clk, .load_i, .address_i(g_step[Y_BITS-1].waited_row), .data_o(falling)
+  gw_table #(
+    .WIDTH(LANES),
+    .DEPTH(ROWS),
+    .LOAD_BASE(FALLING_BASE),
+    .CONTENTS(FALLING)
+  ) u_falling (
+    .clk,
+    .load_i,
+    .address_i(g_step[Y_BITS-1].waited_row),
+    .data_o(falling)
   );
 
   for (genvar l = 0; l < LANES; l++) begin : g_result

@@ -30,10 +30,10 @@ module gw_tile_results
   typedef logic [COUNT_BITS-1:0] count_t;
 
   address_t write_address_q, tile_address_q, next_tile_address, read_address;
-  count_t promised_q, complete_q;
+  count_t reserved_q, complete_q;
   logic read, last_word, leaves;
 
-  assign room_o = promised_q <= count_t'(BATCH);
+  assign room_o = reserved_q <= count_t'(BATCH);
   assign read = complete_q != '0 && (!m_valid_o || m_ready_i);
   assign leaves = read && last_word;
   // The next batch starts just after this one's last result.
@@ -77,13 +77,21 @@ module gw_tile_results
   );
 
   always_ff @(posedge clk) begin
-    if (step_i.ends_tile) {write_address_q, tile_address_q} <= {2{next_tile_address}};
-    else if (step_i.ends_result) begin
+    if (step_i.ends_tile) begin
+      write_address_q <= next_tile_address;
+      tile_address_q <= next_tile_address;
+    end else if (step_i.ends_result) begin
       write_address_q <= write_address_q + address_t'(write_address_q >= address_t'(DEPTH - TILES) ? TILES - DEPTH : TILES);
     end
-    promised_q <= promised_q + (reserve_i ? frames_i : '0) - count_t'(leaves);
+    reserved_q <= reserved_q + (reserve_i ? frames_i : '0) - count_t'(leaves);
     complete_q <= complete_q + count_t'(step_i.ends_frame) - count_t'(leaves);
     m_valid_o <= read || (m_valid_o && !m_ready_i);
-    if (!rst_n) {write_address_q, tile_address_q, promised_q, complete_q, m_valid_o} <= '0;
+    if (!rst_n) begin
+      write_address_q <= '0;
+      tile_address_q <= '0;
+      reserved_q <= '0;
+      complete_q <= '0;
+      m_valid_o <= 1'b0;
+    end
   end
 endmodule

@@ -148,13 +148,24 @@ module gw_tile_walk
   // verilator lint_on PINCONNECTEMPTY
 
   always_ff @(posedge clk) begin
-    if (start_i) {busy_q, frames_q, frames_left_q} <= {1'b1, frames_i, frames_i};
+    if (start_i) begin
+      busy_q <= 1'b1;
+      frames_q <= frames_i;
+      frames_left_q <= frames_i;
+    end
     if (frame_end) begin
       frames_left_q <= tile_end ? frames_q : frames_left_q - 1'b1;
       frame_x_q <= tile_end && !last_tile ? batch_x_q : next_frame_x;
     end
-    if (batch_end) {busy_q, batch_x_q} <= {1'b0, next_frame_x};
-    if (!rst_n) {busy_q, frame_x_q, batch_x_q} <= '0;
+    if (batch_end) begin
+      busy_q <= 1'b0;
+      batch_x_q <= next_frame_x;
+    end
+    if (!rst_n) begin
+      busy_q <= 1'b0;
+      frame_x_q <= '0;
+      batch_x_q <= '0;
+    end
   end
 
   // The inner loops, through the taps of one result.
@@ -198,21 +209,32 @@ module gw_tile_walk
   always_ff @(posedge clk) begin
     valid_q <= rst_n && (load || (valid_q && !step_o.ends_result));
     if (!valid_q || step_o.ends_result) begin
-      {x_address_o, tap_x_q, row_x_q} <= {3{first_x}};
-      {w_address_o, row_w_q} <= {2{first_w}};
-      {rows_q, columns_q, row_columns_q} <= {more_rows, more_columns, more_columns};
-      {tile_end_q, frame_done_q} <= {tile_end, frame_end && last_tile};
+      x_address_o <= first_x;
+      tap_x_q <= first_x;
+      row_x_q <= first_x;
+      w_address_o <= first_w;
+      row_w_q <= first_w;
+      rows_q <= more_rows;
+      columns_q <= more_columns;
+      row_columns_q <= more_columns;
+      tile_end_q <= tile_end;
+      frame_done_q <= frame_end && last_tile;
     end else if (!tap_end) begin
       if (held) x_address_o <= x_address_o + x_t'(ADVANCE);
       w_address_o <= w_address_o + 1'b1;
     end else if (columns_q != '0) begin
-      {x_address_o, tap_x_q} <= {2{tap_x_q + x_t'(PLANES)}};
+      x_address_o <= tap_x_q + x_t'(PLANES);
+      tap_x_q <= tap_x_q + x_t'(PLANES);
       w_address_o <= w_address_o + 1'b1;
       columns_q <= columns_q - 1'b1;
     end else begin
-      {x_address_o, tap_x_q, row_x_q} <= {3{row_x_q + x_t'(WIDTH * PLANES)}};
-      {w_address_o, row_w_q} <= {2{row_w_q + w_t'(KERNEL_X * TAP_STEPS)}};
-      {rows_q, columns_q} <= {rows_q - 1'b1, row_columns_q};
+      x_address_o <= row_x_q + x_t'(WIDTH * PLANES);
+      tap_x_q <= row_x_q + x_t'(WIDTH * PLANES);
+      row_x_q <= row_x_q + x_t'(WIDTH * PLANES);
+      w_address_o <= row_w_q + w_t'(KERNEL_X * TAP_STEPS);
+      row_w_q <= row_w_q + w_t'(KERNEL_X * TAP_STEPS);
+      rows_q <= rows_q - 1'b1;
+      columns_q <= row_columns_q;
     end
   end
 endmodule

@@ -113,8 +113,18 @@ module gw_tile_weights #(
   );
 
   always_ff @(posedge clk) begin
-    if (write && last_step) {loaded_o[filling_q], filling_q} <= {1'b1, !filling_q};
-    if (free_i) {loaded_o[reading_q], reading_q} <= {1'b0, !reading_q};
-    if (!rst_n) {loaded_o, filling_q, reading_q} <= '0;
+    if (write && last_step) begin
+      loaded_o[filling_q] <= 1'b1;
+      filling_q <= !filling_q;
+    end
+    if (free_i) begin
+      loaded_o[reading_q] <= 1'b0;
+      reading_q <= !reading_q;
+    end
+    if (!rst_n) begin
+      loaded_o <= '0;
+      filling_q <= 1'b0;
+      reading_q <= 1'b0;
+    end
   end
 endmodule

@@ -73,7 +73,11 @@ module gw_weight_streams #(
   );
 
   always_ff @(posedge clk) begin
-    if (ask) {place_q, length_q, tag_q} <= {places[turn], lengths[turn], turn};
+    if (ask) begin
+      place_q <= places[turn];
+      length_q <= lengths[turn];
+      tag_q <= turn;
+    end
     asking_q <= !rst_n ? '0 : ask ? '1 : asking_q & ~taken;
     error_o <= rst_n && (error_o || errors != '0);
   end

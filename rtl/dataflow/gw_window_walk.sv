@@ -154,20 +154,18 @@ module gw_window_walk #(
 
   y_t tap_y;
   x_t tap_x;
-  count_t needed_q, freed_q, stored_q;
+  count_t needed_y, needed_x, needed_q, freed_q, stored_q;
   logic [ADDRESS_BITS-1:0] frame_address_q;
   logic frame_end_q;
 
   assign tap_y = y + ky;
   assign tap_x = x + kx;
+  assign needed_y = count_t'(clamp(int'(y), Y_FIRST, Y_LAST, -Y_REACH, FRAME - ROW - Y_REACH));
+  assign needed_x = count_t'(clamp(int'(x), X_FIRST, X_LAST, PLANES - X_REACH, ROW - X_REACH));
 
   always_ff @(posedge clk) begin
     if (carry[0]) begin
-      needed_q <= count_t'(clamp(
-          int'(y), Y_FIRST, Y_LAST, -Y_REACH, FRAME - ROW - Y_REACH
-      )) + count_t'(clamp(
-          int'(x), X_FIRST, X_LAST, PLANES - X_REACH, ROW - X_REACH
-      )) + count_t'(Y_REACH + X_REACH);
+      needed_q <= needed_y + needed_x + count_t'(Y_REACH + X_REACH);
       // Rows above the map read its first row again, so they free nothing.
       if (TOP > 0 && y < 0) freed_q <= '0;
       else if (Y_LAST >= FRAME && int'(y) >= FRAME) freed_q <= count_t'(FRAME);

@@ -9,7 +9,7 @@ import numpy as np
 
 from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.kernels.compare import MaxPoolKernel, TopKKernel
-from gatewright.dataflow.kernels.cores import EitherCore
+from gatewright.dataflow.kernels.cores import with_other_cores
 from gatewright.dataflow.kernels.ends import CustomKernel, PortKernel
 from gatewright.dataflow.kernels.matvec import MatVecKernel
 from gatewright.dataflow.kernels.movement import ConcatKernel, ReorderKernel
@@ -29,21 +29,20 @@ from gatewright.frontend.network import (
 from gatewright.settings import CustomStage, Settings, StreamShape
 from gatewright.targets.fabric import Fabric, fabric_for
 
-_KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
+KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
     MatVec: MatVecKernel,
     MaxPool: MaxPoolKernel,
     TopK: TopKKernel,
     Reorder: ReorderKernel,
     Concat: ConcatKernel,
 }
+"""The kernel for each kind of layer."""
 _BRAM36_BITS = 36 * 1024
 BEFORE, AFTER, OUTPUT = "before", "after", "output"
 
 
 def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
-    kernel = _KERNELS[type(layer)](layer, network, fabric)
-    kernel.node = layer.node
-    return kernel
+    return KERNELS[type(layer)](layer, network, fabric)
 
 
 def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
@@ -56,34 +55,24 @@ def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
             "`reloadable` rewrites weights on the chip, so it cannot go with `dram` or `batch`. Drop one."
         )
     first, last = network.tensors[INPUT], network.tensors[network.output]
-    layers = [kernel_for(layer, network, fabric) for layer in network.layers]
-    layers = [
-        EitherCore(k, streaming)
-        if isinstance(k, MatVecKernel) and (k.sparsity or streaming.layers != "none")
-        else k
-        for k in layers
-    ]
+    layers = [with_other_cores(kernel_for(layer, network, fabric), streaming) for layer in network.layers]
     frames = _frames(before, before.output, first, "gives") if before else 1
     for kernel in layers:
         kernel.frames = frames
         kernel.inputs = [BEFORE if before and name == INPUT else name for name in kernel.inputs]
 
+    kernels: list[Kernel]
     if before:
-        start = [PortKernel(INPUT, [], before.input.tensor, [before.input.lanes], fabric)]
-        kernels: list[Kernel] = [*start, CustomKernel(BEFORE, INPUT, before, fabric), *layers]
+        start = PortKernel(INPUT, [], before.input.tensor, [before.input.lanes], fabric)
+        kernels = [start, CustomKernel(BEFORE, INPUT, before, fabric), *layers]
     else:
-        kernels = [
-            PortKernel(INPUT, [], first, PortKernel.lanes_within(first, settings.input_bits), fabric),
-            *layers,
-        ]
+        lanes = PortKernel.lanes_within(first, settings.input_bits)
+        kernels = [PortKernel(INPUT, [], first, lanes, fabric), *layers]
     if after is None:
-        kernels.append(
-            PortKernel(
-                OUTPUT, [network.output], last, PortKernel.lanes_within(last, settings.output_bits), fabric
-            )
-        )
-        kernels[-1].frames = frames
-        return kernels
+        lanes = PortKernel.lanes_within(last, settings.output_bits)
+        end = PortKernel(OUTPUT, [network.output], last, lanes, fabric)
+        end.frames = frames
+        return [*kernels, end]
     if _frames(after, after.input, last, "takes") != frames:
         raise GatewrightError(f"{after.module} must take {frames} of the network's outputs for each frame.")
     end = PortKernel(OUTPUT, [AFTER], after.output.tensor, [after.output.lanes], fabric)
@@ -94,7 +83,7 @@ def _refuse_weights_beyond_the_chip(network: Network, settings: Settings, fabric
     """Quickly, since the search would take long to find that nothing fits."""
     layers = (layer for layer in network.layers if isinstance(layer, MatVec))
     needed = sum(
-        np.count_nonzero(layer.weights) * bits_for(int(np.ptp(layer.weights)) - layer.bipolar)
+        np.count_nonzero(layer.weights) * (1 if layer.bipolar else bits_for(np.ptp(layer.weights)))
         for layer in layers
     )
     room = settings.budget.bram36 * _BRAM36_BITS + settings.budget.lut * 2**fabric.lut_inputs

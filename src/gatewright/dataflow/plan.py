@@ -3,7 +3,7 @@
 Queues are sized from a schedule in which every stream's beats are spread evenly over the period. Each
 stream gets the earliest start that its kernel allows, and each buffer is as deep as that schedule fills it.
 Handshakes only ever let a beat go earlier than scheduled, so the design reaches the period, and no pattern
-of stalls deadlocks it.
+of stalls deadlocks it. docs/compiler.md has a worked example.
 """
 
 from __future__ import annotations
@@ -19,6 +19,8 @@ from gatewright.dataflow.search import Foldings
 from gatewright.targets.fabric import Cost
 
 _QUEUE_CYCLES = 2
+"""What a beat takes to cross an empty queue."""
+_SPARE_BEATS = 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Feed:
     """What lies between a kernel's input and the stream that feeds it: an adapter, then perhaps a queue."""
 
     given: int
+    """The lanes of the stream, and `wanted` those of the kernel."""
     wanted: int
     depth: int = 0
     block: bool = False
@@ -42,7 +45,8 @@ class Stage:
         fabric, total = self.kernel.fabric, self.kernel.cost(self.folding)
         for feed, source in zip(self.feeds, self.kernel.sources, strict=True):
             total += adapter_cost(fabric, source.bits, feed.given, feed.wanted)
-            total += fabric.fifo(feed.wanted * source.bits, feed.depth, feed.block) if feed.depth else Cost()
+            if feed.depth:
+                total += fabric.fifo(feed.wanted * source.bits, feed.depth, feed.block)
         return total
 
 
@@ -60,7 +64,7 @@ class Plan:
 
     @property
     def cost(self) -> Cost:
-        return sum((stage.cost for stage in self.stages), READERS_COST * self.streams)
+        return sum((stage.cost for stage in self.stages), READERS_COST if self.streams else Cost())
 
 
 def plan_for(kernels: list[Kernel], foldings: Foldings, spare_bram36: float = math.inf) -> Plan:
@@ -68,31 +72,32 @@ def plan_for(kernels: list[Kernel], foldings: Foldings, spare_bram36: float = ma
     period = max(kernel.cycles(foldings[kernel.name]) for kernel in kernels)
     period = max(period, math.ceil(sum(kernel.traffic(foldings[kernel.name]).cycles for kernel in kernels)))
     starts: dict[str, float] = {}
-    made: dict[str, int] = {}
+    out_lanes: dict[str, int] = {}
     bursts = {kernel.name: kernel.stage.burst for kernel in kernels if isinstance(kernel, CustomKernel)}
     stages = []
     for kernel in kernels:
-        folding, own_period = foldings[kernel.name], period / kernel.frames
-        wanted, made[kernel.name] = kernel.lanes(folding)
-        element_cycles = [own_period / source.size for source in kernel.sources]
+        folding, run_cycles = foldings[kernel.name], period / kernel.frames
+        wanted, out_lanes[kernel.name] = kernel.lanes(folding)
+        element_cycles = [run_cycles / source.size for source in kernel.sources]
         arrivals = [
-            starts[name] + adapter_delay(made[name], lanes, made[name] * each)
+            starts[name] + adapter_delay(out_lanes[name], lanes, out_lanes[name] * each)
             for name, lanes, each in zip(kernel.inputs, wanted, element_cycles, strict=True)
         ]
-        start, patience = max(arrivals, default=0), kernel.patience(folding, own_period)
-        if patience or any(0 < start - arrival < _QUEUE_CYCLES for arrival in arrivals):
+        start, input_wait = max(arrivals, default=0), kernel.input_wait(folding, run_cycles)
+        if input_wait or any(0 < start - arrival < _QUEUE_CYCLES for arrival in arrivals):
             start += _QUEUE_CYCLES
         feeds = []
         for port, name in enumerate(kernel.inputs):
-            waiting = start - arrivals[port] + patience + bursts.get(name, 0) * element_cycles[port]
-            depth = math.ceil(waiting / (wanted[port] * element_cycles[port])) + 2 if waiting > 0 else 0
-            queues = [
-                kernel.fabric.fifo(wanted[port] * kernel.sources[port].bits, depth or 2, b)
-                for b in (False, True)
-            ]
-            block = bool(depth and kernel.fabric.cheaper_in_block(*queues) and queues[1][3] <= spare_bram36)
-            spare_bram36 -= queues[1][3] * block
-            feeds.append(Feed(made[name], wanted[port], depth, block))
-        starts[kernel.name] = start + kernel.delay(folding, own_period)
+            waiting = start - arrivals[port] + input_wait + bursts.get(name, 0) * element_cycles[port]
+            depth, block = 0, False
+            if waiting > 0:
+                depth = math.ceil(waiting / (wanted[port] * element_cycles[port])) + _SPARE_BEATS
+                width = wanted[port] * kernel.sources[port].bits
+                in_luts, in_blocks = (kernel.fabric.fifo(width, depth, block) for block in (False, True))
+                if kernel.fabric.cheaper_in_block(in_luts, in_blocks) and in_blocks.bram36 <= spare_bram36:
+                    block = True
+                    spare_bram36 -= in_blocks.bram36
+            feeds.append(Feed(out_lanes[name], wanted[port], depth, block))
+        starts[kernel.name] = start + kernel.delay(folding, run_cycles)
         stages.append(Stage(kernel, folding, feeds))
     return Plan(stages, period, starts[kernels[-1].name])

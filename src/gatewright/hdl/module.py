@@ -117,6 +117,11 @@ def joined(names: list[str]) -> str:
     return "{" + ", ".join(reversed(names)) + "}"
 
 
+def own_part(signal: str, width: int) -> str:
+    """The slice of `signal` that belongs to each of an instance's copies."""
+    return f"{signal}[i*{width}+:{width}]"
+
+
 @dataclass
 class Module:
     name: str
@@ -132,6 +137,8 @@ class Module:
     """The whole design's cycles for each frame."""
     streamed: NDArray[np.uint8] | None = None
     """[word, byte]: the weights that it reads from DRAM."""
+    keep_hierarchy: bool = False
+    """Whether synthesis maps it once, however many instances it has."""
     _names: set[str] = field(default_factory=set)
 
     @classmethod
@@ -154,9 +161,11 @@ class Module:
         return "load_i" if self.tables.writable else "'0"
 
     def unique(self, hint: str) -> str:
-        name = next(
-            n for n in (hint, *(f"{hint}{i}" for i in range(1, len(self._names) + 2))) if n not in self._names
-        )
+        """A name that nothing in the module has yet: `hint`, perhaps with a number."""
+        name, number = hint, 0
+        while name in self._names:
+            number += 1
+            name = f"{hint}{number}"
         self._names.add(name)
         return name
 
@@ -191,7 +200,7 @@ class Module:
         )
 
     def stage(self, module: str, parameters: dict[str, Any], source: Link, lanes: int) -> Link:
-        """A kernel from one stream to another."""
+        """Adds an instance from one stream to another, and returns the second."""
         sink = self.link(module.removeprefix("gw_"), lanes, source.bits)
         self.instance(module, parameters, CLOCKED | source.as_source() | sink.as_sink())
         return sink
@@ -200,9 +209,9 @@ class Module:
         ports = ",\n".join(f"    {port}" for port in self.ports)
         body = "".join(f"  {line}\n" for line in self.lines)
         parameters = f"#({', '.join(self.parameters)}) " if self.parameters else ""
-        return (
-            f"// {SPDX}\n// {self.summary}\nmodule {self.name} {parameters}(\n{ports}\n);\n{body}endmodule\n"
-        )
+        attribute = "(* keep_hierarchy *)\n" if self.keep_hierarchy else ""
+        header = f"// {SPDX}\n// {self.summary}\n{attribute}"
+        return f"{header}module {self.name} {parameters}(\n{ports}\n);\n{body}endmodule\n"
 
 
 def package_text(name: str, summary: str, constants: Mapping[str, int | bool]) -> str:
@@ -218,8 +227,6 @@ def _parameter(value: Any) -> str:
         return literal(value)
     if isinstance(value, bool | np.bool_):
         return f"1'b{int(value)}"
-    return (
-        str(value)
-        if isinstance(value, str) or -(2**31) <= value < 2**31
-        else f"{'-' * (value < 0)}64'sd{abs(value)}"
-    )
+    if isinstance(value, str) or -(2**31) <= value < 2**31:
+        return str(value)
+    return f"{'-' if value < 0 else ''}64'sd{abs(value)}"

@@ -9,15 +9,18 @@ from functools import cached_property
 import numpy as np
 
 from gatewright.dataflow.kernels.rescale import Rescale
-from gatewright.dataflow.kernels.staircase import Lookup, Search, Staircases, Style
+from gatewright.dataflow.kernels.thresholds import Bank, BinarySearch, Lookup, Style
+from gatewright.dataflow.layer_module import LayerModule
+from gatewright.dataflow.tables import padded_thresholds
 from gatewright.frontend.exact import repeat, shortest
 from gatewright.frontend.lines import Lines, fit_lines
 from gatewright.frontend.network import Activation, Ints, bits_for
-from gatewright.hdl.module import CLOCKED, Module
+from gatewright.hdl.module import CLOCKED, own_part
 from gatewright.targets.fabric import Cost, Fabric
 
 _FEWEST_BITS_TO_RESCALE = 3
 _DEEP_STYLES = {"block_lut": False, "block_dsp": True}
+"""Multiply-and-shift with its constants in block RAM, and whether each multiplies in DSPs."""
 _FEWEST_DEEP_ROWS = 128
 
 
@@ -30,21 +33,12 @@ class ActivationBank:
         self.y_bits, self.writable, self.fabric = y_bits, writable, fabric
         self.x_bits = bits_for(x_high.max() + 1)
         x_high = repeat(x_high, len(activation.thresholds))
-        # The search has 2**y_bits - 1 thresholds. The spare ones are never reached or, where the count is
-        # complemented, always.
         spare = 2**y_bits - 1 - activation.top
-        rising = np.hstack([activation.thresholds, np.repeat(x_high[:, None] + 1, spare, axis=1)])
-        padded = np.where(
-            activation.falling[:, None], np.pad(activation.thresholds, ((0, 0), (spare, 0))), rising
-        )
-        # One value for every threshold that is never reached lets more channels be the same.
-        table = np.column_stack(
-            [np.where(padded > x_high[:, None], x_high.max() + 1, padded), activation.falling]
-        )
+        table = np.column_stack([padded_thresholds(activation, x_high, y_bits), activation.falling])
         table = table if writable else shortest(table)
         self.thresholds, self.falling = table[:, :-1], table[:, -1].astype(bool)
         self._x_high = x_high.reshape(-1, len(table)).max(axis=0)
-        self._ends = self.falling[:, None] * spare + np.array([0, activation.top])
+        self._ends = np.where(self.falling[:, None], spare, 0) + np.array([0, activation.top])
         self._corner = np.where(self.falling, 2**y_bits - 2 - activation.zero_code, activation.zero_code)
         self._banks: dict[tuple[int, int], dict[str, tuple[Style, Cost]]] = {}
 
@@ -58,11 +52,13 @@ class ActivationBank:
 
     def shifted(self, offsets: Ints, x_bits: int) -> ActivationBank:
         """The same activation for inputs that are `offsets` too high, channel by channel."""
-        bank, count = copy.copy(self), math.lcm(len(self.thresholds), len(offsets := shortest(offsets)))
+        bank, offsets = copy.copy(self), shortest(offsets)
+        count = math.lcm(len(self.thresholds), len(offsets))
         offsets, thresholds, x_high = (repeat(a, count) for a in (offsets, self.thresholds, self._x_high))
         moved = np.where(thresholds > x_high[:, None], 2**x_bits - 1, thresholds + offsets[:, None])
         bank.thresholds, bank.falling = np.where(thresholds > 0, moved, 0), repeat(self.falling, count)
-        bank.x_bits, bank._banks, bank.lines = x_bits, {}, self.lines and self.lines.shifted(offsets)
+        bank.x_bits, bank._banks = x_bits, {}
+        bank.lines = self.lines.shifted(offsets) if self.lines else None
         return bank
 
     def styles(self, lanes: int, deep: bool = False) -> list[str]:
@@ -70,23 +66,21 @@ class ActivationBank:
         return [style for style in self._styles(lanes) if deep or style not in _DEEP_STYLES]
 
     def latency(self, lanes: int, style: str) -> int:
-        return self._styles(lanes)[style][0].latency
+        chosen, _ = self._styles(lanes)[style]
+        return chosen.latency
 
     def cost(self, lanes: int, style: str) -> Cost:
-        return lanes // self._shape(lanes)[1] * self._styles(lanes)[style][1]
+        (_, bank_lanes), (_, each) = self._shape(lanes), self._styles(lanes)[style]
+        return lanes // bank_lanes * each
 
-    def emit(self, module: Module, lanes: int, pixels: int, style: str, valid: str, x: str) -> str:
-        (rows, bank), chosen = self._shape(lanes), self._styles(lanes)[style][0]
+    def emit(self, module: LayerModule, lanes: int, pixels: int, style: str, valid: str, x: str) -> str:
+        """Adds the banks for the sums `x` of so many `pixels`, and returns the signal of their codes."""
+        (rows, bank_lanes), (chosen, _) = self._shape(lanes), self._styles(lanes)[style]
         y = module.signal("codes", pixels * lanes * self.y_bits)
-        sizes = {"LANES": bank, "ROWS": rows, "X_BITS": self.x_bits, "Y_BITS": self.y_bits}
-        x_width, y_width = bank * self.x_bits, bank * self.y_bits
-        ports = {
-            "valid_i": valid,
-            "x_i": f"{x}[i*{x_width}+:{x_width}]",
-            "y_o": f"{y}[i*{y_width}+:{y_width}]",
-        }
-        ports = CLOCKED | ports | chosen.ports(module)
-        module.instance(chosen.module, sizes | chosen.parameters(module), ports, pixels * lanes // bank)
+        sizes = {"LANES": bank_lanes, "ROWS": rows, "X_BITS": self.x_bits, "Y_BITS": self.y_bits}
+        x_part, y_part = own_part(x, bank_lanes * self.x_bits), own_part(y, bank_lanes * self.y_bits)
+        ports = CLOCKED | {"valid_i": valid, "x_i": x_part, "y_o": y_part} | chosen.ports(module)
+        module.instance(chosen.module, sizes | chosen.parameters(module), ports, pixels * lanes // bank_lanes)
         return y
 
     def _shape(self, lanes: int) -> tuple[int, int]:
@@ -99,16 +93,21 @@ class ActivationBank:
             count = math.prod(shape)
             thresholds = repeat(self.thresholds, count).reshape(*shape, -1)
             falling = repeat(self.falling, count).reshape(shape)
-            stairs = Staircases(thresholds, falling, self.x_bits, self.y_bits, self.writable, self.fabric)
+            bank = Bank(thresholds, falling, self.x_bits, self.y_bits, self.writable, self.fabric)
             styles = {
-                "thresholds": Search(stairs, False),
-                "block_thresholds": Search(stairs, True),
-                "lookup": Lookup(stairs),
+                "thresholds": BinarySearch(bank, with_blocks=False),
+                "block_thresholds": BinarySearch(bank, with_blocks=True),
+                "lookup": Lookup(bank),
             }
-            if lines := self.lines and self.lines.shifted(np.zeros(count, np.int64)):
-                styles |= {"lut": Rescale(stairs, lines, False), "dsp": Rescale(stairs, lines, True)}
-                if stairs.rows >= _FEWEST_DEEP_ROWS:
-                    styles |= {name: Rescale(stairs, lines, dsp, True) for name, dsp in _DEEP_STYLES.items()}
-            row_counter = self.fabric.counter(stairs.rows)
-            self._banks[shape] = {k: (v, v.cost() + row_counter) for k, v in styles.items() if v.offered}
+            if self.lines:
+                lines = self.lines.shifted(np.zeros(count, np.int64))
+                for name, in_dsps in (("lut", False), ("dsp", True)):
+                    styles[name] = Rescale(bank, lines, in_dsps)
+                if bank.rows >= _FEWEST_DEEP_ROWS:
+                    for name, in_dsps in _DEEP_STYLES.items():
+                        styles[name] = Rescale(bank, lines, in_dsps, block=True)
+            row_counter = self.fabric.counter(bank.rows)
+            self._banks[shape] = {
+                name: (style, style.cost() + row_counter) for name, style in styles.items() if style.offered
+            }
         return self._banks[shape]

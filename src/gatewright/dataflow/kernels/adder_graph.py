@@ -16,6 +16,7 @@ from gatewright.frontend.network import Ints, bits_for
 
 _PIECE_BITS = 16
 """alkaid takes float32, so longer weights go in as several pieces."""
+_ALKAID_INPUT, _ALKAID_SUBTRACT = -1, 1
 _INVERTERS_FOR_POLARITY = 3
 """How many more inverters a node may take to have the sign that spares its readers a subtraction."""
 
@@ -68,7 +69,7 @@ class AdderGraph:
         excess = []
         for group, (matrix, self._high) in enumerate(zip(weights, high, strict=True)):
             for operand, row in zip(self._group(matrix, group * high.shape[1]), matrix, strict=True):
-                coefficients, constant = self._linear_form(operand) if operand else (row * 0, 0)
+                coefficients, constant = self._linear_form(operand) if operand else (np.zeros_like(row), 0)
                 if ((coefficients != row) & (self._high > 0)).any():
                     raise RuntimeError("alkaid's adder graph does not compute the layer's weights")
                 self.outputs.append(operand)
@@ -79,11 +80,14 @@ class AdderGraph:
     def _group(self, matrix: Ints, first_input: int) -> list[Operand | None]:
         count = len(self._high)
         sums, outputs = _shared_sums(matrix, self._high)
+        # Each sum gets the sign that most of its readers want, since a subtraction costs inverters.
         votes = Counter[int]()
         for term in filter(None, outputs):
             votes[term.source] += term.sign
         for number in reversed(range(len(sums))):
-            for term in sums[number] if count + number in votes else ():
+            if count + number not in votes:
+                continue
+            for term in sums[number]:
                 votes[term.source] += term.sign * (-1 if votes[count + number] < 0 else 1)
 
         made: dict[int, _Term] = {}
@@ -104,7 +108,8 @@ class AdderGraph:
 
     def _sum(self, first: _Term, second: _Term, wanted_sign: int) -> _Term:
         low, high = sorted((first, second), key=lambda term: term.shift)
-        shift, low_bits, high_bits = high.shift - low.shift, *(self.nodes[t.source].bits for t in (low, high))
+        shift = high.shift - low.shift
+        low_bits, high_bits = self.nodes[low.source].bits, self.nodes[high.source].bits
         overlap = max(0, min(low_bits - shift, high_bits))
         sign, inverters = low.sign, 0
         if low.sign != high.sign:
@@ -148,12 +153,16 @@ def _shared_sums(matrix: Ints, high: Ints) -> tuple[list[tuple[_Term, _Term]], l
     for stage in cmvm_solve(kernel, qintervals=ranges, decompose_dc=-1, search_all_decompose_dc=False):
         made: list[_Term | None] = []
         for op in stage.ops:
-            if op.opcode == -1:
+            if op.opcode == _ALKAID_INPUT:
                 made.append(scaled(terms[op.data[0]], stage.inp_shifts[op.data[0]], False))
                 continue
-            first, second = made[op.addr[0]], scaled(made[op.addr[1]], op.data[0], op.opcode == 1)
+            first, second = (
+                made[op.addr[0]],
+                scaled(made[op.addr[1]], op.data[0], op.opcode == _ALKAID_SUBTRACT),
+            )
             made.append(_Term(len(high) + len(sums)) if first and second else first or second)
-            sums += [(first, second)] if first and second else []
+            if first and second:
+                sums.append((first, second))
         ends = zip(stage.out_idxs, stage.out_shifts, stage.out_negs, strict=True)
         terms = [
             scaled(made[index], shift, negated) if index >= 0 else None for index, shift, negated in ends

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal, NamedTuple
 
-from gatewright.frontend.network import Tensor
-from gatewright.hdl.module import CLOCKED, Link, Module
-from gatewright.targets.fabric import Cost, Fabric
+from gatewright.dataflow.layer_module import LayerModule
+from gatewright.frontend.network import Layer, Network, Tensor
+from gatewright.hdl.module import CLOCKED, Link
+from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
 
 class Folding(NamedTuple):
@@ -30,8 +31,8 @@ class Folding(NamedTuple):
     """Pixels in an input beat."""
     arithmetic: Literal["tables", "constant"] = "tables"
     """Multipliers fed from tables of weights, or adders specialised to the weights."""
-    core: Literal["sliding", "tiled", "sparse"] = "sliding"
-    """A sliding window; or whole frames, met by tiles of all the weights or of the unpruned ones."""
+    core: Literal["sliding", "tiled", "sparse", "accumulating"] = "sliding"
+    """A sliding window; whole frames, met by tiles of all or the unpruned weights; or accumulators."""
     source: Literal["chip", "dram"] = "chip"
     """Where the weights lie."""
     dsp_outputs: int = 0
@@ -56,6 +57,10 @@ class Folding(NamedTuple):
         return math.prod(self.unrolling)
 
 
+SHAPE_FIELDS = Folding._fields.index("dsp_outputs")
+"""So many of the first fields make a shape, which sets the speed. The rest choose among its variants."""
+
+
 class Traffic(NamedTuple):
     """What a frame reads from DRAM, and for how long that occupies it."""
 
@@ -78,13 +83,9 @@ class Kernel(ABC):
     def __init__(
         self, name: str, inputs: list[str], sources: list[Tensor], output: Tensor, fabric: Fabric
     ) -> None:
-        self.name, self.inputs, self.sources, self.output, self.fabric = (
-            name,
-            list(inputs),
-            sources,
-            output,
-            fabric,
-        )
+        """`inputs` name the streams that it reads, and `sources` are their tensors."""
+        self.name, self.inputs, self.fabric = name, list(inputs), fabric
+        self.sources, self.output = sources, output
 
     @abstractmethod
     def shapes(self) -> Iterable[Folding]:
@@ -102,16 +103,18 @@ class Kernel(ABC):
     def lanes(self, folding: Folding) -> tuple[list[int], int]:
         """Elements in a beat of each input, and of the output."""
 
+    def out_lanes(self, folding: Folding) -> int:
+        return self.lanes(folding)[1]
+
     def steps(self, folding: Folding) -> int:
         """The cycles that its arithmetic takes for a frame."""
-        return self.output.size // self.lanes(folding)[1]
+        return self.output.size // self.out_lanes(folding)
 
     def cycles(self, folding: Folding) -> int:
-        """For each frame of the whole design."""
-        beats = (
-            source.size // lanes for source, lanes in zip(self.sources, self.lanes(folding)[0], strict=True)
-        )
-        return self.frames * max(self.steps(folding), 0, *beats)
+        """The cycles that it takes for each frame of the whole design."""
+        given, _ = self.lanes(folding)
+        beats = [source.size // lanes for source, lanes in zip(self.sources, given, strict=True)]
+        return self.frames * max([self.steps(folding), *beats])
 
     def cost(self, folding: Folding) -> Cost:
         return Cost()
@@ -127,13 +130,22 @@ class Kernel(ABC):
         """Cycles from first input to first output beat, when both are spread evenly over `period`."""
         return 0
 
-    def patience(self, folding: Folding, period: float) -> float:
+    def input_wait(self, folding: Folding, period: float) -> float:
         """How long past its even time an input beat may have to wait."""
         return 0
 
     @abstractmethod
-    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         """Adds its RTL to `module`, and returns the output stream."""
+
+
+class LayerKernel(Kernel):
+    """The kernel of a layer of the integer network. pipeline.KERNELS lists one for each kind of layer."""
+
+    def __init__(self, layer: Layer, network: Network, fabric: Fabric) -> None:
+        sources = [network.tensors[name] for name in layer.inputs]
+        super().__init__(layer.name, layer.inputs, sources, network.tensors[layer.name], fabric)
+        self.node = layer.node
 
 
 class Results(NamedTuple):
@@ -145,11 +157,14 @@ class Results(NamedTuple):
     bits: int
     beats: int
     latency: int
+    burst: int = 0
+    """Further words, for results that come sooner than an even reader takes them."""
+    block: bool = False
 
     @property
     def depth(self) -> int:
-        # A promise lasts through the pipeline, the queue and its own return, with two more words for slack.
-        return -(-(self.latency + 4) // self.beats) + 2
+        # A word is reserved through the pipeline, the queue and its own release. Two more words are slack.
+        return ceil_div(self.latency + 4, self.beats) + 2 + self.burst
 
     @property
     def out_lanes(self) -> int:
@@ -162,22 +177,25 @@ class Results(NamedTuple):
     def cost(self, fabric: Fabric) -> Cost:
         gathered = Cost(ff=self.pixels * (self.parts - 1) * self.lanes * self.bits)
         counters = fabric.counter(self.beats) + fabric.counter(self.parts) + fabric.counter(self.depth + 1)
-        return fabric.fifo(self.out_lanes * self.bits, self.depth, False) + gathered + counters
+        return fabric.fifo(self.out_lanes * self.bits, self.depth, self.block) + gathered + counters
 
-    def emit(self, module: Module, source: Link, valid: str, data: str) -> Link:
+    def emit(self, module: LayerModule, source: Link, valid: str, data: str, counts: str = "") -> Link:
+        """With `counts`, only the beats for which that signal is high count towards a result."""
         sink = module.link("results", self.out_lanes, self.bits)
         parameters = {"PIXELS": self.pixels, "PARTS": self.parts, "WIDTH": self.lanes * self.bits}
-        parameters |= {"BEATS": self.beats, "DEPTH": self.depth}
-        ports = {"admit_i": admitted(source), "ready_o": source.ready, "valid_i": valid, "data_i": data}
+        parameters |= {"BEATS": self.beats, "DEPTH": self.depth, "BLOCK": self.block}
+        admit = f"{admitted(source)} && {counts}" if counts else admitted(source)
+        ports = {"admit_i": admit, "ready_o": source.ready, "valid_i": valid, "data_i": data}
         module.instance("gw_results", parameters, CLOCKED | ports | sink.as_sink())
         return sink
 
 
 def admitted(source: Link) -> str:
+    """The expression for a beat passing."""
     return f"{source.valid} && {source.ready}"
 
 
-def delayed(module: Module, signal: str, cycles: int, width: int = 0) -> str:
+def delayed(module: LayerModule, signal: str, cycles: int, width: int = 0) -> str:
     """`signal`, so many cycles later. Without a `width` it is a valid flag, which reset clears."""
     if cycles == 0 and width:
         return signal

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gatewright.dataflow.kernels.base import Folding, Kernel, Results, admitted, delayed
+from gatewright.dataflow.kernels.base import Folding, LayerKernel, Results, admitted, delayed
 from gatewright.dataflow.kernels.sliding import SlidingKernel
+from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import MaxPool, Network, TopK
-from gatewright.hdl.module import CLOCKED, Link, Module
+from gatewright.hdl.module import CLOCKED, Link
 from gatewright.targets.fabric import Cost, Fabric
 
 
@@ -16,25 +17,24 @@ class MaxPoolKernel(SlidingKernel):
     kind = "max pool"
 
     def __init__(self, layer: MaxPool, network: Network, fabric: Fabric) -> None:
-        source, output = network.tensors[layer.inputs[0]], network.tensors[layer.name]
-        super().__init__(layer.name, layer.inputs, [source], output, fabric)
+        super().__init__(layer, network, fabric)
         self.window = layer.window
 
     def _wait(self, f: Folding) -> int:
-        return int(self.fabric.late_blocks and f.buffer == "block")
+        """The cycles of a register between a block RAM that answers late and the comparisons."""
+        return 1 if self.fabric.late_blocks and f.buffer == "block" else 0
 
     def latency(self, f: Folding) -> int:
         return (self.terms(f) - 1).bit_length() + 1 + self._wait(f)
 
     def pipeline_cost(self, f: Folding) -> Cost:
-        bits, choices = self.output.bits, self.terms(f) - 1 + (self.beats(f) > 1)
-        lane = Cost(
-            choices * (bits * self.fabric.luts.choice if bits > 2 else bits),
-            (1 + self._wait(f)) * self.terms(f) * bits,
-        )
+        bits, terms = self.output.bits, self.terms(f)
+        comparisons = terms if self.beats(f) > 1 else terms - 1
+        comparison_luts = bits * self.fabric.luts.choice if bits > 2 else bits
+        lane = Cost(comparisons * comparison_luts, (1 + self._wait(f)) * terms * bits)
         return f.pixels * f.groups * lane + self.fabric.counter(self.beats(f))
 
-    def emit_pipeline(self, f: Folding, module: Module, source: Link) -> tuple[str, str]:
+    def emit_pipeline(self, f: Folding, module: LayerModule, source: Link) -> tuple[str, str]:
         lanes = f.pixels * f.groups
         valid, data = module.signal("max_valid"), module.signal("max", lanes * source.bits)
         is_beat, beat = admitted(source), delayed(module, source.data, self._wait(f), source.width)
@@ -47,12 +47,11 @@ class MaxPoolKernel(SlidingKernel):
         return valid, data
 
 
-class TopKKernel(Kernel):
+class TopKKernel(LayerKernel):
     kind = "top-k"
 
     def __init__(self, layer: TopK, network: Network, fabric: Fabric) -> None:
-        source, output = network.tensors[layer.inputs[0]], network.tensors[layer.name]
-        super().__init__(layer.name, layer.inputs, [source], output, fabric)
+        super().__init__(layer, network, fabric)
         self.classes, self.k = layer.classes, layer.k
 
     def shapes(self) -> Iterable[Folding]:
@@ -75,7 +74,7 @@ class TopKKernel(Kernel):
     def delay(self, folding: Folding, period: float) -> float:
         return self._results(folding).delay(period / self.steps(folding))
 
-    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         source = sources[0]
         valid, data = module.signal("index_valid"), module.signal("index", self.k * self.output.bits)
         module.instance(

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from gatewright.dataflow.kernels.adder_graph import AdderGraph, Node, Operand
 from gatewright.frontend.network import Ints
+from gatewright.hdl.module import Module, joined
 from gatewright.targets.fabric import Cost, Fabric
 
 _DSP_HALF_BITS = 24
@@ -30,7 +31,9 @@ def dsp_candidates(graph: AdderGraph) -> list[int]:
 
 
 def _carry_bits(node: Node) -> int:
-    return node.bits - node.operands[1].shift
+    """The length of an adder's carry chain. Bits below the shifted operand only pass by."""
+    _, high = node.operands
+    return node.bits - high.shift
 
 
 class ConstantMatrix:
@@ -41,14 +44,17 @@ class ConstantMatrix:
         self._halves = self._pack(dsps)
         self._in_dsps = {number for halves in self._halves.values() for half in halves for number in half}
 
+        # An output's constant takes one more adder.
         ends = zip(graph.outputs, self.constants, strict=True)
-        deepest = max((self.nodes[o.node].depth + bool(constant) for o, constant in ends if o), default=0)
+        depths = [self.nodes[end.node].depth + (1 if constant else 0) for end, constant in ends if end]
+        deepest = max(depths, default=0)
         self._stages, used = [0], 0
         for depth in range(1, deepest + 1):
-            levels = _DSP_ADDER_LEVELS if depth in self._halves else 1
-            full = used > 0 and used + levels > min(fabric.adders_per_cycle, _MOST_LEVELS_PER_CYCLE)
-            self._stages.append(self._stages[-1] + full)
-            used = levels if full else used + levels
+            stage, levels = self._stages[-1], _DSP_ADDER_LEVELS if depth in self._halves else 1
+            if used > 0 and used + levels > min(fabric.adders_per_cycle, _MOST_LEVELS_PER_CYCLE):
+                stage, used = stage + 1, 0
+            self._stages.append(stage)
+            used += levels
         self.latency = self._stages[-1] + 1 if deepest else 0
         self._last_read = {operand.node: self._stages[-1] for operand in graph.outputs if operand}
         for node in self.nodes:
@@ -85,67 +91,70 @@ class ConstantMatrix:
                 overlap += node.overlap
                 passing += _carry_bits(node) - node.overlap
                 if not self.fabric.lut_before_carry:
-                    inverters += node.overlap * any(operand.inverted for operand in node.operands)
+                    if any(operand.inverted for operand in node.operands):
+                        inverters += node.overlap
                     passing += 1
         for operand, constant in zip(self.graph.outputs, self.constants, strict=True):
             if operand:
                 bits = self.nodes[operand.node].bits
-                inverters += bits / 2 if constant else bits * operand.inverted
-                passing += self.sum_bits * bool(constant)
-                flip_flops += bits * bool(self.latency)
+                if constant:
+                    inverters += bits / 2
+                    passing += self.sum_bits
+                elif operand.inverted:
+                    inverters += bits
+                if self.latency:
+                    flip_flops += bits
         luts = overlap * self.fabric.luts.adder + passing * self.fabric.luts.carry + inverters
         return Cost(luts, flip_flops, sum(map(len, self._halves.values())) // 2)
 
-    def text(self, name: str, x_bits: int) -> str:
+    def module(self, name: str, x_bits: int) -> Module:
         """A module from `x_i` to `sum_o`, `latency` cycles later."""
-        declared, logic, clocked = list[str](), list[str](), list[str]()
-        fields = self._dsp_instances(declared, logic)
+        summary = f"A layer's sums by shifts and adds, in {self.latency} cycles. n7_1 is node 7 in cycle 1."
+        ports = [
+            "input  logic clk",
+            f"input  logic [{self.graph.inputs - 1}:0][{x_bits - 1}:0] x_i",
+            f"output logic [{len(self.constants) - 1}:0][{self.sum_bits - 1}:0] sum_o",
+        ]
+        module = Module(name, summary, ports=ports, keep_hierarchy=self.latency > 0)
+        module.lines.append("import gw_dataflow_pkg::*;")
+        clocked = []
         for number, node in enumerate(self.nodes):
             copies = [f"n{number}_{stage}" for stage in range(self._stage(node), self._last_read[number] + 1)]
-            declared.append(f"logic [{node.bits - 1}:0] {', '.join(copies)};")
-            logic.append(f"assign {copies[0]} = {self._expression(node, fields.get(number))};")
+            module.lines.append(f"logic [{node.bits - 1}:0] {', '.join(copies)};")
             clocked += [f"{later} <= {earlier};" for earlier, later in pairwise(copies)]
+        in_dsps = self._add_dsps(module)
+        for number, node in enumerate(self.nodes):
+            value = self._expression(node, in_dsps.get(number))
+            module.lines.append(f"assign n{number}_{self._stage(node)} = {value};")
         for number, (operand, constant) in enumerate(zip(self.graph.outputs, self.constants, strict=True)):
             value = self._output(operand, constant)
             if self.latency:
                 clocked.append(f"sum_o[{number}] <= {value};")
             else:
-                logic.append(f"assign sum_o[{number}] = {value};")
-        body = [
-            *declared,
-            *logic,
-            "always_ff @(posedge clk) begin",
-            *(f"  {line}" for line in clocked),
-            "end",
-        ]
-        return (
-            f"// A layer's sums by shifts and adds, in {self.latency} cycles. n7_1 is node 7 in cycle 1.\n"
-            + ("(* keep_hierarchy *)\n" if self.latency else "")
-            + f"module {name}\n  import gw_dataflow_pkg::*;\n(\n    input  logic clk,\n"
-            + f"    input  logic [{self.graph.inputs - 1}:0][{x_bits - 1}:0] x_i,\n"
-            + f"    output logic [{len(self.constants) - 1}:0][{self.sum_bits - 1}:0] sum_o\n);\n"
-            + "".join(f"  {line}\n" for line in body)
-            + "endmodule\n"
-        )
+                module.lines.append(f"assign sum_o[{number}] = {value};")
+        module.lines += ["always_ff @(posedge clk) begin", *(f"  {line}" for line in clocked), "end"]
+        return module
 
-    def _dsp_instances(self, declared: list[str], logic: list[str]) -> dict[int, str]:
-        """Adds the DSPs to the module's lines, and returns where each of their adders' results is."""
-        halves, fields = [half for own in self._halves.values() for half in own], {}
+    def _add_dsps(self, module: Module) -> dict[int, str]:
+        """Returns the signal that holds the result of each adder in a DSP."""
+        halves, results = [half for at_depth in self._halves.values() for half in at_depth], {}
         for dsp in range(len(halves) // 2):
-            sides: tuple[list[str], list[str]] = ([], [])
-            for place, half in enumerate(halves[2 * dsp : 2 * dsp + 2]):
-                start = place * _DSP_HALF_BITS
+            total, start = module.signal(f"d{dsp}", 2 * _DSP_HALF_BITS), 0
+            a, b = list[str](), list[str]()
+            for half in halves[2 * dsp : 2 * dsp + 2]:
+                end = start + _DSP_HALF_BITS
                 for number in half:
                     bits = _carry_bits(self.nodes[number])
-                    fields[number], start = f"d{dsp}[{start}+:{bits}]", start + bits
-                    for side, addend in zip(sides, self._addends(self.nodes[number]), strict=True):
-                        side.insert(0, f"{bits}'({addend})")
-                for side in sides if start < (place + 1) * _DSP_HALF_BITS else ():
-                    side.insert(0, f"{(place + 1) * _DSP_HALF_BITS - start}'d0")
-            a, b = (", ".join(side) for side in sides)
-            declared.append(f"logic [{2 * _DSP_HALF_BITS - 1}:0] d{dsp};")
-            logic.append(f"gw_dsp_add u_d{dsp} (.a_i({{{a}}}), .b_i({{{b}}}), .sum_o(d{dsp}));")
-        return fields
+                    results[number] = f"{total}[{start}+:{bits}]"
+                    start += bits
+                    for side, addend in zip((a, b), self._addends(self.nodes[number]), strict=True):
+                        side.append(f"{bits}'({addend})")
+                if start < end:
+                    a.append(f"{end - start}'d0")
+                    b.append(f"{end - start}'d0")
+                start = end
+            module.instance("gw_dsp_add", {}, {"a_i": joined(a), "b_i": joined(b), "sum_o": total})
+        return results
 
     def _read(self, operand: Operand, stage: int, part: str = "") -> str:
         name = f"n{operand.node}_{stage}{part}"

@@ -1,4 +1,4 @@
-"""A convolution or dense layer that more than one core can run. A folding's `core` says which does."""
+"""Layers that more than one core can run. A folding's `core` says which does."""
 
 from __future__ import annotations
 
@@ -6,27 +6,43 @@ from collections.abc import Iterable
 
 from gatewright.dataflow.dram import Streaming
 from gatewright.dataflow.kernels.base import Folding, Kernel, Traffic
+from gatewright.dataflow.kernels.compare import MaxPoolKernel
 from gatewright.dataflow.kernels.matvec import MatVecKernel
+from gatewright.dataflow.kernels.pool import AccumulatingKernel, accumulates
 from gatewright.dataflow.kernels.tiled_rtl import TiledKernel
-from gatewright.hdl.module import Link, Module
+from gatewright.dataflow.layer_module import LayerModule
+from gatewright.hdl.module import Link
 from gatewright.targets.fabric import Cost
 
 
-class EitherCore(Kernel):
-    kind = MatVecKernel.kind
+def with_other_cores(kernel: Kernel, streaming: Streaming) -> Kernel:
+    """The kernel, with the choice of a second core where one suits its layer."""
+    if isinstance(kernel, MaxPoolKernel | MatVecKernel) and accumulates(kernel):
+        return EitherCore(kernel, AccumulatingKernel(kernel))
+    if isinstance(kernel, MatVecKernel) and (kernel.sparsity or streaming.layers != "none"):
+        tiled = TiledKernel(kernel, streaming)
+        return EitherCore(kernel, tiled, only_streamed=tiled.dense and streaming.layers == "dense")
+    return kernel
 
-    def __init__(self, sliding: MatVecKernel, streaming: Streaming) -> None:
+
+class EitherCore(Kernel):
+    def __init__(self, sliding: Kernel, other: Kernel, only_streamed: bool = False) -> None:
         super().__init__(sliding.name, sliding.inputs, sliding.sources, sliding.output, sliding.fabric)
-        self.node, self.macs, self.pruned = sliding.node, sliding.macs, sliding.pruned
-        self._sliding, self._tiled = sliding, TiledKernel(sliding, streaming)
+        self.kind, self.node, self.macs, self.pruned = (
+            sliding.kind,
+            sliding.node,
+            sliding.macs,
+            sliding.pruned,
+        )
+        self._sliding, self._other, self._only_streamed = sliding, other, only_streamed
 
     def _core(self, folding: Folding) -> Kernel:
-        return self._sliding if folding.core == "sliding" else self._tiled
+        return self._sliding if folding.core == "sliding" else self._other
 
     def shapes(self) -> Iterable[Folding]:
-        if self._tiled.dense and self._tiled.streaming.layers == "dense":
-            return [shape for shape in self._tiled.shapes() if shape.source == "dram"]
-        return [*self._sliding.shapes(), *self._tiled.shapes()]
+        if self._only_streamed:
+            return [shape for shape in self._other.shapes() if shape.source == "dram"]
+        return [*self._sliding.shapes(), *self._other.shapes()]
 
     def promising(self, shape: Folding, period: float, budget: Cost) -> bool:
         return self._core(shape).promising(shape, period / self.frames, budget)
@@ -55,5 +71,5 @@ class EitherCore(Kernel):
     def delay(self, folding: Folding, period: float) -> float:
         return self._core(folding).delay(folding, period)
 
-    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         return self._core(folding).emit(folding, module, sources)

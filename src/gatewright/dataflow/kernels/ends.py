@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from gatewright.dataflow.kernels.base import Folding, Kernel
+from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Tensor
-from gatewright.hdl.module import CLOCKED, Link, Module
+from gatewright.hdl.module import CLOCKED, Link
 from gatewright.settings import CustomStage
 from gatewright.targets.fabric import Fabric
 
@@ -33,7 +34,7 @@ class PortKernel(Kernel):
     def lanes(self, folding: Folding) -> tuple[list[int], int]:
         return [folding.simd] * len(self.inputs), folding.simd
 
-    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         return sources[0]
 
 
@@ -50,7 +51,7 @@ class CustomKernel(Kernel):
     def lanes(self, folding: Folding) -> tuple[list[int], int]:
         return [self.stage.input.lanes], self.stage.output.lanes
 
-    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         sink = module.link("custom", self.stage.output.lanes, self.output.bits)
         module.instance(
             self.stage.module,

@@ -13,9 +13,10 @@ from gatewright.dataflow.kernels.base import Folding, delayed
 from gatewright.dataflow.kernels.sliding import SlidingKernel
 from gatewright.dataflow.kernels.sparsity import find_sparsity
 from gatewright.dataflow.kernels.sums import ConstantSums, Sums, TableSums, Tile
+from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.network import MatVec, Network, Window
 from gatewright.frontend.value import highest
-from gatewright.hdl.module import Link, Module
+from gatewright.hdl.module import Link
 from gatewright.targets.fabric import Cost, Fabric
 
 
@@ -24,8 +25,8 @@ def taps_inside(w: Window) -> int:
     total = 1
     for axis, (size, count) in enumerate([(w.height, w.out_height), (w.width, w.out_width)]):
         starts = np.arange(count)[:, None] * w.stride[axis] - w.pads[axis]
-        places = starts + np.arange(w.kernel[axis]) * w.dilation[axis]
-        total *= int(np.count_nonzero((places >= 0) & (places < size)))
+        taps = starts + np.arange(w.kernel[axis]) * w.dilation[axis]
+        total *= int(np.count_nonzero((taps >= 0) & (taps < size)))
     return total
 
 
@@ -33,8 +34,8 @@ class MatVecKernel(SlidingKernel):
     kind = "matrix"
 
     def __init__(self, layer: MatVec, network: Network, fabric: Fabric) -> None:
-        source, output = network.tensors[layer.inputs[0]], network.tensors[layer.name]
-        super().__init__(layer.name, layer.inputs, [source], output, fabric)
+        super().__init__(layer, network, fabric)
+        source, output = self.sources[0], self.output
         self.layer, self.window, self.writable = layer, layer.window, network.reloadable
         self.outputs = len(layer.weights) // layer.window.groups
         self.sparsity = None if self.writable else find_sparsity(layer)
@@ -48,6 +49,11 @@ class MatVecKernel(SlidingKernel):
         sum_bits = self.bank.x_bits if self.bank else output.bits
         self.tables = TableSums(layer, high, source.bits, sum_bits, self.writable, fabric)
         self._constant = ConstantSums(layer, high, source.bits, sum_bits, fabric)
+
+    @property
+    def thresholds_by_position(self) -> bool:
+        """Whether the activation differs from pixel to pixel, and not only by channel."""
+        return self.bank is not None and len(self.layer.bias) % len(self.bank.thresholds) != 0
 
     @cached_property
     def _constant_bank(self) -> ActivationBank | None:
@@ -63,10 +69,9 @@ class MatVecKernel(SlidingKernel):
         return Tile(self.terms(f), self.beats(f), self.rows(f))
 
     def shapes(self) -> Iterator[Folding]:
-        # Pixels share one row of thresholds, so thresholds that differ by position allow one pixel.
-        by_position = self.bank and len(self.layer.bias) % len(self.bank.thresholds)
         for shape in super().shapes():
-            if by_position and shape.pixels > 1:
+            # Pixels share one row of thresholds.
+            if self.thresholds_by_position and shape.pixels > 1:
                 continue
             yield shape
             if not self.writable and self.beats(shape) == 1 and self._constant.allows(shape):
@@ -83,16 +88,14 @@ class MatVecKernel(SlidingKernel):
             yield base._replace(**choice, activation=style)
 
     def latency(self, f: Folding) -> int:
-        bank = self._activation(f)
-        return self._sums(f).latency(f, self._tile(f)) + (
-            bank.latency(f.groups * f.pe, f.activation) if bank else 0
-        )
+        latency, bank = self._sums(f).latency(f, self._tile(f)), self._activation(f)
+        return latency + bank.latency(f.groups * f.pe, f.activation) if bank else latency
 
     def pipeline_cost(self, f: Folding) -> Cost:
         total, bank = self._sums(f).cost(f, self._tile(f)), self._activation(f)
         return total + f.pixels * bank.cost(f.groups * f.pe, f.activation) if bank else total
 
-    def emit_pipeline(self, f: Folding, module: Module, source: Link) -> tuple[str, str]:
+    def emit_pipeline(self, f: Folding, module: LayerModule, source: Link) -> tuple[str, str]:
         sums = module.signal("sums", f.pixels * f.groups * f.pe * self._sums(f).sum_bits)
         valid, bank = self._sums(f).emit(f, self._tile(f), module, source, sums), self._activation(f)
         if bank is None:

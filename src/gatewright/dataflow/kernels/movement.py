@@ -7,10 +7,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gatewright.dataflow.kernels.base import Folding, Kernel
+from gatewright.dataflow.kernels.base import Folding, LayerKernel
+from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Concat, Network, Reorder
-from gatewright.hdl.module import CLOCKED, Link, Module, joined, to_bits
+from gatewright.hdl.module import CLOCKED, Link, joined, to_bits
 from gatewright.targets.fabric import Cost, Fabric
 
 
@@ -24,11 +25,14 @@ def adapter_cost(fabric: Fabric, bits: int, given: int, wanted: int) -> Cost:
 
 
 def adapter_delay(given: int, wanted: int, beat_cycles: float) -> float:
+    """Cycles from an adapter's first input beat to its first output beat."""
     both = math.lcm(given, wanted)
-    return (both > given) * ((both // given - 1) * beat_cycles + 1) + (both > wanted)
+    widening = (both // given - 1) * beat_cycles + 1 if both > given else 0
+    narrowing = 1 if both > wanted else 0
+    return widening + narrowing
 
 
-def emit_adapter(module: Module, source: Link, lanes: int) -> Link:
+def emit_adapter(module: LayerModule, source: Link, lanes: int) -> Link:
     both = math.lcm(source.lanes, lanes)
     if both > source.lanes:
         source = module.stage(
@@ -41,12 +45,11 @@ def emit_adapter(module: Module, source: Link, lanes: int) -> Link:
     return source
 
 
-class ReorderKernel(Kernel):
+class ReorderKernel(LayerKernel):
     kind = "reorder"
 
     def __init__(self, layer: Reorder, network: Network, fabric: Fabric) -> None:
-        source, output = network.tensors[layer.inputs[0]], network.tensors[layer.name]
-        super().__init__(layer.name, layer.inputs, [source], output, fabric)
+        super().__init__(layer, network, fabric)
         self.segment = layer.segment
         # Elements move in aligned runs that the table need not spell out.
         breaks = np.flatnonzero(np.diff(layer.sources, prepend=-2) != 1)
@@ -70,19 +73,15 @@ class ReorderKernel(Kernel):
     def cost(self, folding: Folding) -> Cost:
         depth, block = self._depth(folding), folding.buffer == "block"
         changing = np.bitwise_or.reduce(self.starts // folding.simd).bit_count()
-        memories = self.fabric.ram(folding.simd * self.output.bits, depth, block) + self.fabric.rom(
-            changing, len(self.starts), block
-        )
-        return (
-            memories
-            + 3 * self.fabric.counter(depth)
-            + self.fabric.counter(len(self.starts) * self.run // folding.simd)
-        )
+        buffer = self.fabric.ram(folding.simd * self.output.bits, depth, block)
+        table = self.fabric.rom(changing, len(self.starts), block)
+        out_beats = len(self.starts) * self.run // folding.simd
+        return buffer + table + 3 * self.fabric.counter(depth) + self.fabric.counter(out_beats)
 
     def delay(self, folding: Folding, period: float) -> float:
         return period * self.segment / self.sources[0].size + 2
 
-    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         depth = self._depth(folding)
         parameters = {
             "WIDTH": sources[0].width, "RUN": self.run // folding.simd, "IN_RUNS": self.segment // self.run,
@@ -92,14 +91,13 @@ class ReorderKernel(Kernel):
         return module.stage("gw_reorder", parameters, sources[0], folding.simd)
 
 
-class ConcatKernel(Kernel):
+class ConcatKernel(LayerKernel):
     """Either `pixels` whole blocks of every input in a beat, or `simd` elements of one input at a time."""
 
     kind = "join"
 
     def __init__(self, layer: Concat, network: Network, fabric: Fabric) -> None:
-        sources = [network.tensors[name] for name in layer.inputs]
-        super().__init__(layer.name, layer.inputs, sources, network.tensors[layer.name], fabric)
+        super().__init__(layer, network, fabric)
         self.blocks = layer.blocks
         self.rounds = self.output.size // sum(layer.blocks)
 
@@ -121,13 +119,13 @@ class ConcatKernel(Kernel):
     def delay(self, folding: Folding, period: float) -> float:
         return 0 if folding.groups > 1 else period / self.rounds
 
-    def patience(self, folding: Folding, period: float) -> float:
+    def input_wait(self, folding: Folding, period: float) -> float:
         return 2 * self.delay(folding, period)
 
-    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         bits = self.output.bits
         data = [_widened(link, bits) for link in sources]
-        sink = module.link("joined", self.lanes(folding)[1], bits)
+        sink = module.link("joined", self.out_lanes(folding), bits)
         ports = sink.as_sink() | {
             "s_data_i": joined(data),
             "s_valid_i": joined([link.valid for link in sources]),
@@ -143,6 +141,7 @@ class ConcatKernel(Kernel):
 
 
 def _widened(link: Link, bits: int) -> str:
+    """The link's data with each element extended to `bits`."""
     if link.bits == bits:
         return link.data
     return joined([f"{bits}'({link.data}[{lane * link.bits}+:{link.bits}])" for lane in range(link.lanes)])

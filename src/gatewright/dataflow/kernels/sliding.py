@@ -7,26 +7,30 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import groupby, product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.kernels.base import Folding, Kernel, Results
+from gatewright.dataflow.kernels.base import SHAPE_FIELDS, Folding, LayerKernel, Results
+from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Window
-from gatewright.hdl.module import Link, Module
+from gatewright.hdl.module import Link
 from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
 MAX_LANES = 2**17
 """Products or comparisons in a cycle; more than any part has room for."""
+_UNREGISTERED_PADDING_LUTS = 0.8
+"""For each bit, where no register follows whose reset could do the padding."""
 
 
-class SlidingKernel(Kernel):
+class SlidingKernel(LayerKernel):
     """A window, then a pipeline that cannot stall, then the queue of its results."""
 
     window: Window
     outputs = 1
-    """For each group."""
+    """The outputs of each group."""
 
     def shapes(self) -> Iterator[Folding]:
         w = self.window
@@ -68,7 +72,7 @@ class SlidingKernel(Kernel):
         total = self.pipeline_cost(folding) + self._results(folding).cost(self.fabric)
         if self._direct(folding):
             return total
-        key = (*folding[: Folding._fields.index("dsp_outputs")], folding.buffer)
+        key = (*folding[:SHAPE_FIELDS], folding.buffer)
         if key not in self._window_costs:
             bits, depth = self.sources[0].bits, self._depth(folding)
             self._window_costs[key] = _window_cost(
@@ -84,7 +88,7 @@ class SlidingKernel(Kernel):
         waiting = 0 if self._direct(folding) else _start(_walk_of(self.window, folding), period) + 1
         return waiting + self._results(folding).delay(period / self.steps(folding))
 
-    def emit(self, folding: Folding, module: Module, sources: list[Link]) -> Link:
+    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         f, w, source = folding, self.window, sources[0]
         if not self._direct(f):
             parameters = {
@@ -108,10 +112,11 @@ class SlidingKernel(Kernel):
     def pipeline_cost(self, f: Folding) -> Cost: ...
 
     @abstractmethod
-    def emit_pipeline(self, f: Folding, module: Module, source: Link) -> tuple[str, str]:
+    def emit_pipeline(self, f: Folding, module: LayerModule, source: Link) -> tuple[str, str]:
         """Returns the results' valid flag and data."""
 
     def _parts(self, f: Folding) -> int:
+        """The results that are gathered into an output beat, so that it holds whole pixels in order."""
         return self.rows(f) if f.pixels > 1 else 1
 
     def _results(self, f: Folding) -> Results:
@@ -134,8 +139,14 @@ class SlidingKernel(Kernel):
         )
 
 
-Walk = tuple[int, NDArray, NDArray]
-"""The words of a frame; then, for each position, how many must have arrived and how many are done with."""
+class Walk(NamedTuple):
+    """A window's progress through the words of a frame."""
+
+    words: int
+    needed: NDArray
+    """For each position, the words that must have arrived."""
+    freed: NDArray
+    """For each position, the words that it and all later ones have no use for."""
 
 
 def _walk_of(w: Window, f: Folding) -> Walk:
@@ -154,7 +165,7 @@ def _walk(w: Window, pixels: int, in_pixels: int, word_channels: int) -> Walk:
     freed = np.where(
         y < 0, 0, np.minimum(y * columns + np.clip(x // in_pixels, 0, columns), w.height * columns)
     )
-    return (
+    return Walk(
         w.height * columns * planes,
         (last_y * columns + last_x + 1).ravel() * planes,
         freed.ravel() * planes,
@@ -177,17 +188,22 @@ def _ring_depth(w: Window, pixels: int, in_pixels: int, word_channels: int, peri
 
 
 def _window_cost(w: Window, bits: int, f: Folding, depth: int, outputs: int, fabric: Fabric) -> Cost:
+    """The cost of gw_window: a ring for each word that a beat reads, and the walk that addresses them."""
     skew = -w.pads[1] % f.in_pixels
     read = {skew + p * w.stride[1] + t * w.dilation[1] for p in range(f.pixels) for t in range(f.taps_x)}
-    columns = (list(own) for _, own in groupby(sorted(read), lambda pixel: pixel // f.in_pixels))
-    per_column = [own[-1] - own[0] + 1 for own in columns]
+    columns = (list(pixels) for _, pixels in groupby(sorted(read), lambda pixel: pixel // f.in_pixels))
+    per_column = [pixels[-1] - pixels[0] + 1 for pixels in columns]
     pixel_bits, address_bits = f.groups * f.simd * bits, depth.bit_length() - 1
     rings = sum((fabric.ram(count * pixel_bits, depth, f.buffer == "block") for count in per_column), Cost())
-    mask = 0.8 if f.arithmetic == "constant" and f.buffer == "lut" else fabric.luts.padding
-    padding = Cost(any(w.pads) * (len(per_column) * 2 + len(read) * pixel_bits * mask))
+    mask = (
+        _UNREGISTERED_PADDING_LUTS
+        if f.arithmetic == "constant" and f.buffer == "lut"
+        else fabric.luts.padding
+    )
+    padding = Cost(len(per_column) * 2 + len(read) * pixel_bits * mask) if any(w.pads) else Cost()
     addresses = Cost((len(per_column) - 1 / f.taps_y) * address_bits * fabric.luts.address)
-    dimensions = 1 + (w.out_height > 1) + (w.out_width > f.pixels) + any(w.pads)
-    count_bits = (2 * _walk_of(w, f)[0] + depth).bit_length() + 1
+    dimensions = 1 + [w.out_height > 1, w.out_width > f.pixels, any(w.pads)].count(True)
+    count_bits = (2 * _walk_of(w, f).words + depth).bit_length() + 1
     loops = (
         w.out_height, w.out_width // f.pixels, w.groups // f.groups, outputs // f.pe,
         w.kernel[0] // f.taps_y, w.kernel[1] // f.taps_x, ceil_div(w.group_channels, f.simd),

@@ -32,12 +32,11 @@ class Sparsity(NamedTuple):
         return self.span > _LONGEST_MULTIPLEXER
 
     def compress(self, weights: Ints) -> tuple[Ints, Ints]:
-        """The kept weights of [output, input], and each one's place in its block."""
+        """The kept weights of [output, input], and each one's index in its block."""
         blocks = weights.reshape(len(weights), -1, self.span)
-        places = np.argsort(blocks == 0, axis=2, kind="stable")[..., : self.kept]
-        return np.take_along_axis(blocks, places, 2).reshape(len(weights), -1), places.reshape(
-            len(weights), -1
-        )
+        indices = np.argsort(blocks == 0, axis=2, kind="stable")[..., : self.kept]
+        kept = np.take_along_axis(blocks, indices, 2)
+        return kept.reshape(len(weights), -1), indices.reshape(len(weights), -1)
 
 
 def is_dense(layer: MatVec) -> bool:

@@ -13,8 +13,10 @@ from gatewright.dataflow.kernels.adder_graph import AdderGraph, digits
 from gatewright.dataflow.kernels.base import Folding, admitted, delayed
 from gatewright.dataflow.kernels.constant_matrix import ConstantMatrix, dsp_candidates
 from gatewright.dataflow.kernels.dots import DspDot, LutDot, tree_levels_per_cycle
+from gatewright.dataflow.layer_module import LayerModule
+from gatewright.dataflow.tables import DotsLayout, MatrixLayout, Together
 from gatewright.frontend.network import Ints, MatVec, bits_for
-from gatewright.hdl.module import CLOCKED, Bits, Link, Module, to_bits
+from gatewright.hdl.module import CLOCKED, Link, own_part, to_bits
 from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
 MAX_CONSTANT_DIGITS = 10_000
@@ -37,8 +39,12 @@ class Tile(NamedTuple):
     rows: int
 
 
+def _together(f: Folding) -> Together:
+    return Together(f.groups, f.pe, f.taps_y, f.taps_x, f.simd)
+
+
 class TableSums:
-    """gw_matvec."""
+    """Sums by gw_matvec, whose multipliers read tables of weights."""
 
     def __init__(
         self, layer: MatVec, high: Ints, x_bits: int, sum_bits: int, writable: bool, fabric: Fabric
@@ -52,6 +58,7 @@ class TableSums:
         )
         self.dsp = {packing.lanes: packing for packing in packings if packing}
         self._biases_differ = bool(np.ptp(layer.bias))
+        self._weights_differ = len(set(layer.weight_range)) > 1
         self._cost, self._columns = cache(self._uncached_cost), cache(self._uncached_columns)
 
     def promising(self, f: Folding, tile: Tile, busy: float, budget: Cost) -> bool:
@@ -60,13 +67,13 @@ class TableSums:
         return (dots - in_dsps) * self.lut.cost(tile.terms).lut <= budget.lut
 
     def choices(self, f: Folding, tile: Tile) -> list[dict[str, Any]]:
+        """The fields of each variant: shares of the outputs in DSPs, at the two densest packings."""
         lanes, splits = f.groups * f.pe, [(0, 1)]
-        for dsp_lanes in [n for n in self.dsp if n <= f.pe and (f.groups == 1 or f.pe % n == 0)][-2:]:
+        packings = [n for n in self.dsp if n <= f.pe and (f.groups == 1 or f.pe % n == 0)]
+        for dsp_lanes in packings[-2:]:
             units = ceil_div(lanes, dsp_lanes)
-            counts = {
-                units - 1,
-                *(ceil_div(units * share, _DSP_SHARES) for share in range(1, _DSP_SHARES + 1)),
-            }
+            shares = {ceil_div(units * share, _DSP_SHARES) for share in range(1, _DSP_SHARES + 1)}
+            counts = shares | {units - 1}
             splits += [(min(lanes, count * dsp_lanes), dsp_lanes) for count in sorted(counts) if count]
         memories = ["lut", "block"] if tile.rows * tile.beats > 2 else ["lut"]
         return [
@@ -89,33 +96,25 @@ class TableSums:
         elif block and (bits := self.fabric.rom_slice(width, depth)):
             weights = self.fabric.sliced_rom(width, bits)
         elif block or depth > _SHALLOW or f.dsp_outputs == f.groups * f.pe:
-            weights = self.fabric.rom(width * (len(set(self.layer.weight_range)) > 1), depth, block)
+            weights = self.fabric.rom(width if self._weights_differ else 0, depth, block)
         else:
-            weights = self.fabric.rom_columns(
-                self._columns(f.groups, f.pe, f.taps_y, f.taps_x, f.simd), depth
-            )
+            weights = self.fabric.rom_columns(self._columns(_together(f)), depth)
         return f.pixels * pixel + shared + weights
 
     def pixel_cost(self, f: Folding, tile: Tile) -> Cost:
         """One pixel's multipliers and accumulators."""
-        return self._cost(tile, f.groups, f.groups * f.pe, f.dsp_outputs, f.dsp_lanes, False)[0]
+        pixel, _, _ = self._cost(tile, f.groups, f.groups * f.pe, f.dsp_outputs, f.dsp_lanes, False)
+        return pixel
 
     def width(self, terms: int, lanes: int, dsp_outputs: int, dsp_lanes: int) -> int:
         """The bits of the weights of one beat."""
         in_dsps = dsp_outputs * self.dsp[dsp_lanes].w_bits if dsp_outputs else 0
         return terms * (in_dsps + (lanes - dsp_outputs) * self.lut.w_bits)
 
-    def _folded(self, *together: int) -> Ints:
-        """The weights as [row and beat, lane and term], for so many groups, outputs, taps and channels."""
-        w = self.layer.window
-        sizes = (w.groups, len(self.layer.weights) // w.groups, *w.kernel, w.group_channels)
-        folds = [n for size, each in zip(sizes, together, strict=True) for n in (size // each, each)]
-        split = self.layer.weights.reshape(folds).transpose(0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
-        return split.reshape(-1, math.prod(together))
-
-    def _uncached_columns(self, *together: int) -> int:
+    def _uncached_columns(self, together: Together) -> int:
         """The different columns of a shallow table. Trained weights, with their many zeros, have few."""
-        table = to_bits(self.lut.stored(self._folded(*together)), self.lut.w_bits)
+        rows = together.fold(self.layer).reshape(-1, math.prod(together))
+        table = to_bits(self.lut.stored(rows), self.lut.w_bits)
         patterns = np.bincount(2 ** np.arange(len(table)) @ table, minlength=2 ** len(table))
         return int(np.count_nonzero(patterns[1:-1]))
 
@@ -124,43 +123,30 @@ class TableSums:
     ) -> tuple[Cost, Cost, int]:
         """Each pixel's arithmetic, the biases and counters that pixels share, and the weights' width."""
         fabric, (terms, beats, rows), bits = self.fabric, tile, self.sum_bits
-        padding = self._dot_latency(terms, lanes, dsp_outputs, dsp_lanes) - self.lut.latency(terms)
-        pixel = (lanes - dsp_outputs) * (
-            self.lut.cost(terms) + Cost(bits * (padding > 2), bits * min(padding, 2))
-        )
+        # Dots in LUTs wait for those in DSPs: in registers, or beyond two cycles in a shift register.
+        wait = self._dot_latency(terms, lanes, dsp_outputs, dsp_lanes) - self.lut.latency(terms)
+        delay = Cost(bits if wait > 2 else 0, bits * min(wait, 2))
+        pixel = (lanes - dsp_outputs) * (self.lut.cost(terms) + delay)
         width = self.width(terms, lanes, dsp_outputs, dsp_lanes)
         if dsp_outputs:
             pixel += self.dsp[dsp_lanes].cost(terms, dsp_outputs)
-        pixel += lanes * bits * Cost(fabric.luts.adder + fabric.luts.row * (beats > 1) / 2, 1)
+        restart_luts = fabric.luts.row / 2 if beats > 1 else 0
+        pixel += lanes * bits * Cost(fabric.luts.adder + restart_luts, 1)
         pixel += Cost(ff=groups * terms * self.x_bits)
 
-        shared = (
-            fabric.counter(rows * beats)
-            + fabric.counter(rows)
-            + fabric.counter(beats)
-            + Cost(ff=width * block)
-        )
+        shared = fabric.counter(rows * beats) + fabric.counter(rows) + fabric.counter(beats)
+        if block:
+            shared += Cost(ff=width)
         if self.writable:
             return pixel, shared + fabric.table(lanes * bits, rows, False), width
-        varied = self._biases_differ or self.layer.weight_range[0] < self.layer.weight_range[1]
-        return pixel, shared + fabric.rom(lanes * bits * varied, rows, False), width
+        varying_bits = lanes * bits if self._biases_differ or self._weights_differ else 0
+        return pixel, shared + fabric.rom(varying_bits, rows, False), width
 
-    def encode(self, f: Folding, weights: Ints) -> tuple[Bits, Ints]:
-        """[row, beat, lane, term] as gw_dots's [row and beat, bit], and the excess [row, beat, lane]."""
-        rows, beats, lanes, terms = weights.shape
-        in_dsps, in_luts = weights[:, :, : f.dsp_outputs], weights[:, :, f.dsp_outputs :]
-        excess, columns = np.empty((rows, beats, lanes), np.int64), []
-        excess[..., f.dsp_outputs :] = self.lut.excess(in_luts).sum(axis=3)
-        if f.dsp_outputs:
-            dsp = self.dsp[f.dsp_lanes]
-            excess[..., : f.dsp_outputs] = dsp.excess(terms)
-            columns.append(to_bits(dsp.stored(in_dsps).reshape(rows * beats, -1), dsp.w_bits))
-        if in_luts.size:
-            columns.append(to_bits(self.lut.stored(in_luts).reshape(rows * beats, -1), self.lut.w_bits))
-        return np.hstack(columns), excess
+    def dots_layout(self, f: Folding) -> DotsLayout:
+        return DotsLayout(self.lut, self.dsp[f.dsp_lanes] if f.dsp_outputs else None, f.dsp_outputs)
 
     def dot_parameters(self, f: Folding, tile: Tile) -> dict[str, Any]:
-        """Those of gw_dots."""
+        """The parameters of gw_dots."""
         parameters = {
             "GROUPS": f.groups, "OUTPUTS": f.pe, "TERMS": tile.terms, "X_BITS": self.x_bits,
             "W_BITS": self.lut.w_bits, "SUM_BITS": self.sum_bits, "UNIT_TOP": self.lut.unit_top,
@@ -175,17 +161,17 @@ class TableSums:
             }  # fmt: skip
         return parameters
 
-    def emit(self, f: Folding, tile: Tile, module: Module, source: Link, sums: str) -> str:
-        terms, beats, rows = tile
-        weights = self._folded(f.groups, f.pe, f.taps_y, f.taps_x, f.simd).reshape(rows, beats, -1, terms)
-        weight_table, excess = self.encode(f, weights)
-        bias_table = to_bits(self.layer.bias.reshape(rows, -1) - excess.sum(axis=1), self.sum_bits)
+    def emit(self, f: Folding, tile: Tile, module: LayerModule, source: Link, sums: str) -> str:
+        layout = MatrixLayout(_together(f), self.dots_layout(f), self.sum_bits)
+        weights, biases = layout.tables(self.layer)
+        layout = module.tables.place_matrix(module.layer, layout, weights, biases)
         parameters = self.dot_parameters(f, tile) | {
-            "PIXELS": f.pixels, "STEPS": beats, "ROWS": rows, "BLOCK": f.weights == "block",
-            "WEIGHTS_BASE": module.tables.place(weight_table), "BIASES_BASE": module.tables.place(bias_table),
-            "WEIGHTS": weight_table, "BIASES": bias_table,
+            "PIXELS": f.pixels, "STEPS": tile.beats, "ROWS": tile.rows, "BLOCK": f.weights == "block",
+            "WEIGHTS_BASE": layout.weights_base, "BIASES_BASE": layout.biases_base,
+            "WEIGHTS": weights, "BIASES": biases,
         }  # fmt: skip
-        if f.weights == "block" and (bits := self.fabric.rom_slice(*weight_table.shape[::-1])):
+        depth, width = weights.shape
+        if f.weights == "block" and (bits := self.fabric.rom_slice(width, depth)):
             parameters["SLICE"] = bits
         valid = module.signal("sums_valid")
         ports = {"load_i": module.load, "valid_i": admitted(source), "x_i": source.data}
@@ -199,10 +185,8 @@ class ConstantSums:
     def __init__(self, layer: MatVec, high: Ints, x_bits: int, sum_bits: int, fabric: Fabric) -> None:
         self.layer, self.x_bits, self.fabric, self._exact_bits = layer, x_bits, fabric, sum_bits
         groups = layer.window.groups
-        weights, bias = (
-            layer.weights.reshape(groups, len(layer.bias) // groups, -1),
-            layer.bias.reshape(groups, -1),
-        )
+        weights = layer.weights.reshape(groups, len(layer.bias) // groups, -1)
+        bias = layer.bias.reshape(groups, -1)
         high = np.tile(high.reshape(groups, -1), weights.shape[2] // layer.window.group_channels)
         if (weights == weights[0]).all() and (bias == bias[0]).all():
             # Groups that are all alike, as in a pool or an addition, are copies of one.
@@ -230,7 +214,7 @@ class ConstantSums:
         return bits_for((self.layer.sum_high.reshape(-1, len(self._bias)) + self.excess).max() + 1)
 
     def _uncached_matrix(self, dsps: int) -> tuple[ConstantMatrix, Cost]:
-        constants = self.excess * (0 if self.layer.activation else -1)
+        constants = np.zeros_like(self.excess) if self.layer.activation else -self.excess
         matrix = ConstantMatrix(self._graph, constants, self.sum_bits, dsps, self.fabric)
         return matrix, matrix.cost()
 
@@ -247,29 +231,34 @@ class ConstantSums:
 
     @cached_property
     def _dsp_counts(self) -> list[int]:
-        usable = self.fabric.dsp_chain > 1
-        most = len(dsp_candidates(self._graph)) // _ADDERS_PER_DSP * usable
+        if self.fabric.dsp_chain == 1:
+            return [0]
+        most = len(dsp_candidates(self._graph)) // _ADDERS_PER_DSP
         return sorted({most * share // (2 * _DSP_SHARES) for share in range(2 * _DSP_SHARES + 1)})
 
     def choices(self, f: Folding, tile: Tile) -> list[dict[str, Any]]:
         return [{"dsp_adders": count} for count in self._dsp_counts]
 
     def latency(self, f: Folding, tile: Tile) -> int:
+        matrix, _ = self._matrix(f.dsp_adders)
         # Block RAM answers too late in the cycle for adders to follow, so a register comes between.
-        return self._matrix(f.dsp_adders)[0].latency + (f.buffer == "block")
+        return matrix.latency + 1 if f.buffer == "block" else matrix.latency
 
     def cost(self, f: Folding, tile: Tile) -> Cost:
-        register = Cost(ff=self._high.size * self.x_bits * (f.buffer == "block"))
-        return self._copies(f) * (self._matrix(f.dsp_adders)[1] + register)
+        _, each = self._matrix(f.dsp_adders)
+        if f.buffer == "block":
+            each += Cost(ff=self._high.size * self.x_bits)
+        return self._copies(f) * each
 
-    def emit(self, f: Folding, tile: Tile, module: Module, source: Link, sums: str) -> str:
-        name, matrix = f"{module.name}_sums", self._matrix(f.dsp_adders)[0]
-        module.helpers[name] = matrix.text(name, self.x_bits)
-        module.uses |= {"gw_dsp_add"} if f.dsp_adders else set()
+    def emit(self, f: Folding, tile: Tile, module: LayerModule, source: Link, sums: str) -> str:
+        matrix, _ = self._matrix(f.dsp_adders)
+        adders = matrix.module(f"{module.name}_sums", self.x_bits)
+        module.helpers[adders.name] = adders.text()
+        module.uses |= adders.uses
         x = delayed(module, source.data, self.latency(f, tile) - matrix.latency, source.width)
         x_width, width = self._high.size * self.x_bits, len(self._bias) * self.sum_bits
-        ports = {"clk": "clk", "x_i": f"{x}[i*{x_width}+:{x_width}]", "sum_o": f"{sums}[i*{width}+:{width}]"}
-        module.instance(name, {}, ports, self._copies(f))
+        ports = {"clk": "clk", "x_i": own_part(x, x_width), "sum_o": own_part(sums, width)}
+        module.instance(adders.name, {}, ports, self._copies(f))
         return delayed(module, admitted(source), self.latency(f, tile))
 
 

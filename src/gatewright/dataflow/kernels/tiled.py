@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gatewright.dataflow import dram
 from gatewright.dataflow.kernels.base import Folding, Kernel, Traffic
@@ -23,23 +23,25 @@ from gatewright.frontend.network import Window
 from gatewright.targets.fabric import Cost, ceil_div
 
 _HAND_OVER_CYCLES = 24
-"""A batch's places are free again only once it has crossed the pipeline, which takes about this long."""
+"""A batch's buffers are free again only once it has crossed the pipeline, which takes about this long."""
 _TILE_HAND_OVER_CYCLES = 4
+_MEMORIES: tuple[Literal["lut", "block"], ...] = ("lut", "block")
 _CONTROL_LUTS_PER_ADDRESS_BIT = 12
 
 
-class Layout(NamedTuple):
-    """What follows from a folding."""
+class Tiling(NamedTuple):
+    """The sizes that follow from a folding."""
 
     batch: int
     tiles: int
     tap_steps: int
+    """Rows of weights for each tap of the kernel."""
     steps: int
     """Rows of weights in a tile."""
     word: int
     """Inputs in a word of the input buffer."""
     index_bits: int
-    """In a row, as are the next two."""
+    """In a row of weights, as are the next two."""
     correction_bits: int
     width: int
 
@@ -51,11 +53,11 @@ class TiledCore(Kernel):
         super().__init__(matrix.name, matrix.inputs, matrix.sources, matrix.output, matrix.fabric)
         self.layer, self.tables, self.bank = matrix.layer, matrix.tables, matrix.bank
         self.streaming, self.sparsity, self.dense = streaming, matrix.sparsity, is_dense(matrix.layer)
-        self.outputs = matrix.outputs
+        self.outputs, self._thresholds_by_position = matrix.outputs, matrix.thresholds_by_position
         self.window = Window(1, 1, self.sources[0].size, 1) if self.dense else matrix.window
         self._taps = taps_inside(self.window)
         self.skips = self._taps < self.window.positions * math.prod(self.window.kernel)
-        self.layout = cache(self._layout)
+        self.tiling = cache(self._tiling)
 
     @property
     def _is_possible(self) -> bool:
@@ -65,7 +67,7 @@ class TiledCore(Kernel):
             (w.groups == 1 or self.outputs > 1)
             and w.dilation == (1, 1)
             and all(pad < w.kernel[axis % 2] for axis, pad in enumerate(w.pads))
-            and not (self.bank and len(self.layer.bias) % len(self.bank.thresholds))
+            and not self._thresholds_by_position
         )
 
     def shapes(self) -> Iterator[Folding]:
@@ -79,7 +81,8 @@ class TiledCore(Kernel):
             shapes = [Folding(pe=pe, simd=simd, core="tiled", source="dram") for simd in whole]
             for simd in self._sparse_terms():
                 shapes.append(Folding(pe=pe, simd=simd, core="sparse"))
-                shapes += [shapes[-1]._replace(source="dram")] * streamed
+                if streamed:
+                    shapes.append(Folding(pe=pe, simd=simd, core="sparse", source="dram"))
             yield from (shape for shape in shapes if pe * shape.simd <= MAX_LANES)
 
     def _sparse_terms(self) -> set[int]:
@@ -90,14 +93,14 @@ class TiledCore(Kernel):
         blocks = () if self.sparsity.scattered else divisors(self.window.channels // span)
         return {*divisors(kept), *(kept * count for count in blocks)}
 
-    def _layout(self, f: Folding) -> Layout:
+    def _tiling(self, f: Folding) -> Tiling:
         terms, word, index_bits = self.window.group_channels, f.simd, 0
         if f.core == "sparse" and self.sparsity:
             span, kept = self.sparsity
             terms, index_bits = terms // span * kept, f.pe * f.simd * self.sparsity.index_bits
             word = 1 if self.sparsity.scattered else ceil_div(f.simd, kept) * span
-        correction_bits = self.skips * f.pe * self.tables.sum_bits
-        return Layout(
+        correction_bits = f.pe * self.tables.sum_bits if self.skips else 0
+        return Tiling(
             self.streaming.batch if self.dense and f.source == "dram" else 1,
             len(self.layer.bias) // f.pe,
             terms // f.simd,
@@ -109,11 +112,10 @@ class TiledCore(Kernel):
         )
 
     def dots(self, f: Folding) -> tuple[Folding, Tile]:
-        """As TableSums sees it. Sparse outputs each have inputs of their own, like groups."""
-        layout = self.layout(f)
-        return f._replace(groups=f.pe, pe=1) if f.core == "sparse" else f, Tile(
-            f.simd, layout.steps, layout.tiles
-        )
+        """The folding as TableSums sees it. Sparse outputs each have inputs of their own, like groups."""
+        tiling = self.tiling(f)
+        tile = Tile(f.simd, tiling.steps, tiling.tiles)
+        return (f._replace(groups=f.pe, pe=1), tile) if f.core == "sparse" else (f, tile)
 
     def promising(self, shape: Folding, period: float, budget: Cost) -> bool:
         return self.tables.promising(*self.dots(shape), 1, budget)
@@ -121,69 +123,69 @@ class TiledCore(Kernel):
     def variants(self, shape: Folding) -> Iterator[Folding]:
         choices = self.tables.choices(*self.dots(shape))
         styles = self.bank.styles(shape.pe, deep=True) if self.bank else [shape.activation]
-        for choice, style, buffer, results in product(choices, styles, *[("lut", "block")] * 2):
+        for choice, style, buffer, results in product(choices, styles, _MEMORIES, _MEMORIES):
             yield shape._replace(**choice, activation=style, buffer=buffer, results=results)
 
     def lanes(self, folding: Folding) -> tuple[list[int], int]:
-        return [self.layout(folding).word], folding.pe
+        return [self.tiling(folding).word], folding.pe
 
     def steps(self, folding: Folding) -> int:
-        layout = self.layout(folding)
-        return layout.tiles * self._taps * layout.tap_steps
+        tiling = self.tiling(folding)
+        return tiling.tiles * self._taps * tiling.tap_steps
 
     def cycles(self, folding: Folding) -> int:
-        layout = self.layout(folding)
-        tile = work = float(layout.batch * self._taps * layout.tap_steps)
+        tiling = self.tiling(folding)
+        tile = work = float(tiling.batch * self._taps * tiling.tap_steps)
         if folding.source == "dram":
-            fill = dram.packing_for(layout.width).cycles(layout.steps)
+            fill = dram.packing_for(tiling.width).cycles(tiling.steps)
             tile = max(work, fill, (work + fill + _TILE_HAND_OVER_CYCLES) / 2)
-        busy = max(layout.tiles * tile, layout.batch * super().cycles(folding))
-        return math.ceil((busy + _HAND_OVER_CYCLES) / layout.batch)
+        busy = max(tiling.tiles * tile, tiling.batch * super().cycles(folding))
+        return math.ceil((busy + _HAND_OVER_CYCLES) / tiling.batch)
 
     def batch(self, folding: Folding) -> int:
-        return self.layout(folding).batch
+        return self.tiling(folding).batch
 
     def traffic(self, folding: Folding) -> Traffic:
         if folding.source != "dram":
             return Traffic()
-        layout = self.layout(folding)
-        words = dram.packing_for(layout.width).words(layout.tiles * layout.steps)
-        return Traffic(words * dram.WORD_BYTES / layout.batch, self.streaming.cycles(words) / layout.batch)
+        tiling = self.tiling(folding)
+        words = dram.packing_for(tiling.width).words(tiling.tiles * tiling.steps)
+        return Traffic(words * dram.WORD_BYTES / tiling.batch, self.streaming.cycles(words) / tiling.batch)
 
     def delay(self, folding: Folding, period: float) -> float:
         """A batch gathers, and then its work may be spread over as long again while others use the DRAM."""
-        batch = self.layout(folding).batch * period
+        batch = self.tiling(folding).batch * period
         return batch + (batch if folding.source == "dram" else self.cycles(folding)) + _HAND_OVER_CYCLES
 
     def biases_in_block(self, f: Folding) -> bool:
         return self.fabric.cheaper_in_block(*(self._bias_cost(f, block) for block in (False, True)))
 
     def _bias_cost(self, f: Folding, block: bool) -> Cost:
-        return self.fabric.rom(f.pe * self.tables.sum_bits, self.layout(f).tiles, block)
+        return self.fabric.rom(f.pe * self.tables.sum_bits, self.tiling(f).tiles, block)
 
     def input_depth(self, f: Folding) -> int:
-        return 2 * self.layout(f).batch * self.sources[0].size // self.layout(f).word
+        return 2 * self.tiling(f).batch * self.sources[0].size // self.tiling(f).word
 
     def cost(self, folding: Folding) -> Cost:
-        f, fabric, layout, bits = folding, self.fabric, self.layout(folding), self.sources[0].bits
+        f, fabric, tiling, bits = folding, self.fabric, self.tiling(folding), self.sources[0].bits
         total = self.tables.pixel_cost(*self.dots(f)) + self._bias_cost(f, self.biases_in_block(f))
-        total += Cost(2 * layout.correction_bits, layout.width + layout.correction_bits)
+        total += Cost(2 * tiling.correction_bits, tiling.width + tiling.correction_bits)
         if f.source == "dram":
-            gather, split = dram.packing_for(layout.width)
-            total += fabric.ram(layout.width, 2 * layout.steps, f.weights == "block") + dram.stream_cost(
+            gather, split = dram.packing_for(tiling.width)
+            total += fabric.ram(tiling.width, 2 * tiling.steps, f.weights == "block") + dram.stream_cost(
                 fabric
             )
-            total += fabric.multiplexer(layout.width, split) + Cost(40, gather * dram.WORD_BITS + 40)
+            total += fabric.multiplexer(tiling.width, split) + Cost(40, gather * dram.WORD_BITS + 40)
         else:
-            total += fabric.rom(layout.width, layout.tiles * layout.steps, f.weights == "block")
-        inputs = fabric.ram(layout.word * bits, self.input_depth(f), f.buffer == "block")
+            total += fabric.rom(tiling.width, tiling.tiles * tiling.steps, f.weights == "block")
+        inputs = fabric.ram(tiling.word * bits, self.input_depth(f), f.buffer == "block")
         if f.core == "sparse" and self.sparsity:
             if self.sparsity.scattered:
                 inputs = f.pe * f.simd * (inputs + fabric.counter(self.input_depth(f)))
             else:
                 inputs += f.pe * f.simd * Cost(bits * ceil_div(self.sparsity.span, fabric.lut_inputs - 2))
-        output_depth = 2 * layout.batch * self.output.size // f.pe
+        output_depth = 2 * tiling.batch * self.output.size // f.pe
         total += inputs + fabric.ram(f.pe * self.output.bits, output_depth, f.results == "block")
-        address_bits = (self.input_depth(f) * layout.steps * output_depth).bit_length()
+        address_bits = (self.input_depth(f) * tiling.steps * output_depth).bit_length()
         total += Cost(_CONTROL_LUTS_PER_ADDRESS_BIT * address_bits, 5 * address_bits)
         return total + self.bank.cost(f.pe, f.activation) if self.bank else total

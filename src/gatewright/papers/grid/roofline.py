@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from gatewright.dataflow.dram import Streaming
 from gatewright.dataflow.fitting import planning_budget
 from gatewright.dataflow.kernels.base import Folding, Kernel
-from gatewright.dataflow.kernels.cores import EitherCore
+from gatewright.dataflow.kernels.cores import with_other_cores
 from gatewright.dataflow.kernels.matvec import MatVecKernel
 from gatewright.dataflow.kernels.sparsity import is_dense
 from gatewright.dataflow.kernels.sums import TableSums
@@ -69,7 +69,7 @@ class Roofline:
     def _options(self, matrix: MatVecKernel, clock_mhz: float, most_multipliers: float) -> Options:
         best: dict[tuple[Any, ...], tuple[float, ...]] = {}
         for batch in self.batches if is_dense(matrix.layer) else [0]:
-            kernel = EitherCore(matrix, Streaming("dense", batch or 1, clock_mhz))
+            kernel = with_other_cores(matrix, Streaming("dense", batch or 1, clock_mhz))
             for shape in kernel.shapes():
                 unwanted = shape.arithmetic == "constant" or (matrix.sparsity and shape.core != "sparse")
                 if not unwanted and shape.multipliers <= most_multipliers:
