@@ -102,3 +102,22 @@ def test_explore_trades_speed_for_size(network):
     assert len(designs) > 4
     assert (np.diff(designs["frames_per_second"]) < 0).all()
     assert designs["lut"].iloc[-1] < designs["lut"].iloc[0] / 4
+
+
+def test_a_shortfall_names_the_users_limit_after_refolding(network):
+    def far_more_luts(plan):
+        return Resources(round(plan.cost.lut) + 10_000)
+
+    with pytest.raises(GatewrightError, match=r"about [\d,]+ lut of the 5,000 allowed.*what synthesis adds"):
+        fitted(network, far_more_luts, max_resources={"lut": 5000})
+
+
+@pytest.mark.parametrize(
+    ("limits", "folding", "scarce"),
+    [({"ff": 50, "dsp": 0}, {}, "ff of the 50"), ({"bram36": 0}, {"weights": "block"}, "bram36 of the 0")],
+)
+def test_a_shortfall_names_the_resource_that_ran_out(network, limits, folding, scarce):
+    with pytest.raises(
+        GatewrightError, match=rf"needs about [\d,.]+ {scarce} allowed, most of them for \w+ "
+    ):
+        fitted(network, max_resources=limits, folding={"conv0": folding})

@@ -25,9 +25,10 @@ from gatewright.dataflow.kernels.base import Folding, Kernel
 from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
 from gatewright.dataflow.pipeline import kernel_for
 from gatewright.dataflow.plan import Feed, Stage
+from gatewright.dataflow.tables import AddressMap
 from gatewright.frontend.network import Layer, Network, Tensor
 from gatewright.frontend.storage import DOMAIN, LAYERS, from_node
-from gatewright.hdl.module import Link, Tables
+from gatewright.hdl.module import Link
 from gatewright.hdl.sources import library_files
 from gatewright.hdl.stitch import Unit
 from gatewright.targets.devices import Resources, load_device
@@ -155,7 +156,7 @@ class LayerOp(RTLBackend):
             )
         ]
         stage = Stage(kernel, self.folding, [Feed(link.lanes, link.lanes) for link in sources])
-        unit = emit_unit(stage, f"{name}_core", sources, Tables(False))
+        unit = emit_unit(stage, f"{name}_core", sources, AddressMap())
         files = library_files({"gw_dataflow_pkg", *unit.module.uses})
         files |= {f"{helper}.sv": text for helper, text in unit.module.helpers.items()}
         files |= {f"{name}_core.sv": unit.module.text(), f"{name}.v": self._wrapper(name, unit, sources)}

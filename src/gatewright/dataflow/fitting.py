@@ -8,9 +8,10 @@ from dataclasses import astuple
 
 import numpy as np
 
-from gatewright.dataflow.kernels.base import Kernel
+from gatewright.dataflow.kernels.base import Foldings, Kernel
 from gatewright.dataflow.plan import Plan, plan_for
-from gatewright.dataflow.search import Foldings, Search
+from gatewright.dataflow.search import Search
+from gatewright.dataflow.shortfall import shortfall
 from gatewright.dataflow.uniform import best_uniform
 from gatewright.errors import GatewrightError
 from gatewright.settings import Settings
@@ -49,7 +50,7 @@ def fit(
             foldings = search.smallest(period, allowed) if period else search.fastest(allowed)
         if foldings is None:
             goal = f"reaches {settings.frames_per_second:g} frames per second on" if period else "fits"
-            reason = search.shortfall(period or search.periods[-1], allowed)
+            reason = shortfall(search, period or search.periods[-1], allowed, Cost(*astuple(settings.budget)))
             if settings.unrolling == "uniform" and search.smallest(period or search.periods[-1], allowed):
                 reason = "not with the same unrolling for every layer. Use `unrolling: per_layer`."
             raise GatewrightError(f"No design {goal} {settings.part.name}: {reason}")

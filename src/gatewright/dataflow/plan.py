@@ -12,10 +12,9 @@ import math
 from dataclasses import dataclass
 
 from gatewright.dataflow.dram import READERS_COST
-from gatewright.dataflow.kernels.base import Folding, Kernel
+from gatewright.dataflow.kernels.base import Folding, Foldings, Kernel
 from gatewright.dataflow.kernels.ends import CustomKernel
 from gatewright.dataflow.kernels.movement import adapter_cost, adapter_delay
-from gatewright.dataflow.search import Foldings
 from gatewright.targets.fabric import Cost
 
 _QUEUE_CYCLES = 2

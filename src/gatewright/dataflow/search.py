@@ -2,7 +2,7 @@
 
 For a period, each kernel offers the foldings that meet it. The program picks one for each, pays for the
 adapters between neighbours whose beats differ, and keeps every resource and the DRAM's time in budget.
-Bisection finds the shortest period for which it is feasible.
+Bisection finds the shortest period for which it is feasible. docs/compiler.md has a worked example.
 """
 
 from __future__ import annotations
@@ -10,9 +10,10 @@ from __future__ import annotations
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import astuple
-from itertools import pairwise, product
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,35 +21,53 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import coo_array
 
 from gatewright.config import unknown_name
-from gatewright.dataflow.kernels.base import Folding, Kernel
+from gatewright.dataflow.kernels.base import SHAPE_FIELDS, Folding, Foldings, Kernel
 from gatewright.dataflow.kernels.movement import adapter_cost
 from gatewright.errors import GatewrightError
 from gatewright.targets.devices import Resources
-from gatewright.targets.fabric import RESOURCES, Cost
+from gatewright.targets.fabric import Cost
 
 SPARE_SPEED = 3
 """A kernel offers foldings up to this many times as fast as its slowest that meets the period."""
-_SIZE_WEIGHTS = np.array([1, 0.05, 0.12, 0.25])
+_SIZE_WEIGHTS = np.array(Cost(lut=1, ff=0.05, dsp=0.12, bram36=0.25))
 """What a share of each resource counts for in "smallest". LUTs are what other logic competes for."""
 _OPTIMALITY_GAP = 0.005
 _DRAM_PERIOD_STEP = 1.01
+_FLIP_FLOPS_PER_LUT = 40
+"""What flip-flops count for when options are compared before the search."""
 
-Foldings = dict[str, Folding]
-Option = tuple[Folding, Cost]
+
+class Option(NamedTuple):
+    folding: Folding
+    cost: Cost
+
+
+class _Timing(NamedTuple):
+    """For each of a kernel's shapes."""
+
+    cycles: NDArray
+    steps: NDArray
+    """The cycles of its arithmetic alone."""
+
+    @classmethod
+    def of(cls, kernel: Kernel, shapes: list[Folding]) -> _Timing:
+        steps = [kernel.steps(shape) * kernel.frames for shape in shapes]
+        return cls(np.array([kernel.cycles(shape) for shape in shapes]), np.array(steps))
 
 
 class Search:
     def __init__(
         self, kernels: list[Kernel], fixed: Mapping[str, Mapping[str, int | str]], device: Resources
     ) -> None:
+        """`fixed` is the setting `folding`, and shares of `device` measure a design's size."""
         self.kernels = kernels
         self._weights = _SIZE_WEIGHTS / np.maximum(astuple(device), 1)
         self._fixed = _by_kernel(kernels, fixed)
         self.shapes = {kernel.name: self._legal_shapes(kernel) for kernel in kernels}
-        self._timings = {kernel.name: _timing(kernel, self.shapes[kernel.name]) for kernel in kernels}
+        self._timings = {kernel.name: _Timing.of(kernel, self.shapes[kernel.name]) for kernel in kernels}
         self._variants: dict[tuple[str, Folding], list[Option]] = {}
-        cycles = [own for own, _ in self._timings.values()]
-        periods, shortest = np.unique(np.concatenate(cycles)), max(own.min() for own in cycles)
+        periods = np.unique(np.concatenate([timing.cycles for timing in self._timings.values()]))
+        shortest = max(timing.cycles.min() for timing in self._timings.values())
         if reading := sum(max(k.traffic(shape).cycles for shape in self.shapes[k.name]) for k in kernels):
             # The DRAM can set any period.
             count = max(0, math.ceil(math.log(2 * reading / shortest, _DRAM_PERIOD_STEP)))
@@ -61,7 +80,7 @@ class Search:
         narrowed = copy.copy(self)
         narrowed.shapes = self.shapes | dict(shapes)
         narrowed._timings = self._timings | {
-            k.name: _timing(k, shapes[k.name]) for k in self.kernels if k.name in shapes
+            k.name: _Timing.of(k, shapes[k.name]) for k in self.kernels if k.name in shapes
         }
         return narrowed
 
@@ -78,158 +97,154 @@ class Search:
         return next(filter(None, (self.smallest(period, budget) for period in self.periods[enough:])), None)
 
     def smallest(self, period: float, budget: Cost) -> Foldings | None:
+        """The smallest design in budget that meets `period`."""
         return self._solve(period, budget, whole=True)
 
     def _legal_shapes(self, kernel: Kernel) -> list[Folding]:
-        shapes = sorted(kernel.shapes())
-        wanted = self._fixed.get(kernel.name, {})
+        """The shapes that have a variant with all that the user fixed."""
+        shapes, wanted = sorted(kernel.shapes()), self._fixed.get(kernel.name, {})
         for field in wanted:
             if field not in Folding._fields:
                 raise GatewrightError(
                     unknown_name("setting", field, Folding._fields, f"folding.{kernel.name}.")
                 )
-        # Parallelism comes first among the fields, so that few shapes are left to list variants for.
-        choices = shapes
-        for number, field in enumerate(Folding._fields):
-            if field == "dsp_outputs" and wanted.keys() & set(Folding._fields[number:]):
-                pairs = [(shape, variant) for shape in choices for variant in kernel.variants(shape)]
-                for later in wanted.keys() & set(Folding._fields[number:]):
-                    _check_offered(kernel, later, wanted[later], [variant for _, variant in pairs])
-                    pairs = [pair for pair in pairs if getattr(pair[1], later) == wanted[later]]
-                return sorted({shape for shape, _ in pairs})
-            if field in wanted:
-                _check_offered(kernel, field, wanted[field], choices)
-                choices = [shape for shape in choices if getattr(shape, field) == wanted[field]]
-        return choices
+        # The shape's fields come first, so that few shapes are left to list variants for.
+        for field in filter(wanted.__contains__, Folding._fields[:SHAPE_FIELDS]):
+            _check_offered(kernel, field, wanted[field], shapes)
+            shapes = [shape for shape in shapes if getattr(shape, field) == wanted[field]]
+        if not (resources := [field for field in Folding._fields[SHAPE_FIELDS:] if field in wanted]):
+            return shapes
+        pairs = [(shape, variant) for shape in shapes for variant in kernel.variants(shape)]
+        for field in resources:
+            _check_offered(kernel, field, wanted[field], [variant for _, variant in pairs])
+            pairs = [(shape, variant) for shape, variant in pairs if getattr(variant, field) == wanted[field]]
+        return sorted({shape for shape, _ in pairs})
 
-    def _options(self, number: int, period: float, budget: Cost) -> list[Option]:
-        kernel = self.kernels[number]
+    def _offered_shapes(self, kernel: Kernel, period: float) -> list[Folding]:
+        """Those that meet the period and, for each way to build the kernel, are not needlessly fast."""
         shapes, (cycles, steps) = self.shapes[kernel.name], self._timings[kernel.name]
-        meets = cycles <= period
-        kinds = np.array([hash((shape.arithmetic, shape.core, shape.source)) for shape in shapes])
-        offered = np.zeros(len(shapes), bool)
-        for family in (meets & (kinds == kind) for kind in np.unique(kinds)):
-            offered |= family & (steps * SPARE_SPEED > steps[family].max(initial=0))
-        by_lanes: dict[tuple, list[Option]] = defaultdict(list)
-        for index in np.flatnonzero(meets if kernel.kind in ("port", "join") else offered):
-            if kernel.name in self._fixed or kernel.promising(shapes[index], period, budget):
-                given, made = kernel.lanes(shapes[index])
-                by_lanes[*given, made, kernel.traffic(shapes[index])] += [
-                    (folding, cost)
-                    for folding, cost in self._priced(kernel, shapes[index])
-                    if cost.within(budget) and (folding.source == "chip" or kernel.cycles(folding) <= period)
+        offered = cycles <= period
+        if not kernel.any_speed:
+            ways = np.array([hash((shape.arithmetic, shape.core, shape.source)) for shape in shapes])
+            for way in np.unique(ways):
+                alike = offered & (ways == way)
+                offered[alike] = steps[alike] * SPARE_SPEED > steps[alike].max(initial=0)
+        return [shapes[index] for index in np.flatnonzero(offered)]
+
+    def _options(self, kernel: Kernel, period: float, budget: Cost) -> list[Option]:
+        # Options compete only with those that look the same to their neighbours and to the DRAM.
+        by_interface: dict[tuple, list[Option]] = defaultdict(list)
+        for shape in self._offered_shapes(kernel, period):
+            if kernel.name in self._fixed or kernel.promising(shape, period, budget):
+                in_lanes, out_lanes = kernel.lanes(shape)
+                by_interface[*in_lanes, out_lanes, kernel.traffic(shape)] += [
+                    option
+                    for option in self._priced(kernel, shape)
+                    if option.cost.within(budget)
+                    and (shape.source == "chip" or kernel.cycles(option.folding) <= period)
                 ]
-        return [option for options in by_lanes.values() for option in _undominated(options)]
+        return [option for options in by_interface.values() for option in _undominated(options)]
 
     def _priced(self, kernel: Kernel, shape: Folding) -> list[Option]:
         if (kernel.name, shape) not in self._variants:
             wanted = self._fixed.get(kernel.name, {}).items()
-            allowed = (
-                v
-                for v in kernel.variants(shape)
-                if all(getattr(v, field) == value for field, value in wanted)
-            )
-            self._variants[kernel.name, shape] = _undominated(
-                [(variant, kernel.cost(variant)) for variant in allowed]
-            )
+            options = [
+                Option(variant, kernel.cost(variant))
+                for variant in kernel.variants(shape)
+                if all(getattr(variant, field) == value for field, value in wanted)
+            ]
+            self._variants[kernel.name, shape] = _undominated(options)
         return self._variants[kernel.name, shape]
 
     def _solve(self, period: float, budget: Cost, whole: bool) -> Foldings | None:
-        options = []
-        for number in range(len(self.kernels)):
-            options.append(self._options(number, period, budget))
-            if not options[-1]:
+        """Without `whole`, a kernel may be a blend of its options, which is much quicker to solve."""
+        program = _Program()
+        for kernel in self.kernels:
+            if not (options := self._options(kernel, period, budget)):
                 return None
-        starts = np.cumsum([0, *map(len, options)])
-        costs = [price for own in options for _, price in own]
-        rows = [
-            (number, column, 1)
-            for number in range(len(options))
-            for column in range(*starts[number : number + 2])
-        ]
-        height = len(options)
+            program.add_kernel(kernel, options)
+        for kernel in self.kernels:
+            for port in range(len(kernel.inputs)):
+                program.add_stream(kernel, port)
+        return program.solve(period, budget, self._weights, whole)
 
-        # Each stream gets a variable for each pair of beat sizes, tied to the choices at its two ends.
-        makers = {kernel.name: number for number, kernel in enumerate(self.kernels)}
-        lanes = [
-            [k.lanes(folding) for folding, _ in own] for k, own in zip(self.kernels, options, strict=True)
-        ]
-        for reader, kernel in enumerate(self.kernels):
-            for port, name in enumerate(kernel.inputs):
-                ends = (
-                    (makers[name], [made for _, made in lanes[makers[name]]]),
-                    (reader, [given[port] for given, _ in lanes[reader]]),
-                )
-                sizes = []
-                for number, own in ends:
-                    sizes.append({size: height + index for index, size in enumerate(sorted(set(own)))})
-                    rows += [(sizes[-1][size], starts[number] + index, -1) for index, size in enumerate(own)]
-                    height += len(sizes[-1])
-                for given, wanted in product(*sizes):
-                    rows += [(sizes[0][given], len(costs), 1), (sizes[1][wanted], len(costs), 1)]
-                    costs.append(adapter_cost(kernel.fabric, kernel.sources[port].bits, given, wanted))
 
-        row, column, value = np.array(rows).T
-        sums, prices = np.arange(height) < len(options), np.array(costs)
+class _Program:
+    """The integer program for one period. Every variable lies in 0 .. 1, and has a cost."""
+
+    def __init__(self) -> None:
+        self._costs: list[Cost] = []
+        self._totals: list[int] = []
+        """What each equation adds up to."""
+        self._terms: list[tuple[int, int, int]] = []
+        """Equation, variable and coefficient."""
+        self._kernels: dict[str, Kernel] = {}
+        self._choices: dict[str, dict[int, Folding]] = {}
+        """For each kernel, the folding that each of its variables stands for."""
+
+    def _variable(self, cost: Cost) -> int:
+        self._costs.append(cost)
+        return len(self._costs) - 1
+
+    def _equation(self, total: int) -> int:
+        self._totals.append(total)
+        return len(self._totals) - 1
+
+    def add_kernel(self, kernel: Kernel, options: list[Option]) -> None:
+        """A variable for each option, of which exactly one is chosen."""
+        self._kernels[kernel.name] = kernel
+        self._choices[kernel.name] = {self._variable(option.cost): option.folding for option in options}
+        one_of = self._equation(1)
+        self._terms += [(one_of, variable, 1) for variable in self._choices[kernel.name]]
+
+    def add_stream(self, reader: Kernel, port: int) -> None:
+        """A variable for each pair of beat sizes, which costs their adapter and is tied to both ends."""
+        writer = self._kernels[reader.inputs[port]]
+        given = self._beat_sizes(writer, writer.out_lanes)
+        wanted = self._beat_sizes(reader, lambda folding: reader.in_lanes(folding)[port])
+        for before, after in product(given, wanted):
+            adapter = self._variable(adapter_cost(reader.fabric, reader.sources[port].bits, before, after))
+            self._terms += [(given[before], adapter, 1), (wanted[after], adapter, 1)]
+
+    def _beat_sizes(self, kernel: Kernel, lanes_of: Callable[[Folding], int]) -> dict[int, int]:
+        """For each size, an equation: the adapters for it add up to the kernel's options that have it."""
+        lanes = {variable: lanes_of(folding) for variable, folding in self._choices[kernel.name].items()}
+        equations = {size: self._equation(0) for size in sorted(set(lanes.values()))}
+        self._terms += [(equations[size], variable, -1) for variable, size in lanes.items()]
+        return equations
+
+    def solve(self, period: float, budget: Cost, weights: NDArray, whole: bool) -> Foldings | None:
+        equation, variable, coefficient = np.array(self._terms).T
+        costs = np.array(self._costs)
         constraints = [
-            LinearConstraint(coo_array((value, (row, column))), sums, sums),
-            LinearConstraint(prices.T, -np.inf, np.array(budget)),
+            LinearConstraint(coo_array((coefficient, (equation, variable))), self._totals, self._totals),
+            LinearConstraint(costs.T, -np.inf, np.array(budget)),
         ]
-        reading = [
-            k.traffic(f).cycles / period for k, own in zip(self.kernels, options, strict=True) for f, _ in own
-        ]
-        if any(reading):
-            constraints.append(LinearConstraint(np.pad(reading, (0, len(costs) - len(reading))), ub=1))
-        result = milp(
-            1000 * prices @ self._weights,
+        dram_share, is_whole = np.zeros(len(costs)), np.zeros(len(costs), int)
+        for name, choices in self._choices.items():
+            traffic = self._kernels[name].traffic
+            dram_share[list(choices)] = [traffic(folding).cycles / period for folding in choices.values()]
+            is_whole[list(choices)] = whole
+        if dram_share.any():
+            constraints.append(LinearConstraint(dram_share, ub=1))
+        chosen = milp(
+            1000 * costs @ weights,
             constraints=constraints,
-            integrality=whole * (np.arange(len(costs)) < starts[-1]),
+            integrality=is_whole,
             bounds=Bounds(0, 1),
             options={"mip_rel_gap": _OPTIMALITY_GAP},
-        )
-        if result.x is None:
-            return None
-        picks = (result.x[start:end].argmax() for start, end in pairwise(starts))
-        return {
-            kernel.name: own[pick][0] for kernel, own, pick in zip(self.kernels, options, picks, strict=True)
-        }
-
-    def shortfall(self, period: float, budget: Cost) -> str:
-        """Why nothing meets `period`, for an error message."""
-        for kernel, (cycles, _) in zip(self.kernels, self._timings.values(), strict=True):
-            if cycles.min() > period:
-                remedy = (
-                    f"Raise `{kernel.name}_bits`"
-                    if kernel.kind == "port"
-                    else "Ask for fewer frames per second"
-                )
-                return f"{kernel.name} needs at least {cycles.min():,} cycles for a frame. {remedy}."
-        chosen = self.smallest(period, Cost(1e9, 1e9, 1e9, 1e9))
+        ).x
         if chosen is None:
-            return (
-                "DRAM cannot give the weights that fast. Raise `batch`, or ask for fewer frames per second."
-            )
-        prices = {kernel.name: kernel.cost(chosen[kernel.name]) for kernel in self.kernels}
-        total = np.sum(list(prices.values()), axis=0)
-        worst = int((total / np.maximum(np.array(budget), 1e-9)).argmax())
-        largest = max(self.kernels, key=lambda kernel: prices[kernel.name][worst])
-        return (
-            f"the smallest design needs about {total[worst]:,.0f} {RESOURCES[worst]} of {budget[worst]:,g}, "
-            f"most of them for {largest.name} (node {largest.node!r}). "
-            "Use a larger device or budget, fewer frames per second, or fewer and narrower weights."
-        )
-
-
-def _timing(kernel: Kernel, shapes: list[Folding]) -> tuple[NDArray, NDArray]:
-    """Each shape's cycles, and those of its arithmetic alone."""
-    return np.array([kernel.cycles(s) for s in shapes]), np.array(
-        [kernel.steps(s) * kernel.frames for s in shapes]
-    )
+            return None
+        return {
+            name: choices[max(choices, key=chosen.__getitem__)] for name, choices in self._choices.items()
+        }
 
 
 def _by_kernel(
     kernels: list[Kernel], fixed: Mapping[str, Mapping[str, int | str]]
 ) -> dict[str, Mapping[str, int | str]]:
+    """`fixed` by the kernels' names, where the user may have named a node of the model."""
     names = {kernel.node: kernel.name for kernel in reversed(kernels) if kernel.node}
     names |= {kernel.name: kernel.name for kernel in kernels}
     for name in fixed.keys() - names.keys():
@@ -248,9 +263,8 @@ def _check_offered(kernel: Kernel, field: str, value: int | str, foldings: list[
 
 def _undominated(options: list[Option]) -> list[Option]:
     """Those that no other beats in LUTs, DSPs and block RAM alike. Flip-flops count as a few LUTs."""
-    kept: list[tuple[float, float, Option]] = []
-    for option in sorted(options, key=lambda option: option[1][0] + option[1][1] / 40):
-        _, _, dsp, bram = option[1]
-        if not any(fewer_dsp <= dsp and fewer_bram <= bram for fewer_dsp, fewer_bram, _ in kept):
-            kept.append((dsp, bram, option))
-    return [option for _, _, option in kept]
+    kept: list[Option] = []
+    for option in sorted(options, key=lambda option: option.cost.lut + option.cost.ff / _FLIP_FLOPS_PER_LUT):
+        if not any(cost.dsp <= option.cost.dsp and cost.bram36 <= option.cost.bram36 for _, cost in kept):
+            kept.append(option)
+    return kept

@@ -143,7 +143,7 @@ def write_rtl(folder: Path, settings: Settings) -> Assembly:
         }
         write_record(rtl / "host" / "ports.json", ports | {"signature": assembly.signature})
         if network.reloadable:
-            np.save(rtl / "host" / "tables.npy", assembly.table_writes)
+            np.save(rtl / "host" / "tables.npy", assembly.layout.writes(network))
             stored = settings.model_dump(mode="json")
             for stage in filter(None, (stored["before"], stored["after"])):
                 stage["files"] = [Path(file).name for file in stage["files"]]

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.frontend.exact import repeat
-from gatewright.frontend.network import Activation, Ints, MatVec
+from gatewright.frontend.network import Activation, Ints, MatVec, Network
 from gatewright.hdl.module import Bits, to_bits
 from gatewright.hdl.weights import DspEncoding, LutEncoding
 from gatewright.records import Record
@@ -136,10 +136,10 @@ class Layout(Record):
     matrices: dict[str, MatrixLayout] = {}
     thresholds: dict[str, ThresholdLayout] = {}
 
-    def writes(self, layers: list[MatVec]) -> Ints:
-        """[write, (byte address, word)] that load these layers."""
+    def writes(self, network: Network) -> Ints:
+        """[write, (byte address, word)] that load the network's weights and thresholds."""
         writes = [np.empty((0, 2), np.int64)]
-        for layer in layers:
+        for layer in (layer for layer in network.layers if isinstance(layer, MatVec)):
             if layer.name in self.matrices:
                 writes += self.matrices[layer.name].writes(layer)
             if layer.activation:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.kernels.base import Folding
-from gatewright.dataflow.search import Foldings, Search
+from gatewright.dataflow.kernels.base import Folding, Foldings, Kernel
+from gatewright.dataflow.search import Search
 from gatewright.targets.fabric import Cost
 
 Offer = tuple[tuple[Folding, ...], ...]
@@ -25,42 +25,60 @@ def widest_within(unrollings: NDArray[np.int64], limit: tuple[int, ...]) -> NDAr
     return (multipliers == multipliers.max(initial=0)) & (multipliers > 0)
 
 
+class _Estimate(NamedTuple):
+    cycles: float
+    multipliers: int
+
+
 def best_uniform(search: Search, budget: Cost, period: float | None) -> Foldings | None:
     """The (Tm, Tn, Th) with the fewest multipliers that reaches `period`, or is as fast as any that fits.
 
     A layer whose sizes it does not divide gets the most multipliers that it can use within it.
     """
-    layers = [(kernel, search.shapes[kernel.name]) for kernel in search.kernels if kernel.macs]
-    unrollings = [np.array([shape.unrolling for shape in shapes]) for _, shapes in layers]
-    streamed = [np.array([shape.source == "dram" for shape in shapes]) for _, shapes in layers]
-    limits = product(*map(np.unique, np.vstack([np.ones((1, 3), np.int64), *unrollings]).T))
-    designs: dict[Offer, tuple[float, int]] = {}
-    for limit in limits:
-        offered = tuple(
-            tuple(
-                shapes[index]
-                for place in (False, True)
-                for index in np.flatnonzero(in_dram == place)[widest_within(own[in_dram == place], limit)]
-            )
-            for (_, shapes), own, in_dram in zip(layers, unrollings, streamed, strict=True)
+    layers = [kernel for kernel in search.kernels if kernel.macs]
+    designs = {offer: _estimate(layers, offer, search.periods[0]) for offer in _offers(search, layers)}
+
+    def smallest(offer: Offer, cycles: float) -> Foldings | None:
+        shapes = {kernel.name: list(shapes) for kernel, shapes in zip(layers, offer, strict=True)}
+        return search.among(shapes).smallest(cycles, budget)
+
+    if period is None:
+        by_speed = sorted(designs, key=designs.__getitem__)
+        fastest = next((offer for offer in by_speed if smallest(offer, designs[offer].cycles)), None)
+        if fastest is None:
+            return None
+        period = _AS_FAST * designs[fastest].cycles
+    for offer in sorted(designs, key=lambda offer: designs[offer].multipliers):
+        if designs[offer].cycles <= period and (foldings := smallest(offer, period)):
+            return foldings
+    return None
+
+
+def _offers(search: Search, layers: list[Kernel]) -> list[Offer]:
+    """For every limit on the unrolling, each layer's widest shapes within it, on the chip and in DRAM."""
+    pools = []
+    for kernel in layers:
+        shapes = search.shapes[kernel.name]
+        by_source = [[shape for shape in shapes if shape.source == source] for source in ("chip", "dram")]
+        pools.append([(pool, np.array([shape.unrolling for shape in pool])) for pool in by_source if pool])
+    every = np.vstack(
+        [np.ones((1, 3), np.int64), *(unrollings for layer in pools for _, unrollings in layer)]
+    )
+
+    def widest(layer: list[tuple[list[Folding], NDArray]], limit: tuple[int, ...]) -> tuple[Folding, ...]:
+        return tuple(
+            pool[index]
+            for pool, unrollings in layer
+            for index in np.flatnonzero(widest_within(unrollings, limit))
         )
-        if all(offered) and offered not in designs:
-            pairs = [(kernel, own) for (kernel, _), own in zip(layers, offered, strict=True)]
-            compute = max((min(map(kernel.cycles, own)) for kernel, own in pairs), default=0)
-            reading = sum(max(kernel.traffic(shape).cycles for shape in own) for kernel, own in pairs)
-            multipliers = sum(min(shape.multipliers for shape in own) for own in offered)
-            designs[offered] = max(compute, math.ceil(reading), search.periods[0]), multipliers
 
-    def first_that_fits(order: Iterable[Offer], period: float | None) -> tuple[float, Foldings] | None:
-        for offered in order:
-            cycles = period or designs[offered][0]
-            among = search.among({k.name: list(own) for (k, _), own in zip(layers, offered, strict=True)})
-            if foldings := among.smallest(cycles, budget):
-                return cycles, foldings
-        return None
+    offers = (tuple(widest(layer, limit) for layer in pools) for limit in product(*map(np.unique, every.T)))
+    return [offer for offer in dict.fromkeys(offers) if all(offer)]
 
-    if period is None and (fastest := first_that_fits(sorted(designs, key=designs.__getitem__), None)):
-        period = _AS_FAST * fastest[0]
-    fast_enough = (offered for offered, (cycles, _) in designs.items() if period and cycles <= period)
-    found = first_that_fits(sorted(fast_enough, key=lambda offered: designs[offered][1]), period)
-    return found[1] if found else None
+
+def _estimate(layers: list[Kernel], offer: Offer, shortest: int) -> _Estimate:
+    pairs = list(zip(layers, offer, strict=True))
+    compute = max((min(map(kernel.cycles, shapes)) for kernel, shapes in pairs), default=0)
+    reading = sum(max(kernel.traffic(shape).cycles for shape in shapes) for kernel, shapes in pairs)
+    multipliers = sum(min(shape.multipliers for shape in shapes) for shapes in offer)
+    return _Estimate(max(compute, math.ceil(reading), shortest), multipliers)

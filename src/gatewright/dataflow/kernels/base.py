@@ -59,6 +59,8 @@ class Folding(NamedTuple):
 
 SHAPE_FIELDS = Folding._fields.index("dsp_outputs")
 """So many of the first fields make a shape, which sets the speed. The rest choose among its variants."""
+Foldings = dict[str, Folding]
+"""By the name of each kernel."""
 
 
 class Traffic(NamedTuple):
@@ -75,6 +77,8 @@ class Kernel(ABC):
     node = ""
     frames = 1
     """How many times it runs for each frame of the whole design."""
+    any_speed = False
+    """Whether speed costs it so little that the search should try all its fast shapes, to save adapters."""
     pruned = 0.0
     """The share of its weights that balanced pruning removed."""
     macs = 0
@@ -103,6 +107,9 @@ class Kernel(ABC):
     def lanes(self, folding: Folding) -> tuple[list[int], int]:
         """Elements in a beat of each input, and of the output."""
 
+    def in_lanes(self, folding: Folding) -> list[int]:
+        return self.lanes(folding)[0]
+
     def out_lanes(self, folding: Folding) -> int:
         return self.lanes(folding)[1]
 
@@ -112,7 +119,7 @@ class Kernel(ABC):
 
     def cycles(self, folding: Folding) -> int:
         """The cycles that it takes for each frame of the whole design."""
-        given, _ = self.lanes(folding)
+        given = self.in_lanes(folding)
         beats = [source.size // lanes for source, lanes in zip(self.sources, given, strict=True)]
         return self.frames * max([self.steps(folding), *beats])
 

@@ -17,6 +17,7 @@ class PortKernel(Kernel):
     """The input stream, which reads nothing, or the output stream. It has no logic; `simd` is its lanes."""
 
     kind = "port"
+    any_speed = True
 
     def __init__(
         self, name: str, inputs: list[str], tensor: Tensor, choices: list[int], fabric: Fabric

@@ -95,6 +95,7 @@ class ConcatKernel(LayerKernel):
     """Either `pixels` whole blocks of every input in a beat, or `simd` elements of one input at a time."""
 
     kind = "join"
+    any_speed = True
 
     def __init__(self, layer: Concat, network: Network, fabric: Fabric) -> None:
         super().__init__(layer, network, fabric)

@@ -108,8 +108,9 @@ class AccumulatingKernel(Kernel):
         parameters = {
             "SUM": self._sums, "X_BITS": source.bits, "Y_BITS": self._bits, "LANES": f.groups,
             "PIXELS": f.in_pixels, "PLANES": w.channels // f.groups, "BLOCK": f.buffer == "block",
-            "HEIGHT": w.height, "KERNEL_Y": w.kernel[0], "STRIDE_Y": stride_y, "WIDTH": w.width // f.in_pixels,
-            "KERNEL_X": w.kernel[1] // f.in_pixels, "STRIDE_X": stride_x // f.in_pixels,
+            "HEIGHT": w.height, "KERNEL_Y": w.kernel[0], "STRIDE_Y": stride_y,
+            "WIDTH": w.width // f.in_pixels, "KERNEL_X": w.kernel[1] // f.in_pixels,
+            "STRIDE_X": stride_x // f.in_pixels,
         }  # fmt: skip
         ports = {
             "valid_i": admitted(source),

@@ -1,0 +1,65 @@
+"""The numbers of docs/compiler.md."""
+
+import numpy as np
+import pytest
+
+from gatewright.dataflow.kernels.base import Folding
+from gatewright.dataflow.kernels.movement import adapter_cost
+from gatewright.dataflow.pipeline import build_pipeline
+from gatewright.dataflow.plan import plan_for
+from gatewright.dataflow.search import Search
+from gatewright.frontend.lines import fit_lines
+from gatewright.frontend.network import INPUT, Concat, MaxPool, Network, Tensor, TopK, Window
+from gatewright.paths import ROOT
+from gatewright.settings import Settings
+from gatewright.targets.fabric import Cost
+
+pytestmark = pytest.mark.fast
+
+
+def row(title):
+    lines = (ROOT / "docs" / "compiler.md").read_text(encoding="utf-8").splitlines()
+    (line,) = (line for line in lines if line.startswith(f"| {title} |"))
+    return [int(cell.strip(" *")) for cell in line.split("|")[2:-1]]
+
+
+def codes(size):
+    return Tensor(size, 4, np.array([15]))
+
+
+def test_line_fitting():
+    thresholds, levels, x = np.array(row("threshold `t`")), np.array(row("level `k`")), np.arange(31)
+    lines = fit_lines(thresholds[None], np.array([30]), np.array([[0, 7]]), np.array([0]))
+    assert (lines.gain.item(), lines.bias.item(), lines.shift) == (19, 16, 6)
+    assert row("bias at least") == list((levels << 6) - 19 * thresholds)
+    assert row("bias below") == list((levels << 6) - 19 * (thresholds - 1))
+    assert list(np.minimum((19 * x + 16) >> 6, 7)) == list(thresholds.searchsorted(x, "right"))
+
+
+def test_the_folding_search():
+    network = Network({INPUT: codes(16), "top": codes(1)}, [TopK("top", "", [INPUT], 16, 1)])
+    settings = Settings(input_bits=32)
+    _, top, _ = kernels = build_pipeline(network, settings)
+    shapes = [Folding(simd=lanes) for lanes in row("scores at once")]
+    assert [top.cycles(shape) for shape in shapes] == row("cycles")
+    assert [round(top.cost(shape).lut) for shape in shapes] == row("LUTs")
+    assert round(adapter_cost(top.fabric, 4, 8, 4).lut) == 20
+    for fixed, period in (({}, 4), ({INPUT: {"simd": 8}}, 8)):
+        search = Search(kernels, fixed, settings.part.budget)
+        assert search.periods == [2, 4, 8, 16]
+        assert top.cycles(search.fastest(Cost(lut=90, ff=1000))["top"]) == period
+
+
+def test_queue_sizing():
+    pool = MaxPool("pool", "", [INPUT], Window(8, 8, 1, 1, (3, 3), pads=(1, 1, 1, 1)))
+    join = Concat("join", "", [INPUT, "pool"], (1, 1))
+    network = Network({INPUT: codes(64), "pool": codes(64), "join": codes(128)}, [pool, join])
+    foldings = {
+        INPUT: Folding(),
+        "pool": Folding(taps_y=3, taps_x=3),
+        "join": Folding(groups=2),
+        "output": Folding(simd=2),
+    }
+    plan = plan_for(build_pipeline(network, Settings()), foldings)
+    assert (plan.period, plan.latency) == (64, 19)
+    assert [feed.depth for feed in plan.stages[2].feeds] == [21, 0]
