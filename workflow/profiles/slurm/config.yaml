@@ -222,6 +222,9 @@ set-resources:
   trainer_route:
     mem_mb: attempt * (2600 + 3 * int(input.size_mb))
     runtime: attempt * (14 + int(input.size_mb) // 4)
+  trainer_simulator:
+    mem_mb: attempt * (1200 + 3 * int(input.size_mb))
+    runtime: attempt * (6 + int(input.size_mb) // 4)
   trainer_software:
     mem_mb: attempt * (800 + 3 * int(input.size_mb))
     runtime: attempt * (5 + int(input.size_mb) // 4)
@@ -319,6 +322,7 @@ set-threads:
   trainer_design: 1
   trainer_problem: 1
   trainer_route: 1
+  trainer_simulator: 2
   trainer_software: 1
   trainer_synthesise: 1
   trainer_tables: 1
