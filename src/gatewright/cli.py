@@ -16,13 +16,16 @@ from collections.abc import Sequence
 
 import gatewright
 from gatewright import commands
+from gatewright.commands._options import Parser
 from gatewright.errors import plain_message
 from gatewright.processes import ending_on_signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="gatewright", description=gatewright.__doc__)
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(
+        title="commands", metavar="COMMAND", required=True, parser_class=Parser
+    )
     for module in pkgutil.iter_modules(commands.__path__):
         if not module.name.startswith("_"):
             importlib.import_module(f"{commands.__name__}.{module.name}").add_parser(subparsers)

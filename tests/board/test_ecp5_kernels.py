@@ -1,7 +1,7 @@
 import numpy as np
 from board_builds import Model
+from builds import TO_RTL, run_stages
 
-from gatewright.dataflow import steps
 from gatewright.records import read_record
 from gatewright.settings import Settings
 
@@ -9,10 +9,7 @@ from gatewright.settings import Settings
 def simulated_rtl(model, output, settings, folder):
     """The layers' text, once the design has given the model's outputs at its planned speed."""
     path, inputs = model.save(output, folder)
-    steps.write_network(folder, path, inputs, settings)
-    steps.write_folding(folder, settings, False, 1)
-    steps.write_rtl(folder, settings)
-    steps.write_simulation(folder, inputs, settings, 1)
+    run_stages(f"{TO_RTL} simulate", folder, path, inputs, settings)
     np.testing.assert_allclose(np.load(folder / "outputs.npy"), model.values[output][:, 0], atol=1e-5)
     planned, simulated = (read_record(folder / f"{name}.json") for name in ("folding", "simulation"))
     assert simulated["cycles_per_frame"] == planned["cycles_per_frame"]

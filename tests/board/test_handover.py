@@ -8,11 +8,10 @@ import sys
 import numpy as np
 import pytest
 from board_builds import Model, write_build
+from builds import TO_RTL, run_stages
 
 from gatewright.board.handover import write_handover
-from gatewright.dataflow.steps import write_network
 from gatewright.design import Design
-from gatewright.engine import steps as engine
 from gatewright.settings import Settings
 from gatewright.targets.devices import load_device
 
@@ -55,9 +54,7 @@ def test_an_independent_client_runs_the_engine_from_its_dram(verilate, tmp_path)
     output = model.relu(model.conv(model.quant("x", 8), 8, [1, 1], 8), 8)
     path, inputs = model.save(output, tmp_path)
     settings = Settings(arch="engine", engine={"lanes": 4})
-    write_network(tmp_path, path, inputs, settings)
-    engine.write_plan(tmp_path, settings, False, 1)
-    engine.write_rtl(tmp_path, settings)
+    run_stages(TO_RTL, tmp_path, path, inputs, settings)
     rtl = hand_over(tmp_path / "rtl", tmp_path)
     outputs = infer(
         verilate, rtl, inputs, DRAM_PORTS=" ".join(port.name for port in Design.load(rtl).dram_ports)

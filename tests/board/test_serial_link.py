@@ -16,9 +16,9 @@ from gatewright.board import ulx3s
 from gatewright.board.pll import Pll
 from gatewright.board.serial_link import Command, connect
 from gatewright.cli import main
-from gatewright.dataflow import steps
 from gatewright.design import Design, DramPort
 from gatewright.errors import GatewrightError
+from gatewright.frontend.storage import load_network
 from gatewright.records import write_record
 from gatewright.runtime.host import Host
 from gatewright.targets.devices import load_device
@@ -76,7 +76,7 @@ def test_the_board_gives_the_models_outputs_with_new_weights_and_then_its_own(bu
 
 
 def test_escape_bytes_pass_and_an_interrupted_host_is_forgotten(build, identity, port):
-    host, network = Host(build / "rtl/host"), steps.load_network(build / "network/network.onnx")
+    host, network = Host(build / "rtl/host"), load_network(build / "network/network.onnx")
     codes = np.tile([0xB, 0xD], (1, 36))
     sent = host.pack(codes).tobytes()
     assert b"\xdb" in sent

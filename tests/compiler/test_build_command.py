@@ -8,10 +8,11 @@ import sys
 import numpy as np
 import pytest
 import yaml
+from builds import TO_RTL, run_stages
 from models import Model, small_convnet
 
 from gatewright.cli import main
-from gatewright.dataflow import steps
+from gatewright.compiler import stages
 from gatewright.design import Design
 from gatewright.eda.simulate import Beats, build_simulator
 from gatewright.errors import GatewrightError
@@ -76,16 +77,13 @@ def test_a_new_setting_reruns_only_what_depends_on_it_and_edits_are_never_overwr
     logs = out / ".gatewright" / "build" / "logs"
     before = {log.stem: log.stat().st_mtime_ns for log in logs.iterdir()}
     assert main(command) == 0
-    assert {log.stem for log in logs.iterdir() if log.stat().st_mtime_ns != before[log.stem]} == {
-        "simulate",
-        "metrics",
-    }
+    assert {log.stem for log in logs.iterdir() if log.stat().st_mtime_ns != before[log.stem]} == {"simulate"}
 
     top = out / "rtl" / "network.sv"
     original = top.read_text()
     top.write_text(original + "// my edit\n")
     assert main(command) == 1
-    assert "network.sv was changed after the last build" in capsys.readouterr().err
+    assert "network.sv was changed after the last run" in capsys.readouterr().err
     top.write_text(original)
 
     (tmp_path / "metrics.json").write_text("mine")
@@ -104,10 +102,7 @@ def test_a_refusal_is_one_message(tmp_path, capfd):
 
 def prepared(folder, model, output, settings):
     path, inputs = model.save(output, folder)
-    steps.write_network(folder, path, inputs, settings)
-    steps.write_folding(folder, settings, with_synthesis=False, jobs=1)
-    steps.write_rtl(folder, settings)
-    return inputs
+    return run_stages(TO_RTL, folder, path, inputs, settings)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +112,7 @@ def prepared(folder, model, output, settings):
             "gw_max.sv",
             "a > b",
             "a < b",
-            r"on input 0: it starts in layer pool0 \(node 'MaxPool_\d+'\), whose element \d+",
+            r"on input 0, it starts in layer pool0 \(node 'MaxPool_\d+'\), whose element \d+",
         ),
         ("network_dense0.sv", ".m_ready_i(results_tready)", ".m_ready_i(1'b1)", r"with stall"),
         (
@@ -130,12 +125,12 @@ def prepared(folder, model, output, settings):
 )
 def test_faulty_rtl_is_caught_and_located(file, old, new, message, tmp_path):
     settings = Settings(frames_per_second=1e6)
-    inputs = prepared(tmp_path, *small_convnet(), settings)
+    build = prepared(tmp_path, *small_convnet(), settings)
     text = (tmp_path / "rtl" / file).read_text()
     assert old in text
     (tmp_path / "rtl" / file).write_text(text.replace(old, new))
     with pytest.raises(GatewrightError, match=message):
-        steps.write_simulation(tmp_path, inputs, settings, jobs=1)
+        stages.simulate(build)
     assert not (tmp_path / "outputs.npy").exists()
 
 

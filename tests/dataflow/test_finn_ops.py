@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from builds import run_stages
 from finn.analysis.fpgadataflow.dataflow_performance import dataflow_performance
 from finn.analysis.fpgadataflow.exp_cycles_per_layer import exp_cycles_per_layer
 from finn.core.onnx_exec import execute_onnx
@@ -13,7 +14,6 @@ from qonnx.transformation.infer_datatypes import InferDataTypes
 
 from gatewright.dataflow.finn_ops import SpecialiseLayers
 from gatewright.dataflow.kernels.base import Folding
-from gatewright.dataflow.steps import write_folding, write_network
 from gatewright.design import Design
 from gatewright.eda.elaborate import elaborate
 from gatewright.frontend.storage import LAYERS
@@ -32,8 +32,7 @@ def built(tmp_path_factory):
     x = model.node("Resize", x, "", [1.0, 1.0, 2.0, 2.0], mode="nearest")
     scores = model.dense(model.relu(model.conv(x, 2, [3, 3])), 5)
     settings = Settings(top_k=1, frames_per_second=1e6)
-    write_network(folder, *model.save(scores, folder), settings)
-    write_folding(folder, settings, with_synthesis=False, jobs=1)
+    run_stages("lower fold", folder, *model.save(scores, folder), settings)
     return folder, model.samples, model.values[scores].argmax(-1).ravel()
 
 

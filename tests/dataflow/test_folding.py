@@ -98,10 +98,10 @@ def test_a_design_that_synthesis_finds_too_large_is_folded_again(network):
 
 def test_explore_trades_speed_for_size(network):
     designs = explore(network, Settings())
-    assert designs["cycles_per_frame"].iloc[0] == fitted(network).period
+    assert designs[0].period == fitted(network).period
     assert len(designs) > 4
-    assert (np.diff(designs["frames_per_second"]) < 0).all()
-    assert designs["lut"].iloc[-1] < designs["lut"].iloc[0] / 4
+    assert (np.diff([design.period for design in designs]) > 0).all()
+    assert designs[-1].cost.lut < designs[0].cost.lut / 4
 
 
 def test_a_shortfall_names_the_users_limit_after_refolding(network):

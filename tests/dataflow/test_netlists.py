@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from builds import TO_RTL, run_stages
 from models import Model
 
-from gatewright.dataflow import steps
 from gatewright.design import Design
 from gatewright.eda.netlist import netlist_design
 from gatewright.records import read_record
@@ -73,11 +73,9 @@ def test_the_netlist_gives_the_same_outputs(make, tmp_path):
     model, output, folding = make()
     path, inputs = model.save(output, tmp_path)
     settings = Settings(folding=folding, frames_per_second=5e5)
-    steps.write_network(tmp_path, path, inputs, settings)
-    steps.write_folding(tmp_path, settings, with_synthesis=False, jobs=1)
-    steps.write_rtl(tmp_path, settings)
+    run_stages(TO_RTL, tmp_path, path, inputs, settings)
     netlist = netlist_design(Design.load(tmp_path / "rtl"), settings.part, tmp_path / "netlist", jobs=1)
-    steps.write_simulation(tmp_path, inputs, settings, jobs=1, hardware=netlist.folder)
+    run_stages("simulate", tmp_path, path, inputs, settings, hardware=netlist.folder)
 
     np.testing.assert_allclose(np.load(tmp_path / "outputs.npy"), model.values[output][:, 0], atol=1e-4)
     dsps = read_record(tmp_path / "folding.json")["predicted"]["dsp"]

@@ -4,9 +4,9 @@ import os
 
 import numpy as np
 import pytest
+from builds import run_stages, simulate_plan
 from random_graphs import RandomGraph
 
-from gatewright.dataflow import steps
 from gatewright.dataflow.fitting import planned
 from gatewright.dataflow.pipeline import build_pipeline
 from gatewright.frontend.storage import load_network
@@ -32,8 +32,9 @@ def random_folding(kernel, random, most_luts=1500):
 @pytest.mark.parametrize("seed", range(1000, 1100))
 def test_the_integer_network_agrees_with_qonnx(seed, tmp_path):
     graph = RandomGraph(seed)
-    steps.write_network(tmp_path, *graph.save(graph.build(), tmp_path), Settings())
-    assert read_record(tmp_path / "network" / "report.json")["qonnx_executor"]["samples"] == 5
+    run_stages("lower", tmp_path, *graph.save(graph.build(), tmp_path), Settings())
+    agreement = read_record(tmp_path / "network" / "report.json")["qonnx_executor"]
+    assert (agreement["samples"], agreement["whole_file_samples"]) == (5, 4)
 
 
 @pytest.mark.parametrize("seed", range(COUNT))
@@ -44,17 +45,13 @@ def test_the_rtl_matches_at_the_predicted_speed(seed, tmp_path):
     settings = Settings(
         device=random.choice(["xc7z020", "xc7z020", "ecp5-85f"]), clock_mhz=random.choice([100, 100, 200])
     )
-    steps.write_network(tmp_path, model, inputs, settings)
+    build = run_stages("lower", tmp_path, model, inputs, settings)
     kernels = build_pipeline(load_network(tmp_path / "network" / "network.onnx"), settings)
     plan = planned(kernels, {kernel.name: random_folding(kernel, random) for kernel in kernels}, settings)
-    steps.write_plan(tmp_path, plan)
-    steps.write_rtl(tmp_path, settings)
-    steps.write_simulation(tmp_path, inputs, settings, jobs=1, stall_seed=seed)
+    outputs, timing = simulate_plan(build, plan, seed)
 
-    assert read_record(tmp_path / "simulation.json")["cycles_per_frame"] == pytest.approx(
-        plan.period, rel=0.05
-    )
+    assert timing.cycles_per_frame == pytest.approx(plan.period, rel=0.05)
     if not read_record(tmp_path / "network" / "report.json")["qonnx_executor"]["near_ties"]:
         expected = graph.values[output][:, 0]
         tolerance = 1e-4 * max(np.abs(expected).max(), 0.01)
-        np.testing.assert_allclose(np.load(tmp_path / "outputs.npy"), expected, atol=tolerance)
+        np.testing.assert_allclose(outputs, expected, atol=tolerance)

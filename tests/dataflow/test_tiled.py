@@ -4,9 +4,9 @@ import os
 
 import numpy as np
 import pytest
+from builds import run_stages, simulate_plan
 from models import Model, small_convnet
 
-from gatewright.dataflow import steps
 from gatewright.dataflow.fitting import fit, planned
 from gatewright.dataflow.kernels.matvec import taps_inside
 from gatewright.dataflow.pipeline import build_pipeline
@@ -54,7 +54,7 @@ def test_random_tiled_foldings_match_at_the_predicted_speed(seed, tmp_path):
     (model, output), random = random_network(seed), np.random.default_rng([seed, 1])
     path, inputs = model.save(output, tmp_path)
     settings = Settings(dram="auto", batch=[3, 1, 2, 4][seed % 4])
-    steps.write_network(tmp_path, path, inputs, settings)
+    build = run_stages("lower", tmp_path, path, inputs, settings)
     kernels, foldings = kernels_of(tmp_path, settings), {}
     for kernel in kernels:
         shapes = sorted(shape for shape in kernel.shapes() if shape.multipliers <= 12)
@@ -66,17 +66,13 @@ def test_random_tiled_foldings_match_at_the_predicted_speed(seed, tmp_path):
         foldings[kernel.name] = variants[random.integers(len(variants))]
     assert [f.core for f in foldings.values()][1:-1] == ["tiled", "tiled", "sparse", "sparse"]
     plan = planned(kernels, foldings, settings)
-    steps.write_plan(tmp_path, plan)
-    steps.write_rtl(tmp_path, settings)
-    steps.write_simulation(tmp_path, inputs, settings, jobs=1, stall_seed=seed)
+    outputs, timing = simulate_plan(build, plan, seed)
 
-    cycles = read_record(tmp_path / "simulation.json")["cycles_per_frame"]
+    cycles = timing.cycles_per_frame
     assert 0.85 * plan.period - 24 <= cycles <= 1.03 * plan.period
     if not read_record(tmp_path / "network" / "report.json")["qonnx_executor"]["near_ties"]:
         expected = model.values[output][:, 0]
-        np.testing.assert_allclose(
-            np.load(tmp_path / "outputs.npy"), expected, atol=1e-4 * np.abs(expected).max()
-        )
+        np.testing.assert_allclose(outputs, expected, atol=1e-4 * np.abs(expected).max())
 
     # A memory too small for the weights refuses reads, and the design says so.
     simulator = build_simulator(Design.load(tmp_path / "rtl"), tmp_path / "simulator", optimise=False, jobs=1)
@@ -90,7 +86,7 @@ def pruned(tmp_path_factory):
     folder, model = tmp_path_factory.mktemp("pruned"), Model((96,))
     x = model.relu(model.dense(model.quant("x", 8), 64, 8), 8)
     x = model.relu(pruned_dense(model, x, 48, 8, 2), 8)
-    steps.write_network(folder, *model.save(pruned_dense(model, x, 6, 48, 12), folder), Settings())
+    run_stages("lower", folder, *model.save(pruned_dense(model, x, 6, 48, 12), folder), Settings())
     return folder
 
 
@@ -126,7 +122,7 @@ def test_batches_divide_the_traffic_that_bounds_the_speed(pruned):
 def test_uniform_unrolling_is_the_same_wherever_it_divides_the_layer(tmp_path):
     model = Model((32,))
     x = model.relu(model.dense(model.relu(model.dense(model.quant("x", 4), 32)), 16))
-    steps.write_network(tmp_path, *model.save(model.dense(x, 16), tmp_path), Settings())
+    run_stages("lower", tmp_path, *model.save(model.dense(x, 16), tmp_path), Settings())
     plans = {}
     for unrolling in ("uniform", "per_layer"):
         settings = Settings(unrolling=unrolling, frames_per_second=100e6 / 64)
@@ -142,6 +138,6 @@ def test_what_streaming_cannot_do_is_refused_with_the_remedy(pruned, tmp_path):
         fit(kernels_of(pruned, settings), settings)
     model, output = small_convnet()
     settings = Settings(reloadable=True, batch=2)
-    steps.write_network(tmp_path, *model.save(output, tmp_path), settings)
+    run_stages("lower", tmp_path, *model.save(output, tmp_path), settings)
     with pytest.raises(GatewrightError, match="cannot go with `dram` or `batch`"):
         kernels_of(tmp_path, settings)

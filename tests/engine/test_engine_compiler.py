@@ -4,11 +4,10 @@ import sys
 
 import numpy as np
 import pytest
+from builds import run_stages
 from engine_networks import lowered, mobile, unit
 from models import Model
 
-from gatewright.compiler.choice import write_plan
-from gatewright.dataflow.steps import write_network
 from gatewright.engine.compiler import compile_network
 from gatewright.engine.hardware import Engine
 from gatewright.engine.isa import Instruction, disassemble
@@ -68,10 +67,10 @@ def test_an_unsupported_layer_is_refused_by_name(message, tmp_path):
 
 def test_the_engine_shrinks_to_the_budget_or_says_what_is_short(tmp_path):
     model, output = mobile(12, 12)
-    write_network(tmp_path, *model.save(output, tmp_path), Settings())
+    run_stages("lower", tmp_path, *model.save(output, tmp_path), Settings())
 
     def lanes(**settings):
-        write_plan(tmp_path, Settings(arch="engine", **settings), False, 1)
+        run_stages("fold", tmp_path, None, None, Settings(arch="engine", **settings))
         return json.loads((tmp_path / "folding.json").read_text())["engine"]["lanes"]
 
     assert [lanes(), lanes(max_resources={"dsp": 100}), lanes(frames_per_second=10)] == [16, 8, 4]

@@ -10,8 +10,6 @@ from models import Model
 
 from gatewright.dataflow.kernels.activation import ActivationBank
 from gatewright.dataflow.pipeline import build_pipeline
-from gatewright.errors import GatewrightError
-from gatewright.frontend.crosscheck import crosscheck
 from gatewright.frontend.lower import lower
 from gatewright.settings import Settings
 
@@ -111,25 +109,3 @@ def test_widths_come_from_the_weights_and_not_from_their_type(tmp_path):
     x = model.node("MatMul", model.quant("x", 4, 1, signed=False), weights)
     network = lowered_model(model, x, tmp_path).network
     assert network.tensors[network.output].bits == (4 * 15).bit_length()
-
-
-def test_near_ties_are_counted_and_any_other_difference_is_an_error(tmp_path):
-    model = Model((1,))
-    lowered = lowered_model(
-        model, model.quant(model.node("Mul", model.quant("x", 8, 1), 0.1), 6, 0.2), tmp_path
-    )
-    codes = np.arange(256)[:, None]
-    assert crosscheck(lowered, codes).samples == 256
-
-    lowered = lowered_model(
-        model, model.quant(model.node("Mul", model.quant("x", 8, 1), 0.3), 8, 0.2), tmp_path
-    )
-    in_float32 = np.rint(np.float32(0.3) * np.arange(-128, 128, dtype=np.float32) / np.float32(0.2)).clip(
-        -128, 127
-    )
-    in_fractions = np.clip([round(x * exact(0.3) / exact(0.2)) for x in range(-128, 128)], -128, 127)
-    assert crosscheck(lowered, codes).samples_with_near_ties == (in_float32 != in_fractions).sum() > 0
-
-    lowered.network.layers[0].activation.thresholds += 2
-    with pytest.raises(GatewrightError, match="not by a near-tie"):
-        crosscheck(lowered, codes)

@@ -3,13 +3,13 @@
 import numpy as np
 import onnx
 import pytest
+from builds import run_stages
 from models import Model, small_convnet
 from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.core.onnx_exec import execute_onnx
 from qonnx.transformation.channels_last import ConvertToChannelsLastAndClean
 from qonnx.util.cleanup import cleanup_model
 
-from gatewright.dataflow import steps
 from gatewright.errors import GatewrightError
 from gatewright.frontend.storage import load_network
 from gatewright.records import read_record
@@ -21,7 +21,7 @@ from gatewright.settings import Settings
 def in_software(path, samples, folder, **settings):
     """What the host and the integer network make of the samples."""
     np.save(folder / "samples.npy", samples)
-    steps.write_network(folder, path, folder / "samples.npy", Settings(**settings))
+    run_stages("lower", folder, path, folder / "samples.npy", Settings(**settings))
     network, host = load_network(folder / "network" / "network.onnx"), Host(folder / "network" / "host")
     return host.decode(network.compute(host.encode(samples))[network.output]), network
 
@@ -96,12 +96,11 @@ def test_an_unquantised_input_gets_a_stated_type(tmp_path):
     np.testing.assert_allclose(
         in_software(path, model.samples, tmp_path)[0], model.values[output][:, 0], atol=1e-6
     )
-    assert (
-        "with 3 fraction bits, from the sample inputs"
-        in read_record(tmp_path / "network/report.json")["host"][1]
-    )
+    assert "with 3 fraction bits" in read_record(tmp_path / "network/report.json")["host"][1]
 
-    _, network = in_software(path, model.samples, tmp_path, input_type={"bits": 4, "fraction_bits": 1})
+    _, network = in_software(
+        path, model.samples, tmp_path, input_type={"bits": 4, "fraction_bits": 1}, max_loss=100
+    )
     assert network.tensors["input"].bits == 4
 
 
@@ -127,14 +126,14 @@ def test_refusals(make, message, tmp_path):
     model = Model((4,))
     path, inputs = model.save(make(model, model.quant("x", 8)), tmp_path)
     with pytest.raises(GatewrightError, match=message):
-        steps.write_network(tmp_path, path, inputs, Settings())
+        run_stages("lower", tmp_path, path, inputs, Settings())
     assert not (tmp_path / "network").exists()
 
 
 def test_a_file_that_is_no_model_is_named(tmp_path):
     (tmp_path / "notes.onnx").write_text("not a model")
     with pytest.raises(GatewrightError, match=r"Cannot read .*notes\.onnx"):
-        steps.write_network(tmp_path, tmp_path / "notes.onnx", None, Settings())
+        run_stages("lower", tmp_path, tmp_path / "notes.onnx", None, Settings())
 
 
 def test_external_data_cannot_come_from_outside_the_models_folder(tmp_path):
@@ -147,7 +146,7 @@ def test_external_data_cannot_come_from_outside_the_models_folder(tmp_path):
     stored.graph.initializer[0].ClearField("raw_data")
     path.write_bytes(stored.SerializeToString())
     with pytest.raises(GatewrightError, match="Cannot read"):
-        steps.write_network(tmp_path, path, None, Settings())
+        run_stages("lower", tmp_path, path, None, Settings())
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,23 @@
 
 import numpy as np
 import pytest
+from builds import TO_RTL, run_stages
+from gatewright.stock.summary import summary
 from models import Model, small_convnet
 
 from gatewright.errors import GatewrightError
 from gatewright.records import read_record
 from gatewright.settings import Settings
-from gatewright.stock import convert, rtllib, steps, sweep
-from gatewright.stock.summary import summary
+from gatewright.stock import backend, convert, rtllib, sweep
 
 
 def build(folder, model, output, **settings):
-    steps.build(folder / "stock", *model.save(output, folder), Settings(**settings), False, 1)
+    run_stages(
+        f"{TO_RTL} simulate metrics",
+        folder / "stock",
+        *model.save(output, folder),
+        Settings(kernels="finn", **settings),
+    )
     return np.load(folder / "stock" / "outputs.npy"), read_record(folder / "stock" / "metrics.json")
 
 
@@ -26,7 +32,7 @@ def test_signed_pooling_and_top_1_stand_among_finns_layers(tmp_path):
 
     assert len(set(outputs.ravel())) > 1
     assert np.array_equal(outputs, model.values[scores].argmax(-1))
-    assert metrics["cycles_per_frame"] <= steps.TOLERANCE * metrics["predicted_cycles_per_frame"]
+    assert metrics["cycles_per_frame"] <= backend.TOLERANCE * metrics["predicted_cycles_per_frame"]
     assert [layer["kind"].split()[-1] for layer in metrics["layers"]] == [
         *("Thresholding_rtl", "MaxPool_rtl", "MVAU_rtl", "TopK_rtl")
     ]
@@ -112,7 +118,7 @@ def test_an_unquantised_input_is_refused(tmp_path):
     ("settings", "message"),
     [
         ({"device": "ecp5-85f"}, "Xilinx DSPs"),
-        ({"reloadable": True}, "`reloadable` does not apply"),
+        ({"reloadable": True}, "does not take the setting `reloadable`"),
         ({"max_resources": {"dsp": 1}}, "No folding"),
         ({"frames_per_second": 1e8}, "No folding"),
     ],

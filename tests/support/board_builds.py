@@ -1,9 +1,8 @@
-import shutil
-
 import numpy as np
+from builds import TO_RTL, run_stages
 from models import Model, small_convnet
 
-from gatewright.dataflow import steps
+from gatewright.compiler.reload import reload
 from gatewright.settings import Settings
 
 __all__ = ["Model", "write_build"]
@@ -15,13 +14,9 @@ def write_build(folder, seed=0, like=None):
     """A small network's rtl/, its inputs and their expected outputs. `like` is a build to reload."""
     model, output = small_convnet(seed)
     path, inputs = model.save(output, folder)
-    steps.write_network(
-        folder, path, inputs, SETTINGS, like and steps.load_network(like / "network/network.onnx")
-    )
     if like:
-        shutil.copy(like / "folding.json", folder)
+        reload(path, inputs, like / "rtl", folder / "rtl")
     else:
-        steps.write_folding(folder, SETTINGS, False, 1)
-    steps.write_rtl(folder, SETTINGS)
+        run_stages(TO_RTL, folder, path, inputs, SETTINGS)
     np.save(folder / "expected.npy", model.values[output][:, 0])
     return folder

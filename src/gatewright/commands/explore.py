@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from gatewright.commands._hardware import add_model_options, hardware_settings
+from gatewright.commands._options import add_model_options, keywords
 
 
 def add_parser(subparsers: Any) -> None:
@@ -13,21 +13,20 @@ def add_parser(subparsers: Any) -> None:
         help="plot a model's frames per second against resources",
         description="Predict the smallest design at several speeds. Writes MODEL-explore.png and its table.",
     )
-    add_model_options(parser)
+    add_model_options(parser, without=["--arch", "--kernels", "--fps", "--trace"])
     parser.add_argument("--out", type=Path, default=Path(), metavar="DIR", help="default: the current folder")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gatewright.dataflow.explore import explore, plot
-    from gatewright.dataflow.steps import lower_model
-    from gatewright.report.tables import write_table
-    from gatewright.settings import Settings
+    from gatewright.compiler.exploration import explore
+    from gatewright.outputs import writing_folder
+    from gatewright.report.exploration import write_exploration
 
-    settings = Settings(**hardware_settings(arguments))
-    designs = explore(lower_model(arguments.model, arguments.inputs, settings).network, settings)
-    stem = arguments.out / f"{arguments.model.stem}-explore"
-    write_table(designs, stem)
-    plot(designs, settings, arguments.model.name, Path(f"{stem}.png"))
-    print(designs.to_string(index=False, float_format="{:,.1f}".format))
-    print(f"\nThe plot is {stem}.png. `gatewright build --fps N` builds one of these.")
+    stem = f"{arguments.model.stem}-explore"
+    with writing_folder(arguments.out, stem, [f"{stem}.png"]) as folder:
+        exploration = explore(**keywords(arguments, "out"))
+        write_exploration(exploration, arguments.model.name, folder / stem)
+    print(
+        f"{exploration}\nThe plot is {arguments.out / stem}.png. `gatewright build --fps N` builds one of these."
+    )

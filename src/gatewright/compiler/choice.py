@@ -1,55 +1,109 @@
-"""Which back end a build uses."""
+"""The back ends, and which of them a build uses. A new one is a module like backend.BackEnd, listed here."""
 
 from __future__ import annotations
 
 import logging
-from pathlib import Path
-from types import ModuleType
+from dataclasses import dataclass
+from importlib import import_module
+from typing import cast
 
-from gatewright.dataflow import steps as dataflow
-from gatewright.engine import steps as engine
+from gatewright.backend import BackEnd, Build, Folded
 from gatewright.errors import GatewrightError
-from gatewright.frontend.network import MatVec, Network
+from gatewright.frontend.network import MatVec
 from gatewright.frontend.storage import load_network
-from gatewright.records import read_record
 from gatewright.settings import Settings
 
-_BRAM36_BITS, _LUT_BITS = 36 * 1024, 64
-_log = logging.getLogger(__name__)
+_BRAM36_BITS = 36 * 1024
+log = logging.getLogger(__name__)
 
 
-def weight_bits(network: Network) -> int:
-    layers = (layer for layer in network.layers if isinstance(layer, MatVec))
-    return sum(
-        layer.weights.size
-        * (1 if layer.bipolar else (layer.weight_range[1] - layer.weight_range[0]).bit_length())
-        for layer in layers
-    )
+@dataclass(frozen=True)
+class Entry:
+    module: str
+    title: str
+    remedy: str
+    """How to build with another."""
+    settings: frozenset[str]
+    """Those that it obeys, beyond the ones that all do."""
 
 
-def write_plan(folder: Path, settings: Settings, with_synthesis: bool, jobs: int) -> None:
+_STREAMS = frozenset({"input_bits", "top_k"})
+BACK_ENDS = {
+    "dataflow": Entry(
+        "gatewright.dataflow.backend",
+        "A dataflow design",
+        "use `--arch engine`",
+        _STREAMS
+        | {
+            "input_type",
+            "output_bits",
+            "folding",
+            "unrolling",
+            "dram",
+            "batch",
+            "reloadable",
+            "before",
+            "after",
+        },
+    ),
+    "engine": Entry(
+        "gatewright.engine.backend",
+        "The engine",
+        "use `--arch dataflow`",
+        frozenset({"input_type", "engine"}),
+    ),
+    "stock": Entry("gatewright.stock.backend", "Stock FINN", "leave out `--kernels finn`", _STREAMS),
+}
+
+
+def back_end(name: str) -> BackEnd:
+    """Imported only now, as FINN alone takes seconds."""
+    return cast(BackEnd, import_module(BACK_ENDS[name].module))
+
+
+def candidates(settings: Settings) -> list[str]:
+    """The back ends that obey all of the settings, in the order in which to try them."""
+    if settings.kernels == "finn" and settings.arch == "engine":
+        raise GatewrightError(
+            "FINN's kernels make only dataflow designs. Leave out `--arch engine` or `--kernels`."
+        )
+    if settings.kernels == "finn":
+        names = ["stock"]
+    else:
+        names = ["dataflow", "engine"] if settings.arch == "auto" else [settings.arch]
+    particular = settings.changed().keys() & set().union(*(entry.settings for entry in BACK_ENDS.values()))
+    ignored = {name: sorted(particular - BACK_ENDS[name].settings) for name in names}
+    if all(ignored.values()):
+        refusals = (
+            f"{BACK_ENDS[name].title} does not take the setting `{keys[0]}`."
+            for name, keys in ignored.items()
+        )
+        remedy = "Leave one out." if names[1:] else f"Leave it out, or {BACK_ENDS[names[0]].remedy}."
+        raise GatewrightError(" ".join([*refusals, remedy]))
+    return [name for name in names if not ignored[name]]
+
+
+def fold(build: Build) -> Folded:
     """`auto` takes the engine only if it is the weights that keep a dataflow design from fitting."""
-    if settings.arch == "engine":
-        return engine.write_plan(folder, settings, with_synthesis, jobs)
-    bits, budget = weight_bits(load_network(folder / "network" / "network.onnx")), settings.budget
-    asked = engine.dataflow_settings(settings)
-    if settings.arch == "dataflow" or asked or bits <= budget.bram36 * _BRAM36_BITS / 2:
-        return dataflow.write_folding(folder, settings, with_synthesis, jobs)
-    reason = f"The weights take {bits / 8192:,.0f} KiB, and do not fit on {settings.part.name}."
-    if bits <= budget.bram36 * _BRAM36_BITS + budget.lut * _LUT_BITS:
-        try:
-            return dataflow.write_folding(folder, settings, with_synthesis, jobs)
-        except GatewrightError as error:
-            reason = str(error)
-    _log.info("%s Trying the engine.", reason)
+    first, *others = candidates(build.settings)
     try:
-        return engine.write_plan(folder, settings, with_synthesis, jobs)
+        return back_end(first).fold(build)
+    except GatewrightError as error:
+        if not others or _weight_bits(build) <= build.settings.budget.bram36 * _BRAM36_BITS / 2:
+            raise
+        reason = str(error)
+    log.info("%s Trying the engine.", reason)
+    try:
+        return back_end(others[0]).fold(build)
     except GatewrightError as error:
         raise GatewrightError(
             f"{reason}\nThe engine, which keeps weights in DRAM, is no way out. {error}"
         ) from None
 
 
-def back_end(folder: Path) -> ModuleType:
-    """The steps that follow `write_plan`: each back end has `write_rtl` and `write_simulation`."""
-    return engine if "engine" in read_record(folder / "folding.json") else dataflow
+def _weight_bits(build: Build) -> int:
+    """Of all weights, pruned or not: it only decides whether the engine is worth a try after a refusal."""
+    layers = (
+        layer for layer in load_network(build.network / "network.onnx").layers if isinstance(layer, MatVec)
+    )
+    return sum(layer.weights.size * layer.weight_bits for layer in layers)

@@ -22,19 +22,18 @@ from qonnx.transformation.base import Transformation
 
 from gatewright.dataflow.assemble import emit_unit
 from gatewright.dataflow.kernels.base import Folding, Kernel
-from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
 from gatewright.dataflow.pipeline import kernel_for
 from gatewright.dataflow.plan import Feed, Stage
 from gatewright.dataflow.tables import AddressMap
 from gatewright.frontend.network import Layer, Network, Tensor
-from gatewright.frontend.storage import DOMAIN, LAYERS, from_node
+from gatewright.frontend.storage import DOMAIN, LAYERS, RTL_DOMAIN, from_node
 from gatewright.hdl.module import Link
 from gatewright.hdl.sources import library_files
 from gatewright.hdl.stitch import Unit
+from gatewright.settings import DEFAULT_CLOCK_MHZ
 from gatewright.targets.devices import Resources, load_device
 from gatewright.targets.fabric import fabric_for
 
-RTL_DOMAIN = "finn.custom_op.fpgadataflow.rtl"
 _FILE_LIST = "files.f"
 # The kernels are inferred, so one family's fabric serves for any Xilinx part that FINN names.
 _XILINX = "xc7z020"
@@ -86,6 +85,20 @@ class LayerOp(RTLBackend):
         }
         network = Network(tensors | {layer.name: output}, [layer])
         return kernel_for(layer, network, fabric_for(load_device(_XILINX), clock_mhz))
+
+    def specialise(self, folding: Folding) -> None:
+        """Make this a node of FINN's RTL domain."""
+        self.folding = folding
+        self.onnx_node.domain, self.onnx_node.op_type = RTL_DOMAIN, f"{self.onnx_node.op_type}_rtl"
+
+    def specialise_within(self, cycles: float) -> None:
+        """With the smallest folding that takes at most `cycles`, or else the fastest."""
+        kernel = self.kernel()
+        self.specialise(
+            min(
+                kernel.shapes(), key=lambda shape: (max(kernel.cycles(shape), cycles), kernel.cost(shape).lut)
+            )
+        )
 
     def execute_node(self, context: dict[str, Any], graph: GraphProto) -> None:
         layer, _ = self.layer()
@@ -232,6 +245,5 @@ class SpecialiseLayers(Transformation):
             if not operator.get_nodeattr("inputSizes"):
                 sources = [tensors[name] for name in node.input]
                 operator.set_sources(sources, [DataType[f"UINT{source.bits}"] for source in sources])
-            operator.folding = self.foldings.get(node.name) or next(iter(operator.kernel().shapes()))
-            node.domain, node.op_type = RTL_DOMAIN, f"{node.op_type}_rtl"
+            operator.specialise(self.foldings.get(node.name) or next(iter(operator.kernel().shapes())))
         return model, False

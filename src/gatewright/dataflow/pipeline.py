@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gatewright.dataflow.dram import Streaming
 from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.kernels.compare import MaxPoolKernel, TopKKernel
 from gatewright.dataflow.kernels.cores import with_other_cores
@@ -26,6 +27,7 @@ from gatewright.frontend.network import (
     TopK,
     bits_for,
 )
+from gatewright.runtime.reference import AFTER, BEFORE
 from gatewright.settings import CustomStage, Settings, StreamShape
 from gatewright.targets.fabric import Fabric, fabric_for
 
@@ -38,7 +40,7 @@ KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
 }
 """The kernel for each kind of layer."""
 _BRAM36_BITS = 36 * 1024
-BEFORE, AFTER, OUTPUT = "before", "after", "output"
+OUTPUT = "output"
 
 
 def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
@@ -47,7 +49,7 @@ def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
 
 def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
     fabric, before, after = fabric_for(settings.part, settings.clock_mhz), settings.before, settings.after
-    streaming = settings.streaming
+    streaming = Streaming.of(settings)
     if streaming.layers == "none":
         _refuse_weights_beyond_the_chip(network, settings, fabric)
     elif network.reloadable:

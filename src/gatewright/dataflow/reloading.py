@@ -1,23 +1,44 @@
-"""New weights for a reloadable design, from what its build stored and nothing else."""
+"""What reloadable RTL stores of its build, and new weights for it from that and nothing else."""
 
 from __future__ import annotations
 
 import re
+import shutil
 from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
+from gatewright.backend import Build, Folded
 from gatewright.dataflow.tables import DotsLayout, Layout, MatrixLayout, ThresholdLayout, Together
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Ints, Layer, MatVec, Network, bits_for
 from gatewright.hdl.weights import DspEncoding, LutEncoding
-from gatewright.records import read_record
+from gatewright.records import read_record, write_record
+from gatewright.settings import Settings
 
 RELOADING = "reloading"
 """The folder of rtl/ that describes a reloadable design."""
 LAYOUT = Path(RELOADING, "tables.json")
 _IN_TABLES = ("weights", "bias", "sum_high", "activation")
+
+
+def store_for_reloading(build: Build, folded: Folded, rtl: Path) -> None:
+    stored = build.settings.model_dump(mode="json")
+    for stage in filter(None, (stored["before"], stored["after"])):
+        stage["files"] = [Path(file).name for file in stage["files"]]
+    write_record(rtl / RELOADING / "settings.json", {"settings": stored})
+    folded.save(rtl / RELOADING / "folding.json")
+    shutil.copyfile(build.network / "network.onnx", rtl / RELOADING / "network.onnx")
+
+
+def stored_settings(rtl: Path) -> Settings:
+    if not (rtl / RELOADING).is_dir():
+        raise GatewrightError(f"{rtl} is not the rtl/ folder of a build made with --reloadable.")
+    settings = Settings.checked(read_record(rtl / RELOADING / "settings.json")["settings"])
+    for stage in settings.custom_stages:
+        stage.files = [rtl / file.name for file in stage.files]
+    return settings
 
 
 def table_writes(rtl: Path, old: Network, new: Network) -> Ints:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from gatewright.dataflow import dram
 from gatewright.dataflow.assemble import Assembly
 from gatewright.dataflow.plan import Plan
+from gatewright.hdl import weight_streams
 from gatewright.hdl.stitch import SINK, SOURCE, port_of
 from gatewright.runtime.host import Host
 from gatewright.settings import Settings
@@ -63,7 +63,7 @@ and the bits left over at the top are ignored on the way in and zero on the way 
 def _dram(assembly: Assembly, plan: Plan) -> str:
     if not plan.streams:
         return ""
-    size = (assembly.design.folder / dram.IMAGE).stat().st_size
+    size = (assembly.design.folder / weight_streams.IMAGE).stat().st_size
     traffic = sum(stage.kernel.traffic(stage.folding).bytes for stage in plan.stages)
     batch = max(stage.kernel.batch(stage.folding) for stage in plan.stages)
     batches = (
@@ -73,7 +73,7 @@ def _dram(assembly: Assembly, plan: Plan) -> str:
     return f"""
 ## DRAM
 
-Before releasing reset, copy `{dram.IMAGE}` ({size:,} bytes) to the address in the parameter
+Before releasing reset, copy `{weight_streams.IMAGE}` ({size:,} bytes) to the address in the parameter
 `DRAM_BASE`, a multiple of 4,096.
 The design reads about {traffic:,.0f} bytes of it for each frame, and writes nothing.
 
@@ -83,7 +83,7 @@ The design reads about {traffic:,.0f} bytes of it for each frame, and writes not
 | `irq` | High from a refused read until reset. Results are then wrong. |
 
 Reset the memory's ports together with the design, as reads are always under way.
-{batches * (batch > 1)}"""
+{batches if batch > 1 else ""}"""
 
 
 def _order(places: np.ndarray) -> str | None:
@@ -141,13 +141,7 @@ The design starts with the model that it was built for, and reset leaves the tab
 `Host.table_writes()` while no frame is under way."""
 
 
-def licence_notice(assembly: Assembly, settings: Settings) -> str:
-    custom = sorted(
-        {file.name for stage in (settings.before, settings.after) if stage for file in stage.files}
-    )
-    theirs = [name for name in custom if not name.startswith("gw_")]
-    return (
-        "gw_*.sv and host/host.py are from Gatewright, under the Apache License 2.0 in LICENSE.\n"
-        f"{assembly.design.top}*.sv were generated from your model, and are under its terms.\n"
-        + (f"These are your own custom RTL, under their own terms: {', '.join(theirs)}.\n" if theirs else "")
-    )
+def custom_notices(settings: Settings) -> list[str]:
+    names = {file.name for stage in settings.custom_stages for file in stage.files}
+    theirs = sorted(name for name in names if not name.startswith("gw_"))
+    return [f"These are your own custom RTL, under their own terms: {', '.join(theirs)}."] if theirs else []

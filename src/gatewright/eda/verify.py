@@ -7,11 +7,26 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import ConfigDict
 
 from gatewright.errors import GatewrightError
+from gatewright.records import Record
 
 Result = TypeVar("Result")
 STALL_SEED = 1
+
+
+class Timing(Record):
+    """A verified design's speed, as the test bench saw it. A back end may add figures of its own."""
+
+    model_config = ConfigDict(extra="allow")
+
+    cycles_per_frame: int | float
+    latency_cycles: int
+    """From the first input to that frame's last output."""
+    frames: int
+    dram_bytes_per_frame: int | float | None = None
+    """Over the whole run, with what was read ahead and any partial batch."""
 
 
 class Mismatch(Exception):

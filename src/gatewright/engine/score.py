@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gatewright.data.samples import Samples
 from gatewright.engine.hardware import Engine
 from gatewright.engine.model import run_model
 from gatewright.engine.translate import translate
@@ -18,7 +19,19 @@ from gatewright.runtime.host import Host
 _BATCH = 50
 
 
-def write_scores(network: Path, samples: Samples, path: Path) -> None:
+class Labelled(Protocol):
+    """What this needs of gatewright.data.samples.Samples."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def labels(self) -> NDArray: ...
+
+    def network_inputs(self) -> NDArray: ...
+
+
+def write_scores(network: Path, samples: Labelled, path: Path) -> None:
     """`network` is a build's network/ folder. The .npz file holds `outputs`, `labels` and `dataset`."""
     host, inputs = Host(network / "host"), samples.network_inputs()
     source, operations = translate(load_network(network / "network.onnx"), Engine().lanes)

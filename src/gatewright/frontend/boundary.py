@@ -2,48 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from onnx import NodeProto, helper
 
-from gatewright.frontend.graph import QONNX_DOMAIN, QUANTISERS, Graph, attributes
+from gatewright.frontend.executor import attributes
+from gatewright.frontend.fixed_point import FixedPoint
+from gatewright.frontend.graph import QONNX_DOMAIN, QUANTISERS, Graph
 
 WEIGHTED = ("Conv", "MatMul", "Gemm", "ConvTranspose")
 _PREPARATION = {
     "Add", "Sub", "Mul", "Div", "BatchNormalization", "Cast",
     "Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Identity",
 }  # fmt: skip
-MAX_INFERRED_BITS = 16
-
-
-@dataclass(frozen=True)
-class FixedPoint:
-    bits: int
-    fraction_bits: int
-    signed: bool = True
-
-    def __str__(self) -> str:
-        sign = "signed" if self.signed else "unsigned"
-        return f"{sign} {self.bits}-bit, with {self.fraction_bits} fraction bits"
-
-    @classmethod
-    def holding(cls, samples: NDArray) -> FixedPoint:
-        """The narrowest type that holds the samples exactly, or the finest of 16 bits that spans them."""
-        low, high = min(float(samples.min()), 0), max(float(samples.max()), 0)
-        signed = low < 0
-
-        def bits(fraction_bits: int) -> int:
-            top, bottom = round(high * 2**fraction_bits), round(-low * 2**fraction_bits)
-            return max(max(top, bottom - 1).bit_length() + signed, 1 + signed)
-
-        fraction_bits = -math.frexp(max(high, -low))[1]
-        while (np.ldexp(samples, fraction_bits) % 1).any() and bits(fraction_bits + 1) <= MAX_INFERRED_BITS:
-            fraction_bits += 1
-        return cls(bits(fraction_bits), fraction_bits, signed)
 
 
 def dynamic_inputs(graph: Graph, node: NodeProto) -> list[str]:

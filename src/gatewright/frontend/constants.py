@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto
 
-from gatewright.frontend.graph import MAX_TENSOR_ELEMENTS, Graph, UnsupportedError, attributes
+from gatewright.frontend.executor import attributes
+from gatewright.frontend.graph import MAX_TENSOR_ELEMENTS, Graph, UnsupportedError
 
 # These keep quantised values exact in float64: they move them, or scale them by one float32.
 _EXACT_IN_FLOAT64 = {

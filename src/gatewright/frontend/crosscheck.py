@@ -1,88 +1,117 @@
-"""Compares the integer network with QONNX's executor, which shares no code with the lowering.
+"""Compares the hardware's arithmetic with the model's, from the raw input to the decoded output.
 
-The executor sums in float32, so it may round the other way where the exact value lies almost on a boundary.
-After each quantiser it carries on from the exact values, so every difference is judged where it starts.
+The model is run node by node with QONNX's and ONNX Runtime's own code, which shares none with the lowering.
+That sums in float32, so it may round the other way where the exact value lies almost on a boundary. After
+each quantiser it carries on from the exact values, so every difference is judged where it starts. The first
+samples also go through the real executor on the untouched file, which checks our reading of that file.
 """
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto
-from pydantic import BaseModel
 
 from gatewright.errors import GatewrightError
 from gatewright.frontend.boundary import dynamic_inputs
-from gatewright.frontend.graph import QUANTISERS, attributes
-from gatewright.frontend.lower import RANKERS, Lowered, Reading
-from gatewright.frontend.network import Ints
+from gatewright.frontend.executor import attributes, run_whole, with_windows_spelled_out
+from gatewright.frontend.graph import QUANTISERS, Graph
+from gatewright.frontend.lower import RANKERS, Lowered
+from gatewright.frontend.model_files import read_model
+from gatewright.frontend.network import Ints, MatVec
+from gatewright.frontend.report import Agreement
 
 NEAR = 2.0**-16
 """How close a near-tie is to its boundary, as a share of the largest value since the last quantiser."""
 MAX_SAMPLES = 1024
+_WHOLE_FILE_SAMPLES, _WHOLE_FILE_MACS = 4, 10**8
+"""The real executor is slow, so it gets at most so many samples, or as many as make so many products."""
+_OUTPUT_TOLERANCE = 1e-4
+"""Of the largest output: what float32 loses in the sums after the last quantiser and in the host's tail."""
+log = logging.getLogger(__name__)
 
 
-class Agreement(BaseModel):
-    samples: int
-    samples_with_near_ties: int
-    near_ties: dict[str, int]
-    """By node, the elements that QONNX's executor rounds or ranks the other way."""
+def crosscheck(
+    lowered: Lowered, path: Path, inputs: NDArray | None, codes: Ints, decode: Callable[[Ints], NDArray]
+) -> Agreement:
+    """Raises for any difference that is not a near-tie.
 
-
-def crosscheck(lowered: Lowered, codes: Ints) -> Agreement:
-    """Raises for any difference that is not a near-tie."""
-    codes = codes[:MAX_SAMPLES]
+    `codes` are what the host made of the model's `inputs`, and `decode` is the host's too. Where custom RTL
+    makes the codes there are no such inputs, and the check starts at the input's quantiser.
+    """
+    network, graph = lowered.network, lowered.graph
+    codes, start = codes[:MAX_SAMPLES], lowered.quantiser.output[0]
+    nodes = graph.nodes if inputs is not None else graph.nodes[graph.nodes.index(lowered.quantiser) + 1 :]
     ties: list[Counter[str]] = []
-    for batch in lowered.network.batches(len(codes)):
-        tensors = lowered.network.compute(codes[batch])
+    outputs: list[NDArray] = []
+    for batch in network.batches(len(codes)):
+        tensors = network.compute(codes[batch])
+        outputs += list(decode(tensors[network.output]))
         for row in range(len(codes[batch])):
-            exact = {
-                name: _read(reading, tensors[reading.tensor][row])
-                for name, reading in lowered.readings.items()
-            }
-            ties.append(_compare(lowered, exact, len(ties)))
+            sample = len(ties)
+            exact = {name: each.read(tensors[each.tensor][row]) for name, each in lowered.readings.items()}
+            given = {start: exact[start]} if inputs is None else {graph.input: inputs[sample][None]}
+            result, sample_ties = _compare(graph, nodes, given, exact, sample)
+            if not _is_output(lowered, outputs[sample], result):
+                raise _fault(sample, "the host's decoded output differs from the model's")
+            ties.append(sample_ties)
+    if inputs is None and lowered.quantiser.input[0] == graph.input:
+        inputs = np.concatenate(
+            [lowered.readings[start].read(frame) for frame in codes[:_WHOLE_FILE_SAMPLES]]
+        )
     return Agreement(
-        samples=len(ties), samples_with_near_ties=sum(map(bool, ties)), near_ties=sum(ties, Counter())
+        samples=len(ties),
+        samples_with_near_ties=sum(map(bool, ties)),
+        near_ties=sum(ties, Counter()),
+        whole_file_samples=0 if inputs is None else _compare_whole(lowered, path, inputs, outputs, ties),
     )
 
 
-def _read(reading: Reading, codes: Ints) -> NDArray:
-    return (codes[reading.places] * reading.gain + reading.offset).astype(np.float32)
+def _fault(sample: int, what: str) -> GatewrightError:
+    return GatewrightError(f"On input {sample}, {what}, and not by a near-tie. Please report this fault.")
 
 
-def _compare(lowered: Lowered, exact: dict[str, NDArray], sample: int) -> Counter[str]:
-    graph, ties = lowered.graph, Counter[str]()
-    start = next(iter(exact))
-    values = graph.constants | {start: exact[start]}
-    largest = {start: float(np.abs(exact[start]).max())}
-    for node in graph.nodes:
+def _compare(
+    graph: Graph, nodes: list[NodeProto], given: dict[str, NDArray], exact: dict[str, NDArray], sample: int
+) -> tuple[NDArray, Counter[str]]:
+    """The model's output for one sample, and its near-ties by node."""
+    values, ties = graph.constants | given, Counter[str]()
+    largest = {name: _largest(value) for name, value in given.items()}
+    for node in nodes:
         before = max(largest[name] for name in dynamic_inputs(graph, node))
         results = dict(zip(node.output, graph.run_node(node, values), strict=False))
         for name, found in results.items():
-            largest[name] = max(float(np.abs(found).max()), 0 if node.op_type in QUANTISERS else before)
+            largest[name] = max(_largest(found), 0 if node.op_type in QUANTISERS else before)
             if name not in exact:
                 continue
-            slack = NEAR * max(largest[name], before) / 16
-            differing = int((np.abs(found - exact[name]) > slack).sum())
-            if differing and not _explained(
-                lowered, node, values, found, exact[name], NEAR * max(before, largest[name])
-            ):
-                raise GatewrightError(
-                    f"On input {sample}, the integer network differs from QONNX's executor at "
-                    f"{node.name!r} ({node.op_type}), and not by a near-tie. Please report this fault."
+            near = NEAR * max(largest[name], before)
+            differing = int((np.abs(found - exact[name]) > near / 16).sum())
+            if differing and not _is_near_tie(graph, node, values, found, exact[name], near):
+                raise _fault(
+                    sample,
+                    f"the integer network differs from QONNX's executor at {node.name!r} ({node.op_type})",
                 )
             if differing and node.op_type in QUANTISERS + RANKERS:
                 ties[node.name] += differing
             results[name] = exact[name].astype(found.dtype)
         values |= results
-    return ties
+    return values[graph.output], ties
 
 
-def _explained(
-    lowered: Lowered, node: NodeProto, values: dict[str, NDArray], found: NDArray, exact: NDArray, near: float
+def _largest(values: NDArray) -> float:
+    return float(np.abs(values.astype(float)).max(initial=0))
+
+
+def _is_near_tie(
+    graph: Graph, node: NodeProto, values: dict[str, NDArray], found: NDArray, exact: NDArray, near: float
 ) -> bool:
+    if node.op_type not in QUANTISERS + RANKERS:
+        return bool((np.abs(found - exact) <= near).all())
     given = values[node.input[0]]
     if node.op_type in RANKERS:
         axis = attributes(node).get("axis", -1 if node.op_type == "TopK" else 0) % given.ndim
@@ -91,7 +120,63 @@ def _explained(
             np.take_along_axis(given, i.astype(int).reshape(shape), axis) for i in (found, exact)
         )
         return bool((np.abs(chosen - wanted) <= near).all())
-    if node.op_type not in QUANTISERS:
-        return bool((np.abs(found - exact) <= near).all())
-    ends = [lowered.graph.run_node(node, values | {node.input[0]: given + step})[0] for step in (-near, near)]
+    ends = [graph.run_node(node, values | {node.input[0]: given + step})[0] for step in (-near, near)]
     return bool(((np.minimum(*ends) - near / 16 <= exact) & (exact <= np.maximum(*ends) + near / 16)).all())
+
+
+def _is_output(lowered: Lowered, decoded: NDArray, result: NDArray) -> bool:
+    """Whether the host's `decoded` output stands for the model's `result`. With `top_k` it holds indices."""
+    if lowered.top_k:
+        axis = min(1, result.ndim - 1)
+        indices = decoded.reshape(*result.shape[:axis], -1, *result.shape[axis + 1 :])
+        best = np.flip(np.sort(result, axis), axis).take(range(lowered.top_k), axis)
+        decoded, result = np.take_along_axis(result, indices, axis), best
+    return decoded.size == result.size and _distance(decoded, result) <= _tolerance(result)
+
+
+def _distance(first: NDArray, second: NDArray) -> float:
+    with np.errstate(invalid="ignore"):
+        return _largest(
+            np.where(first.ravel() == second.ravel(), 0, first.ravel().astype(float) - second.ravel())
+        )
+
+
+def _tolerance(result: NDArray) -> float:
+    return (
+        _OUTPUT_TOLERANCE * max(_largest(result[np.isfinite(result)]), 1e-2)
+        if result.dtype.kind == "f"
+        else 0
+    )
+
+
+def _compare_whole(
+    lowered: Lowered, path: Path, inputs: NDArray, outputs: list[NDArray], ties: list[Counter[str]]
+) -> int:
+    """Holds the first decoded outputs to the real executor's, and returns how many it could."""
+    graph = lowered.graph
+    macs = sum(layer.macs for layer in lowered.network.layers if isinstance(layer, MatVec))
+    inputs = inputs[: min(_WHOLE_FILE_SAMPLES, 1 + _WHOLE_FILE_MACS // (macs + 1))]
+    try:
+        results = run_whole(with_windows_spelled_out(read_model(path), graph.shapes), inputs)
+    except Exception as error:  # the executors' errors share no narrower class
+        log.info("The model's own executor cannot run the whole file: %r", error)
+        return 0
+    for sample, result in enumerate(results):
+        # A near-tie, or our rounding of an unquantised input, may move the output. It must then be where
+        # the nodes take it when nothing is put right on the way.
+        unpinned = graph.constants | {graph.input: inputs[sample][None]}
+        for node in graph.nodes:
+            is_ours = lowered.input_type is not None and node is lowered.quantiser
+            made = [unpinned[node.input[0]]] if is_ours else graph.run_node(node, unpinned)
+            unpinned.update(zip(node.output, made, strict=False))
+        own = unpinned[graph.output]
+        if own.size != result.size:
+            raise _fault(
+                sample, f"the output has {own.size} elements, and {result.size} in the model's executor"
+            )
+        if _is_output(lowered, outputs[sample], result.reshape(own.shape)):
+            continue
+        drift = 0 if lowered.top_k else _distance(own, outputs[sample])
+        if not (ties[sample] or lowered.input_type) or _distance(own, result) > drift + _tolerance(result):
+            raise _fault(sample, f"the output differs from what the model's own executor gives for {path}")
+    return len(results)

@@ -10,18 +10,17 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
-from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 from qonnx.custom_op.registry import getCustomOp
 
 from gatewright.errors import GatewrightError
+from gatewright.frontend.executor import attributes, opset_of, session, with_windows_spelled_out
+from gatewright.frontend.model_files import read_model
+from gatewright.frontend.preprocessing import Preprocessing
 
 QONNX_DOMAIN = "qonnx.custom_op.general"
 QUANTISERS = ("Quant", "BipolarQuant", "Trunc")
-MAX_FILE_BYTES = 2**30
-MAX_NODES = 20_000
 MAX_TENSOR_ELEMENTS = 2**24 - 1
 """Places in a tensor pass through layout nodes as float32, which counts exactly this far."""
 
@@ -36,11 +35,6 @@ class UnsupportedError(GatewrightError):
         return GatewrightError(f"Node {node.name!r} ({node.op_type}): {self}")
 
 
-def attributes(node: NodeProto) -> dict[str, Any]:
-    values = {a.name: helper.get_attribute_value(a) for a in node.attribute}
-    return {name: value.decode() if isinstance(value, bytes) else value for name, value in values.items()}
-
-
 @dataclass
 class Graph:
     """A model for one sample at a time, with its nodes in running order."""
@@ -53,6 +47,9 @@ class Graph:
     output: str
     opset: int
     qonnx_opset: int
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
+    shapes: dict[str, tuple[int, ...]] = field(default_factory=dict, repr=False)
+    """Of every tensor that a node has been given."""
     _sessions: dict[tuple, Any] = field(default_factory=dict, repr=False)
 
     def run_node(self, node: NodeProto, values: dict[str, NDArray]) -> list[NDArray]:
@@ -60,12 +57,13 @@ class Graph:
         feed = {name: np.asarray(values[name]) for name in node.input if name}
         key = (node.output[0], *((name, value.dtype) for name, value in feed.items()))
         if key not in self._sessions:
+            self.shapes |= {name: value.shape for name, value in feed.items()}
             if node.domain:
                 # Old exporters give the first Trunc, of five inputs, no version of its own.
                 version = (1 if len(node.input) == 5 else 2) if node.op_type == "Trunc" else self.qonnx_opset
                 self._sessions[key] = getCustomOp(node, version)
             else:
-                self._sessions[key] = _session(
+                self._sessions[key] = session(
                     self.model([node], feed, [name for name in node.output if name])
                 )
         if node.domain:
@@ -91,7 +89,13 @@ class Graph:
         stored = [numpy_helper.from_array(self.constants[name], name) for name in read]
         results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         graph = helper.make_graph(nodes, "part", typed, results, stored)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)
+        return with_windows_spelled_out(model, self.shapes)
+
+    def model_inputs(self, samples: NDArray) -> NDArray:
+        """Raw samples as the model takes them."""
+        takes_floats = self.input_dtype.kind == "f"
+        return (self.preprocessing.apply(samples) if takes_floats else samples).astype(self.input_dtype)
 
     def readers(self) -> dict[str, list[NodeProto]]:
         readers = defaultdict(list)
@@ -99,15 +103,6 @@ class Graph:
             for name in dict.fromkeys(node.input):
                 readers[name].append(node)
         return readers
-
-
-def _session(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-    )
 
 
 def load_graph(path: Path) -> Graph:
@@ -146,25 +141,11 @@ def load_graph(path: Path) -> Graph:
         input_shape=(1, *sizes),
         input_dtype=helper.tensor_dtype_to_np_dtype(kind.elem_type),
         output=body.output[0].name,
-        opset=versions.get("", versions.get("ai.onnx", 11)),
+        opset=opset_of(model),
         qonnx_opset=versions.get(QONNX_DOMAIN, 1),
+        preprocessing=Preprocessing.of(model),
     )
     return graph if batch < 2 else _one_sample(graph, batch)
-
-
-def read_model(path: Path) -> onnx.ModelProto:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise GatewrightError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB, the limit for a model.")
-        # ONNX refuses external data from outside the model's folder.
-        model = onnx.load(path.resolve(), format="protobuf")
-    except (OSError, DecodeError, onnx.checker.ValidationError, ValueError) as error:
-        raise GatewrightError(f"Cannot read {path} as an ONNX model: {error}") from error
-    if not 0 < len(model.graph.node) <= MAX_NODES:
-        raise GatewrightError(
-            f"{path} has {len(model.graph.node):,} nodes; a model needs 1 to {MAX_NODES:,}."
-        )
-    return model
 
 
 def _running_order(nodes: list[NodeProto], output: str, given: set[str]) -> list[NodeProto]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -14,11 +15,14 @@ from numpy.typing import NDArray
 from onnx import NodeProto
 
 from gatewright.errors import GatewrightError
-from gatewright.frontend.boundary import FixedPoint, dynamic_inputs, insert_quantiser, split_head, split_tail
+from gatewright.frontend.boundary import dynamic_inputs, insert_quantiser, split_head, split_tail
 from gatewright.frontend.combine import linear
 from gatewright.frontend.constants import Folded, fold_constants
 from gatewright.frontend.exact import rational, repeat
-from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError, attributes, load_graph
+from gatewright.frontend.executor import attributes
+from gatewright.frontend.fixed_point import MAX_BITS, FixedPoint
+from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError, load_graph
+from gatewright.frontend.input_type import InputTyping
 from gatewright.frontend.layout import InputOrderWanted, along_stream, settled
 from gatewright.frontend.network import INPUT, Ints, MatVec, Network, Tensor, bits_for
 from gatewright.frontend.operators import OPERATORS, Call, bit_width, level_range
@@ -26,7 +30,6 @@ from gatewright.frontend.qcdq import merge_quantise_pairs
 from gatewright.frontend.ranking import top_k
 from gatewright.frontend.value import Builder, Value, plain
 
-MAX_INPUT_BITS = 24
 RANKERS = ("TopK", "ArgMax", "ArgMin")
 _IN_PLACE = {"Add", "Sub", "Mul", "Div", "BatchNormalization", "Relu", "Clip", *QUANTISERS}
 _ORDER_KEEPING = {"Softmax", "LogSoftmax", "Sigmoid", "Identity", "Flatten", "Reshape", "Squeeze"}
@@ -46,12 +49,20 @@ class Reading:
         gain, offset = (a.astype(np.float64)[value.places % len(a)] for a in (value.gain, value.offset))
         return cls(value.tensor, value.places, gain, offset)
 
+    def read(self, codes: Ints) -> NDArray[np.float32]:
+        return (codes[self.places] * self.gain + self.offset).astype(np.float32)
+
 
 @dataclass
 class Lowered:
     network: Network
     graph: Graph
-    """With only the nodes between the input's quantiser and the tail."""
+    """The whole model, with its constants folded."""
+    quantiser: NodeProto
+    """The input's, where the host's share ends."""
+    input_type: FixedPoint | None
+    """If that quantiser is ours and not the model's."""
+    top_k: int | None
     readings: dict[str, Reading]
     """The model's tensors that the network holds: each quantiser's output and the last."""
     host_arrays: dict[str, NDArray]
@@ -60,17 +71,27 @@ class Lowered:
     """What the user should know about the host's share."""
 
 
+class _Body(NamedTuple):
+    """The nodes after the input's quantiser, lowered."""
+
+    values: dict[str, Value]
+    cut: str
+    """The last tensor in hardware."""
+    tail: list[NodeProto]
+    input_arrays: dict[str, NDArray]
+
+
 def lower(
     path: Path,
     *,
-    input_type: FixedPoint | None = None,
+    typing: InputTyping | None = None,
     samples: Callable[[Graph], NDArray] | None = None,
     top: int | None = None,
     reloadable: bool = False,
     like: Network | None = None,
     channels_last: bool = False,
 ) -> Lowered:
-    """`samples` is called only to choose a type for an input that has no quantiser and no `input_type`.
+    """`typing` and the raw `samples` serve only an input that has no quantiser.
 
     With `channels_last` the input stream is in height, width, channel order, whatever suits the first layer.
     """
@@ -78,73 +99,74 @@ def lower(
     folded = fold_constants(graph)
     merge_quantise_pairs(graph, folded)
     head, quantiser = split_head(graph)
-    prepared = head[-1].output[0] if head else graph.input
-    notes = [
-        f"On the host, before the hardware: {', '.join([*(node.op_type for node in head), 'quantisation'])}."
-    ]
+    prepared, input_type = head[-1].output[0] if head else graph.input, None
+    before = [*graph.preprocessing.steps(), *(node.op_type for node in head), "quantisation"]
+    notes = [f"On the host, before the hardware: {', '.join(before)}."]
     if quantiser is None:
-        origin = "the settings" if input_type else "the sample inputs" if samples else "the default"
-        if input_type is None and samples:
-            seen = [graph.run(head, {graph.input: sample[None]})[prepared] for sample in samples(graph)]
-            input_type = FixedPoint.holding(np.stack(seen).astype(np.float64))
-        input_type = input_type or FixedPoint(8, 4)
-        notes.append(f"The model does not quantise its input. It is taken as {input_type}, from {origin}.")
+        inputs = graph.model_inputs(samples(graph)) if samples else None
+        input_type, loss = (typing or InputTyping()).choose(graph, head, inputs)
+        notes.append(f"The model does not quantise its input. It is taken as {input_type}.")
+        if loss:
+            notes.append(f"With the samples so rounded, {loss}.")
         quantiser = insert_quantiser(graph, prepared, input_type)
-    elif input_type:
-        notes.append(f"The model quantises its own input at {quantiser.name!r}, so `input_type` is not used.")
-    graph.nodes = [node for node in graph.nodes if not any(node is early for early in (*head, quantiser))]
-
-    shape = folded.blanks[prepared].shape
-    places = np.arange(math.prod(shape)).reshape(shape)
-    channels_first = len(shape) > 2 and shape[1] <= shape[-1]
-    # A layer that normalises the input fixes its order, so a convolution behind that must be foreseen.
-    feeds_conv = next((node.op_type for node in graph.nodes if node.op_type not in _IN_PLACE), "") == "Conv"
-    order = (
-        np.moveaxis(places, 1, -1) if (channels_last and channels_first) or feeds_conv else places
-    ).ravel()
-    builder = Builder(Network({}, reloadable=reloadable), like, order_is_free=not channels_last)
+    later = replace(graph, nodes=[node for node in graph.nodes if node not in (*head, quantiser)])
+    order = _input_order(later, folded.blanks[prepared].shape, channels_last)
     try:
-        values, cut, tail, arrays = _lower_nodes(graph, folded, builder, quantiser, order)
+        builder = Builder(Network({}, reloadable=reloadable), like, order_is_free=not channels_last)
+        body = _lower_nodes(later, folded, builder, quantiser, order)
     except InputOrderWanted as wanted:
         builder = Builder(Network({}, reloadable=reloadable), like)
-        values, cut, tail, arrays = _lower_nodes(graph, folded, builder, quantiser, order[wanted.order])
-
-    graph.nodes = graph.nodes[: len(graph.nodes) - len(tail)]
+        body = _lower_nodes(later, folded, builder, quantiser, order[wanted.order])
+    values, cut, tail = body.values, body.cut, body.tail
     result, dtype = values[cut], folded.blanks.get(cut, np.float32(0)).dtype
-    checked = [
-        n.output[-1] for n in graph.nodes if n.op_type in QUANTISERS + RANKERS and n.output[-1] in values
-    ]
-    readings = {name: Reading.of(values[name]) for name in (quantiser.output[0], *checked, cut)}
+    checked = [node.output[-1] for node in graph.nodes if node.op_type in QUANTISERS + RANKERS]
+    readings = {name: Reading.of(values[name]) for name in (*checked, cut) if name in values}
     if top:
         result, tail, dtype = _ranked(builder, result, tail, top), [], np.dtype(np.int64)
     if not builder.network.layers or result.tensor == INPUT:
         copy = builder.per_element("copy", result.tensor, np.ones(1, np.int64))
         result = replace(result, terms={copy.name: result.gain})
     renamed = _simplify(builder.network, result.tensor, {reading.tensor for reading in readings.values()})
-    output = Reading.of(result)
-    arrays |= {
-        "input_blank": folded.blanks[graph.input],
+    readings = {k: replace(r, tensor=renamed[r.tensor]) for k, r in readings.items() if r.tensor in renamed}
+    models = {}
+    if head:
+        models["head"] = graph.model(head, {graph.input: folded.blanks[graph.input]}, [prepared])
+    if tail:
+        models["tail"] = graph.model(tail, {cut: folded.blanks[cut]}, [graph.output])
+    if tail or dtype.kind == "f":
+        after = ["scaling", *(node.op_type for node in tail)]
+        notes.append(f"On the host, after the hardware: {', '.join(after)}.")
+    arrays = body.input_arrays | _host_arrays(graph, Reading.of(result), dtype)
+    return Lowered(builder.network, graph, quantiser, input_type, top, readings, arrays, models, notes)
+
+
+def _input_order(graph: Graph, shape: tuple[int, ...], channels_last: bool) -> Ints:
+    """For each element of the input stream, its index in the quantised input."""
+    indices = np.arange(math.prod(shape)).reshape(shape)
+    has_channels_first = len(shape) > 2 and shape[1] <= shape[-1]
+    # A layer that normalises the input fixes its order, so a convolution behind that must be foreseen.
+    feeds_conv = next((node.op_type for node in graph.nodes if node.op_type not in _IN_PLACE), "") == "Conv"
+    if feeds_conv or (channels_last and has_channels_first):
+        indices = np.moveaxis(indices, 1, -1)
+    return indices.ravel()
+
+
+def _host_arrays(graph: Graph, output: Reading, dtype: np.dtype) -> dict[str, NDArray]:
+    """What runtime/host.py needs, besides the input's quantiser."""
+    arrays = {
+        "input_blank": np.zeros(graph.input_shape, graph.input_dtype),
+        "input_pixels": np.array(graph.preprocessing.pixels),
         "output_places": output.places,
         "output_gain": output.gain,
         "output_offset": output.offset,
         "output_blank": np.zeros(0, dtype),
     }
-    models = (
-        {"head": graph.model(head, {graph.input: folded.blanks[graph.input]}, [prepared])} if head else {}
-    )
-    models |= {"tail": graph.model(tail, {cut: folded.blanks[cut]}, [graph.output])} if tail else {}
-    if not top and (tail or dtype.kind == "f"):
-        notes.append(
-            f"On the host, after the hardware: {', '.join(['scaling', *(node.op_type for node in tail)])}."
-        )
-    readings = {k: replace(r, tensor=renamed[r.tensor]) for k, r in readings.items() if r.tensor in renamed}
-    return Lowered(builder.network, graph, readings, arrays, models, notes)
+    if graph.preprocessing.normalises:
+        arrays["input_mean"], arrays["input_std"] = graph.preprocessing.along_channels(len(graph.input_shape))
+    return arrays
 
 
-def _lower_nodes(
-    graph: Graph, folded: Folded, builder: Builder, quantiser: NodeProto, order: Ints
-) -> tuple[dict[str, Value], str, list[NodeProto], dict[str, NDArray]]:
-    """Every tensor's value, the last tensor in hardware, the tail after it, and the input's description."""
+def _lower_nodes(graph: Graph, folded: Folded, builder: Builder, quantiser: NodeProto, order: Ints) -> _Body:
     try:
         value, arrays = _input(graph, builder, quantiser, folded.blanks[quantiser.input[0]].shape, order)
     except UnsupportedError as error:
@@ -171,7 +193,7 @@ def _lower_nodes(
         values[cut] = settled(builder, linear(builder, values[cut]))
     except UnsupportedError as error:
         raise GatewrightError(f"The model's output {cut!r}: {error}") from None
-    return values, cut, tail, arrays
+    return _Body(values, cut, tail, arrays)
 
 
 def _lower_node(
@@ -199,10 +221,10 @@ def _input(
     zero, bits = (rest[0], bit_width(rest[1])) if rest else (np.zeros((), np.float32), 1)
     bipolar = bits == 1 and attributes(quantiser).get("signed", 1)
     low, high = (-1, 1) if bipolar else level_range(quantiser, bits)
-    if bits > MAX_INPUT_BITS or (scale <= 0).any():
+    if bits > MAX_BITS or (scale <= 0).any():
         raise UnsupportedError(
             f"it has {bits} bits and a lowest scale of {scale.min():g}",
-            f"Quantise the input to at most {MAX_INPUT_BITS} bits, with a positive scale",
+            f"Quantise the input to at most {MAX_BITS} bits, with a positive scale",
         )
     top = 1 if bipolar else high - low
     builder.network.tensors[INPUT] = Tensor(order.size, bits_for(top), np.array([top]))

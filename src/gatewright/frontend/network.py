@@ -130,6 +130,11 @@ class MatVec(Layer):
     activation: Activation | None = None
 
     @property
+    def weight_bits(self) -> int:
+        low, high = self.weight_range
+        return 1 if self.bipolar else (high - low).bit_length()
+
+    @property
     def macs(self) -> int:
         return self.weights.size * self.window.positions
 

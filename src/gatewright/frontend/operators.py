@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
-from onnx import NodeProto
+from onnx import NodeProto, TensorProto
 from qonnx.custom_op.general.intquant import max_int, min_int
 
 from gatewright.frontend import steps, windows
 from gatewright.frontend.combine import added, ordered
 from gatewright.frontend.exact import Exact, aligned, rational, square_root
-from gatewright.frontend.graph import Graph, UnsupportedError, attributes
+from gatewright.frontend.executor import attributes
+from gatewright.frontend.graph import Graph, UnsupportedError
 from gatewright.frontend.layout import along_stream, concatenated, settled
 from gatewright.frontend.network import Window
 from gatewright.frontend.quantise import SIGN, Levels, quantised
@@ -84,7 +85,7 @@ def _move(call: Call) -> list[Value | None]:
 
 @operator("Cast")
 def _cast(call: Call) -> Value:
-    if call.attribute("to") not in (1, 11):
+    if call.attribute("to") not in (TensorProto.FLOAT, TensorProto.DOUBLE):
         raise UnsupportedError("it casts data to a type other than float or double", "Use a Quant node")
     return call.inputs[0]
 

@@ -26,6 +26,9 @@ from gatewright.frontend.network import (
 )
 
 DOMAIN = "gatewright.dataflow.finn_ops"
+"""A fixed name of the stored format. QONNX finds a domain's operators by importing it, so that module stays."""
+RTL_DOMAIN = "finn.custom_op.fpgadataflow.rtl"
+"""Where FINN's analyses and code generation look for nodes."""
 LAYERS = {kind.__name__: kind for kind in (MatVec, MaxPool, Reorder, Concat, TopK)}
 _PARTS = {"window": Window, "activation": Activation, "output": Tensor}
 

@@ -64,7 +64,7 @@ def write_sources(
     The folder gets the generated `modules`, the `extra` files by name, whatever these and the top use of
     rtl/, files.f, design.json, and a C header for each register map.
     """
-    generated = {}
+    generated: dict[str, str] = {}
     for module in modules:
         generated |= module.helpers | {module.name: module.text()}
     for file, text in (extra or {}).items():

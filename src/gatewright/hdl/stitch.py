@@ -7,20 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatewright.dataflow import dram
 from gatewright.design import Design, Stream
+from gatewright.hdl import weight_streams
 from gatewright.hdl.module import CLOCKED, Link, Module, joined
+from gatewright.hdl.pins import by_name, lite_pins
 from gatewright.hdl.sources import write_sources
 
 SOURCE, SINK = "s_axis", "m_axis"
 _READERS = "weight_readers"
 _PACKAGE = "gw_dataflow_pkg"
-_LITE_PORTS = {
-    "awaddr": "input ", "awvalid": "input ", "awready": "output", "wdata": "input ", "wstrb": "input ",
-    "wvalid": "input ", "wready": "output", "bresp": "output", "bvalid": "output", "bready": "input ",
-    "araddr": "input ", "arvalid": "input ", "arready": "output",
-    "rdata": "output", "rresp": "output", "rvalid": "output", "rready": "input ",
-}  # fmt: skip
 
 
 @dataclass
@@ -75,8 +70,7 @@ def write_design(
     parts = {unit.output.name: unit.module for unit in units}
     streams = {label: module.streamed for label, module in parts.items() if module.streamed is not None}
     if streams:
-        parts[_READERS], image = dram.readers(f"{name}_{_READERS}", streams)
-    top = _top_module(name, source, units, beats, address_bits, signature, parts.get(_READERS))
+        parts[_READERS], image = weight_streams.readers(f"{name}_{_READERS}", streams)
     design = Design(
         folder=folder,
         top=name,
@@ -84,30 +78,24 @@ def write_design(
         sinks=[Stream(name=SINK, bits=port_of(SINK, units[-1].output).width, last=True)],
         probes=[Stream(name=unit.output.name, bits=unit.output.width) for unit in units],
         lite_address_bits=address_bits,
-        dram_ports=dram.PORTS if streams else [],
+        dram_ports=weight_streams.PORTS if streams else [],
         interrupt=bool(streams),
         parts={label: part.name for label, part in parts.items()},
     )
+    top = _top_module(design, source, units, beats, signature, parts.get(_READERS))
     constants = {"gw_dataflow_config_pkg": {"LUT_BEFORE_CARRY": lut_before_carry}}
     design = write_sources(design, [*parts.values(), top], constants=constants, extra=extra_sources)
     if streams:
-        image.tofile(folder / dram.IMAGE)
+        image.tofile(folder / weight_streams.IMAGE)
     return design
 
 
 def _top_module(
-    name: str,
-    source: Link,
-    units: list[Unit],
-    beats: int,
-    address_bits: int,
-    signature: int,
-    fetcher: Module | None,
+    design: Design, source: Link, units: list[Unit], beats: int, signature: int, fetcher: Module | None
 ) -> Module:
-    top = Module(name, "The whole design. README.md describes its ports.")
+    top = Module.top_of(design, "The whole design. README.md describes its ports.")
     incoming, outgoing = port_of(SOURCE, source), port_of(SINK, units[-1].output)
-    top.ports += [*incoming.declarations(incoming=True), f"input  logic {SOURCE}_tlast"]
-    top.ports += [*outgoing.declarations(incoming=False), f"output logic {SINK}_tlast"]
+    address_bits = design.lite_address_bits
     loading = _add_loader(top, address_bits, signature) if address_bits else {}
 
     readers = Counter(link for unit in units for link in unit.inputs)
@@ -125,13 +113,15 @@ def _top_module(
         for number, link in enumerate(unit.inputs):
             ports |= branches[link].pop().as_port(f"s{number}")
         if unit.module.streamed is not None:
-            stream = dram.stream_link(unit.output.name)
+            stream = weight_streams.stream_link(unit.output.name)
             wires = top.link(stream.name, stream.lanes, stream.bits).as_port(stream.name)
             ports, streams = ports | wires, streams | wires
         top.instance(unit.module.name, {}, ports)
     if fetcher:
         top.parameters.append("parameter logic [31:0] DRAM_BASE = 0")
-        top.instance(fetcher.name, {}, CLOCKED | {"base_i": "DRAM_BASE"} | streams | dram.declare_ports(top))
+        top.instance(
+            fetcher.name, {}, CLOCKED | {"base_i": "DRAM_BASE"} | streams | by_name(weight_streams.PINS)
+        )
     top.connect(units[-1].output, outgoing, f"{outgoing.width}'({units[-1].output.data})")
     counting = {
         "step_i": f"{outgoing.valid} && {outgoing.ready}",
@@ -157,14 +147,10 @@ def _fork(top: Module, link: Link, count: int) -> list[Link]:
 
 
 def _add_loader(top: Module, address_bits: int, signature: int) -> dict[str, str]:
-    widths = {"addr": address_bits, "data": 32, "strb": 4, "resp": 2}
-    for signal, direction in _LITE_PORTS.items():
-        width = f"[{widths[signal[-4:]] - 1}:0] " if signal[-4:] in widths else ""
-        top.ports.append(f"{direction} logic {width}s_axil_{signal}")
     top.lines.append(f"{_PACKAGE}::load_t load;")
     address = top.signal("load_address", address_bits - 2)
     top.lines.append(f"assign load.address = $bits(load.address)'({address});")
-    ports = {f"s_axil_{signal}": f"s_axil_{signal}" for signal in _LITE_PORTS}
+    ports = by_name(lite_pins(address_bits))
     ports |= {"write_o": "load.valid", "write_address_o": address, "write_data_o": "load.data"}
     # Every read names the tables' layout, so that a host can check that its writes belong to this design.
     ports |= {"read_address_o": "", "read_data_i": f"32'h{signature:x}"}

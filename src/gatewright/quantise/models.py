@@ -12,7 +12,7 @@ from typing import Any
 import onnx
 
 from gatewright.errors import GatewrightError
-from gatewright.frontend.graph import read_model
+from gatewright.frontend.model_files import read_model
 from gatewright.loading import load_function
 from gatewright.quantise.execute import session
 

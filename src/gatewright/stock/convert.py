@@ -40,26 +40,16 @@ from qonnx.transformation.lower_convs_to_matmul import LowerConvsToMatMul
 from qonnx.util.cleanup import cleanup_model
 
 from gatewright.errors import GatewrightError
-from gatewright.frontend.graph import read_model
+from gatewright.frontend.model_files import read_model
 from gatewright.frontend.network import Layer, MaxPool, Tensor, TopK, Window, bits_for
-from gatewright.frontend.storage import DOMAIN, to_node
+from gatewright.frontend.storage import DOMAIN, LAYERS, to_node
 
 FPGA_PART = "xc7z020clg400-1"
 """FINN takes only the kind of DSP from it, which all 7-series parts share."""
 REMEDY = "Leave out `--kernels finn` to build it with Gatewright's own kernels."
 _WEIGHTED = ("Conv", "MatMul", "Gemm", "ConvTranspose")
-_HOST_TAIL = (
-    "Mul",
-    "Add",
-    "Sub",
-    "Div",
-    "Transpose",
-    "Reshape",
-    "Flatten",
-    "Softmax",
-    "LogSoftmax",
-    "Identity",
-)
+_HOST_HEAD = ("Transpose", "Reshape", "Flatten")
+_HOST_TAIL = (*_HOST_HEAD, "Mul", "Add", "Sub", "Div", "Softmax", "LogSoftmax", "Identity")
 
 
 @contextmanager
@@ -192,14 +182,17 @@ def hardware_nodes(model: ModelWrapper) -> list[NodeProto]:
     nodes = list(model.graph.node)
     places = [place for place, node in enumerate(nodes) if is_fpgadataflow_node(node)] or [len(nodes)]
     for place, node in enumerate(nodes):
-        allowed = (
-            ("Transpose", "Reshape", "Flatten") if place < places[0] else _HOST_TAIL * (place > places[-1])
-        )
+        allowed = _HOST_HEAD if place < places[0] else _HOST_TAIL if place > places[-1] else ()
         if place not in places and node.op_type not in allowed:
             raise refusal(node, "streamlining leaves it, and FINN has no RTL kernel for it")
     if places[0] == len(nodes):
         raise GatewrightError("The model has no layer to put in hardware.")
     return nodes[places[0] : places[-1] + 1]
+
+
+def is_own(node: NodeProto) -> bool:
+    """Whether it is one of our layers, which FINN finds as custom operators."""
+    return node.op_type.removesuffix("_rtl") in LAYERS
 
 
 class _InferOwnLayers(Transformation):

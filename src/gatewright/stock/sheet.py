@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import shutil
-
 from qonnx.core.modelwrapper import ModelWrapper
 
+from gatewright.backend import Build
 from gatewright.design import Design
 from gatewright.files import write_text
 from gatewright.hdl.stitch import SINK, SOURCE, port_of
-from gatewright.paths import ROOT
-from gatewright.settings import Settings
+from gatewright.runtime.shipping import host_notes, write_papers
 from gatewright.stock import rtllib
 from gatewright.stock.convert import hardware_nodes
 from gatewright.stock.units import Chain
 
 
-def write_sheets(design: Design, chain: Chain, layers: ModelWrapper, settings: Settings) -> None:
+def write_sheets(design: Design, chain: Chain, layers: ModelWrapper, build: Build) -> None:
     nodes = hardware_nodes(layers)
     ends = ((SOURCE, chain.source, nodes[0].input[0]), (SINK, chain.units[-1].output, nodes[-1].output[0]))
     streams = "\n".join(
@@ -26,7 +24,7 @@ def write_sheets(design: Design, chain: Chain, layers: ModelWrapper, settings: S
     )
     sheet = f"""# {design.top}
 
-Stock FINN's RTL kernels, folded for {settings.part.name}. The top module is `{design.top}`.
+Stock FINN's RTL kernels, folded for {build.settings.part.name}. The top module is `{design.top}`.
 `files.f` lists the sources in compilation order. The `.dat` memory images are read from the tool's
 working folder.
 
@@ -41,16 +39,16 @@ after configuration, while the DSPs recover. `{SOURCE}` and `{SINK}` are AXI4-St
 The first element lies in the lowest bits, and signed ones are in two's complement. `finn.onnx` is FINN's
 graph of hardware layers. Its input is the integers of the model's input quantiser. The host runs that
 quantiser, and the nodes of `finn.onnx` before and after the two tensors above.
+
+{" ".join(host_notes(build.network))}
 """
     amended = ", ".join(sorted(rtllib.MENDS.keys() & chain.files.keys()))
-    notice = (
-        "The files named gw_*.sv are from Gatewright, under the Apache License 2.0 in LICENSE.\n"
-        f"The memory images, finn.onnx and {design.top}*.sv come from your model, under its terms.\n"
-        "The other RTL is finn-rtllib or was generated from its templates. It is under the licence in\n"
-        "LICENSE.finn-rtllib, or the one that its header names.\n"
-        f"Gatewright has amended these of its files: {amended}.\n"
+    write_papers(
+        design.folder,
+        sheet,
+        "The other RTL is finn-rtllib or was generated from its templates. It is under the licence in",
+        "LICENSE.finn-rtllib, or the one that its header names.",
+        f"Gatewright has amended these of its files: {amended}.",
     )
-    for name, text in {"README.md": sheet, "NOTICE": notice, "LICENSE.finn-rtllib": rtllib.licence()}.items():
-        write_text(design.folder / name, text)
-    shutil.copyfile(ROOT / "LICENSE", design.folder / "LICENSE")
+    write_text(design.folder / "LICENSE.finn-rtllib", rtllib.licence())
     layers.save(str(design.folder / "finn.onnx"))

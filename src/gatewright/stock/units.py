@@ -14,11 +14,11 @@ from onnx import NodeProto, helper
 from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.custom_op.registry import getCustomOp
 
-from gatewright.dataflow.finn_ops import RTL_DOMAIN, LayerOp
 from gatewright.frontend.exact import divisors
+from gatewright.frontend.storage import RTL_DOMAIN
 from gatewright.hdl.module import Link, Module
 from gatewright.hdl.stitch import Unit, port_of
-from gatewright.stock.convert import FPGA_PART, hardware_nodes
+from gatewright.stock.convert import FPGA_PART, hardware_nodes, is_own
 from gatewright.stock.queues import queue_depths
 from gatewright.stock.rtllib import mended
 
@@ -158,7 +158,7 @@ class _Emitter:
                 paths += [Path(get_settings().finn_rtllib, file) for file in _WEIGHT_STREAMER]
                 paths.append(Path(scratch, f"{name}_memstream_wrapper.v"))
             for path in [*paths, *sorted(Path(scratch).glob("*.dat"))]:
-                text = path.read_text(encoding="utf-8") if isinstance(operator, LayerOp) else mended(path)
+                text = path.read_text(encoding="utf-8") if is_own(operator.onnx_node) else mended(path)
                 if path.name != "fifo_gauge.sv":  # only for FINN's own simulator
                     file = path.name.replace("memblock", f"{name}_weights")
                     self.files[file] = text.replace(f"{scratch}/memblock", f"{name}_weights")

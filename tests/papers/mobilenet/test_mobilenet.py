@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from builds import run_stages
 from torch.utils.flop_counter import FlopCounterMode
 
 from gatewright.data.samples import Samples
-from gatewright.dataflow.steps import write_network
 from gatewright.engine.score import write_scores
 from gatewright.errors import GatewrightError
 from gatewright.papers.mobilenet.int8 import quantised
@@ -48,7 +48,7 @@ def test_the_engine_scores_the_int8_twin_as_brevitas_does(network_and_pixels, tm
     network, pixels = network_and_pixels
     twin = quantised(network, pixels / 255)
     export(twin, (3, 16, 16), tmp_path / "model.onnx")
-    write_network(tmp_path, tmp_path / "model.onnx", None, Settings())
+    run_stages("lower", tmp_path, tmp_path / "model.onnx", None, Settings())
     names = np.arange(16).astype(str)
     samples = Samples("noise", ("a",), pixels.numpy(), np.zeros(16, int), np.full(16, "test"), names, names)
     write_scores(tmp_path / "network", samples, tmp_path / "scores.npz")

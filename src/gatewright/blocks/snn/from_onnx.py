@@ -16,7 +16,9 @@ from gatewright.blocks.snn.network import Shape
 from gatewright.blocks.snn.operators import Affine, Chain, Neurons, Operator, Rectifier, SpikeMax
 from gatewright.blocks.snn.recognise import ELEMENTWISE, Cell, Form, V, elementwise
 from gatewright.errors import GatewrightError
-from gatewright.frontend.graph import Graph, UnsupportedError, attributes, read_model
+from gatewright.frontend.executor import attributes
+from gatewright.frontend.graph import Graph, UnsupportedError
+from gatewright.frontend.model_files import read_model
 
 DOMAIN = "gatewright"
 _REMEDY = "See docs/snn.md for what the chip runs"

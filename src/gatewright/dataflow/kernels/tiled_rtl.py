@@ -13,6 +13,7 @@ from gatewright.dataflow.kernels.tiled import TiledCore
 from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.network import Ints
 from gatewright.hdl.module import CLOCKED, Bits, Link, to_bits
+from gatewright.hdl.weight_streams import stream_link
 
 _WEIGHTS_AT_ONCE = 1 << 20
 _TIMEOUT_PERIODS, _LEAST_TIMEOUT = 2, 256
@@ -118,7 +119,7 @@ class TiledKernel(TiledCore):
             module.instance("gw_table", parameters, {"clk": "clk", "load_i": "'0"} | ports)
             module.lines.append(f"assign {loaded} = '1;")
             return row
-        packing, stream = dram.packing_for(tiling.width), dram.stream_link(self.name)
+        packing, stream = dram.packing_for(tiling.width), stream_link(self.name)
         module.ports += stream.declarations(incoming=True)
         module.streamed = packing.pack(table)
         parameters |= {"STREAM_BITS": stream.width, "GATHER": packing.gather, "SPLIT": packing.split}

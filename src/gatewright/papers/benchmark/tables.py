@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from gatewright.dataflow.metrics import DEFAULT_CLOCK_MHZ
 from gatewright.papers.benchmark.figures import draw_speed
 from gatewright.records import read_record
 from gatewright.report.claims import load_claims
 from gatewright.report.metrics import Metric, metric_rows, write_metrics
 from gatewright.report.resources import RESOURCES
 from gatewright.report.tables import named_rows, write_table
+from gatewright.settings import DEFAULT_CLOCK_MHZ
 
 Builds = Mapping[str, Mapping[str, Any]]
 _MODELLED = ("lut", "dsp", "bram36")

@@ -58,7 +58,7 @@ class Roofline:
         saved, each = _multiplier_luts(max(matrices, key=lambda kernel: kernel.macs).tables)
         self.batches, self.hertz = list(batches), settings.clock_mhz * 1e6
         self.logic, self.bram36 = budget.lut + budget.dsp * saved, budget.bram36
-        self.gigabytes_per_second = 1e-9 * settings.streaming.bytes_per_cycle * self.hertz
+        self.gigabytes_per_second = 1e-9 * Streaming.of(settings).bytes_per_cycle * self.hertz
         self.peak_gops = 2e-9 * self.hertz * self.logic / each
         self.macs = sum(kernel.macs for kernel in matrices)
         self.frame_bytes = (first.size * first.bits + last.size * last.bits) / 8

@@ -1,0 +1,111 @@
+"""What every back end offers, and the records that the stages of a build leave for each other."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from gatewright.design import Design
+from gatewright.eda.verify import Timing
+from gatewright.records import Record
+from gatewright.settings import Settings
+from gatewright.targets.devices import Resources
+
+
+@dataclass(frozen=True)
+class Build:
+    """One model on its way to hardware. The stages work in `folder`."""
+
+    folder: Path
+    settings: Settings
+    model: Path = Path()
+    inputs: Path | None = None
+    synthesise: bool = False
+    route: bool = False
+    must_fit: bool = True
+    """False lets a baseline stand however large synthesis finds it."""
+    hardware: Path | None = None
+    """RTL to simulate in place of the build's own."""
+    jobs: int = 1
+
+    @property
+    def network(self) -> Path:
+        """The integer network, the host's share of the model, and what the check of both found."""
+        return self.folder / "network"
+
+    @property
+    def rtl(self) -> Path:
+        return self.folder / "rtl"
+
+    @property
+    def waveforms(self) -> Path | None:
+        return self.folder / "waveforms" if self.settings.trace else None
+
+    def folded(self) -> Folded:
+        return Folded.load(self.folder / "folding.json")
+
+    def design(self) -> Design:
+        return Design.load(self.hardware or self.rtl)
+
+
+class LayerRow(BaseModel):
+    """One layer of a design. A back end may add figures of its own."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+    name: str
+    node: str | None = None
+    """The model's node that it comes from."""
+    kind: str
+    cycles: int
+    folding: dict[str, Any] | None = None
+    lanes: int | None = None
+    bits: int | None = None
+    """Elements in a beat of its output stream, and bits in an element."""
+    multipliers: int | None = None
+    macs: int | None = None
+    predicted: Resources | None = None
+    lut: int | None = None
+    ff: int | None = None
+    dsp: int | None = None
+    bram36: float | None = None
+
+
+class Folded(Record):
+    """folding.json: the design that a back end chose, and what it predicts of it."""
+
+    back_end: str
+    cycles_per_frame: int
+    latency: float | None = None
+    predicted: Resources | None = None
+    batch: int | None = None
+    """Frames that leave together, if weights stream from DRAM."""
+    engine: dict[str, Any] | None = None
+    details: dict[str, Any] = {}
+    """The back end's own figures, which go on into metrics.json."""
+    layers: list[LayerRow]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        return {"back_end": "engine" if stored.get("engine") else "dataflow"} | stored
+
+
+class BackEnd(Protocol):
+    """A module that turns the integer network into a design. gatewright.compiler.choice lists them."""
+
+    def fold(self, build: Build) -> Folded:
+        """Choose the design that the settings ask for."""
+
+    def stitch(self, build: Build, folded: Folded, rtl: Path) -> Design:
+        """Write that design into `rtl`, with its host code and interface sheet."""
+
+    def simulate(self, build: Build, samples: NDArray) -> tuple[NDArray, Timing]:
+        """The RTL's outputs in the model's shape and scale, once they have matched the reference."""
+
+    def predict(self, build: Build, samples: NDArray) -> NDArray:
+        """The same outputs from the reference alone."""
