@@ -101,7 +101,7 @@ module gw_isp
   logic [15:0] write_address, read_address;
   logic [31:0] write_data, read_data;
   gw_axil_bus #(
-    .ADDRESS_BITS(18)
+    .ADDRESS_BITS(gw_isp_registers_pkg::REG_ADDRESS_BITS)
   ) u_bus (
     .write_o(write),
     .write_address_o(write_address),
@@ -116,7 +116,7 @@ module gw_isp
   logic [12:0] saturation;
   logic [9:0] smoothing;
   logic [31:0] region_stride;
-  logic [Planes-1:0][4:0] slots;
+  logic [PLANES-1:0][4:0] slots;
   size_t size;
   layout_t layout;
   measuring_t measuring;
@@ -153,9 +153,9 @@ module gw_isp
   );
 
   // While the ISP is stopped its settings may change, so the windows' counters, which depend on them, are held.
-  logic running;
+  logic running_q;
   assign rewind = !enable && !busy;
-  always_ff @(posedge clk) running <= rst_n && !rewind;
+  always_ff @(posedge clk) running_q <= rst_n && !rewind;
 
   frame_count_t written, fetched;
   gw_isp_capture u_capture (
@@ -165,10 +165,10 @@ module gw_isp
     .region_stride_i(region_stride),
     .enable_i(enable && !iq_input),
     .rewind_i(rewind),
-    .valid_i(s_axis_raw_tvalid),
-    .ready_o(s_axis_raw_tready),
-    .data_i(s_axis_raw_tdata),
-    .last_i(s_axis_raw_tlast),
+    .s_valid_i(s_axis_raw_tvalid),
+    .s_ready_o(s_axis_raw_tready),
+    .s_data_i(s_axis_raw_tdata),
+    .s_last_i(s_axis_raw_tlast),
     .begins_o(raw_begins),
     .written_o(written),
     .fetched_i(fetched),
@@ -203,10 +203,10 @@ module gw_isp
     .written_i(written),
     .fetched_o(fetched),
     .memory_error_o(read_error),
-    .valid_o(word_valid),
-    .ready_i(word_ready),
-    .word_o(word),
-    .slot_o(slot),
+    .m_valid_o(word_valid),
+    .m_ready_i(word_ready),
+    .m_word_o(word),
+    .m_slot_o(slot),
     .m_axi_araddr({m_axi_r1_araddr, m_axi_r0_araddr}),
     .m_axi_arlen({m_axi_r1_arlen, m_axi_r0_arlen}),
     .m_axi_arsize({m_axi_r1_arsize, m_axi_r0_arsize}),
@@ -222,8 +222,8 @@ module gw_isp
 
   // The stages up to the first queue move together.
   logic en, gathered, demodulated;
-  sample_t [Planes:0] samples;
-  phasor_t [Lanes-1:0] raw_phasors, phasors_q;
+  sample_t [PLANES:0] samples;
+  phasor_t [LANES-1:0] raw_phasors, phasors_q;
   exposure_t raw_exposure, exposure_q;
   gw_isp_gather u_gather (
     .clk,
@@ -233,10 +233,10 @@ module gw_isp
     .frequencies_i(frequencies),
     .four_phases_i(four_phases),
     .use_pattern_i(layout.use_pattern),
-    .valid_i(word_valid),
-    .ready_o(word_ready),
-    .word_i(word),
-    .slot_i(slot),
+    .s_valid_i(word_valid),
+    .s_ready_o(word_ready),
+    .s_word_i(word),
+    .s_slot_i(slot),
     .valid_o(gathered),
     .samples_o(samples)
   );
@@ -247,8 +247,8 @@ module gw_isp
     .four_phases_i(four_phases),
     .saturation_i(saturation),
     .valid_i(gathered),
-    .samples_i(samples[Planes-1:0]),
-    .pattern_i(samples[Planes]),
+    .samples_i(samples[PLANES-1:0]),
+    .pattern_i(samples[PLANES]),
     .valid_o(demodulated),
     .phasors_o(raw_phasors),
     .exposure_o(raw_exposure)
@@ -266,7 +266,10 @@ module gw_isp
       phasors_q <= demodulated ? raw_phasors : s_axis_iq_tdata[215:0];
       exposure_q <= demodulated ? raw_exposure : '{pattern: s_axis_iq_tdata[227:216], default: '0};
     end
-    if (!rst_n) {iq_open_q, valid_q} <= '0;
+    if (!rst_n) begin
+      iq_open_q <= '0;
+      valid_q <= '0;
+    end
   end
 
   logic measured_valid, queued_valid, queued_ready, kept_valid, kept_ready, smooth_valid, smooth_ready;
@@ -301,27 +304,27 @@ module gw_isp
   );
   gw_isp_flying u_flying (
     .clk,
-    .rst_n(running),
+    .rst_n(running_q),
     .size_i(size),
     .settings_i(flying),
-    .valid_i(queued_valid),
-    .ready_o(queued_ready),
-    .pixel_i(queued),
-    .valid_o(kept_valid),
-    .ready_i(kept_ready),
-    .pixel_o(kept)
+    .s_valid_i(queued_valid),
+    .s_ready_o(queued_ready),
+    .s_pixel_i(queued),
+    .m_valid_o(kept_valid),
+    .m_ready_i(kept_ready),
+    .m_pixel_o(kept)
   );
   gw_isp_smooth u_smooth (
     .clk,
-    .rst_n(running),
+    .rst_n(running_q),
     .size_i(size),
     .reach_i(smoothing),
-    .valid_i(kept_valid),
-    .ready_o(kept_ready),
-    .pixel_i(kept),
-    .valid_o(smooth_valid),
-    .ready_i(smooth_ready),
-    .pixel_o(smooth)
+    .s_valid_i(kept_valid),
+    .s_ready_o(kept_ready),
+    .s_pixel_i(kept),
+    .m_valid_o(smooth_valid),
+    .m_ready_i(smooth_ready),
+    .m_pixel_o(smooth)
   );
 
   logic point_valid, point_ready, point_last;
@@ -334,13 +337,13 @@ module gw_isp
     .table_write_i(ray_write),
     .table_address_i(write_address[14:0]),
     .table_data_i(write_data[17:0]),
-    .valid_i(smooth_valid),
-    .ready_o(smooth_ready),
-    .pixel_i(smooth),
-    .valid_o(point_valid),
-    .ready_i(point_ready),
-    .point_o(point),
-    .last_o(point_last)
+    .s_valid_i(smooth_valid),
+    .s_ready_o(smooth_ready),
+    .s_pixel_i(smooth),
+    .m_valid_o(point_valid),
+    .m_ready_i(point_ready),
+    .m_point_o(point),
+    .m_last_o(point_last)
   );
   gw_fifo #(
     .WIDTH($bits(point_t) + 1),

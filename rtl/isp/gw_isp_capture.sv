@@ -12,10 +12,10 @@ module gw_isp_capture
   input logic enable_i,  // a frame that has begun is taken to its end regardless
   input logic rewind_i,
 
-  input logic valid_i,
-  output logic ready_o,
-  input logic [95:0] data_i,
-  input logic last_i,  // the last beat of a phase frame
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input logic [95:0] s_data_i,
+  input logic s_last_i,  // the last beat of a phase frame
 
   output logic begins_o,
   output frame_count_t written_o,
@@ -46,34 +46,40 @@ module gw_isp_capture
   logic padding_q, open_q, step, samples_end, plane_ends, frame_ends;
   frame_count_t begun_q;
 
-  assign ready_o = &room && !padding_q && (open_q || enable_i);
-  assign step = padding_q ? &room : valid_i && ready_o;
+  assign s_ready_o = &room && !padding_q && (open_q || enable_i);
+  assign step = padding_q ? &room : s_valid_i && s_ready_o;
   assign samples_end = beat_q == last_beat_q;
   assign plane_ends = (samples_end || padding_q) && &beat_q[1:0];
   assign frame_ends = plane_ends && plane_q == layout_i.planes - 1'b1;
   assign begins_o = step && !open_q;
-  assign framing_error_o = valid_i && ready_o && last_i != samples_end;
+  assign framing_error_o = s_valid_i && s_ready_o && s_last_i != samples_end;
 
   // Four beats make three words.
   always_comb begin
     unique case (beat_q[1:0])
-      2'd1: word = {data_i[31:0], previous_q};
-      2'd2: word = {data_i[63:0], previous_q[95:32]};
-      default: word = {data_i, previous_q[95:64]};
+      2'd1: word = {s_data_i[31:0], previous_q};
+      2'd2: word = {s_data_i[63:0], previous_q[95:32]};
+      default: word = {s_data_i, previous_q[95:64]};
     endcase
   end
 
   always_ff @(posedge clk) begin
     last_beat_q <= 20'((layout_i.pixels - 1'b1) >> 3);
     if (step) begin
-      previous_q <= data_i;
+      previous_q <= s_data_i;
       beat_q <= plane_ends ? '0 : beat_q + 1'b1;
       padding_q <= (samples_end || padding_q) && !plane_ends;
       if (plane_ends) plane_q <= frame_ends ? '0 : plane_q + 1'b1;
       open_q <= !frame_ends;
       begun_q <= begun_q + frame_count_t'(begins_o);
     end
-    if (!rst_n) {beat_q, padding_q, plane_q, open_q, begun_q} <= '0;
+    if (!rst_n) begin
+      beat_q <= '0;
+      padding_q <= '0;
+      plane_q <= '0;
+      open_q <= '0;
+      begun_q <= '0;
+    end
   end
 
   frame_count_t started, written_q[2];
@@ -91,12 +97,12 @@ module gw_isp_capture
     .rewind_i,
     .start_i(started != begun_q && started - fetched_i < frame_count_t'(layout_i.buffers)),
     .started_o(started),
-    .valid_o(transfer_valid),
-    .ready_i(&transfer_ready),
-    .address_o(address),
-    .words_o(words),
-    .plane_o(unused_plane),
-    .last_o(last_transfer)
+    .m_valid_o(transfer_valid),
+    .m_ready_i(&transfer_ready),
+    .m_address_o(address),
+    .m_words_o(words),
+    .m_plane_o(unused_plane),
+    .m_last_o(last_transfer)
   );
 
   for (genvar p = 0; p < 2; p++) begin : g_port

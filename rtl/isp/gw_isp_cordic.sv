@@ -11,33 +11,19 @@ module gw_isp_cordic
   output logic [15:0] phase_o,
   output logic [15:0] amplitude_o
 );
-  localparam int Steps = 16;
+  localparam int STEPS = 16;
   // atan(2^-step) in 2^-20 turns.
-  localparam int Angles[Steps] = '{
-      131072,
-      77376,
-      40884,
-      20753,
-      10417,
-      5213,
-      2607,
-      1304,
-      652,
-      326,
-      163,
-      81,
-      41,
-      20,
-      10,
-      5
-  };
+  // verilog_format: off
+  localparam int ANGLES[STEPS] =
+      '{131072, 77376, 40884, 20753, 10417, 5213, 2607, 1304, 652, 326, 163, 81, 41, 20, 10, 5};
+  // verilog_format: on
 
   // One adder with a carry in, where a choice between a sum and a difference would make two.
   function automatic logic signed [21:0] add_or_subtract(logic signed [21:0] a, b, logic subtract);
     return 22'(({a, 1'b1} + {b ^ {22{subtract}}, subtract}) >> 1);
   endfunction
 
-  for (genvar s = 0; s <= Steps; s++) begin : g_step
+  for (genvar s = 0; s <= STEPS; s++) begin : g_step
     logic signed [21:0] x_q, y_q;
     logic [19:0] angle_q;
     if (s == 0) begin : g_fold
@@ -56,14 +42,14 @@ module gw_isp_cordic
         if (en_i) begin
           x_q <= add_or_subtract(g_step[s-1].x_q, g_step[s-1].y_q >>> (s - 1), below);
           y_q <= add_or_subtract(g_step[s-1].y_q, g_step[s-1].x_q >>> (s - 1), !below);
-          angle_q <= g_step[s-1].angle_q + (below ? 20'(-Angles[s-1]) : 20'(Angles[s-1]));
+          angle_q <= g_step[s-1].angle_q + (below ? 20'(-ANGLES[s-1]) : 20'(ANGLES[s-1]));
         end
       end
     end
   end
 
   logic unused_remainder;
-  assign unused_remainder = ^g_step[Steps].y_q;
-  assign phase_o = 16'(g_step[Steps].angle_q >> 4);
-  assign amplitude_o = 16'(g_step[Steps].x_q >> 5);
+  assign unused_remainder = ^g_step[STEPS].y_q;
+  assign phase_o = 16'(g_step[STEPS].angle_q >> 4);
+  assign amplitude_o = 16'(g_step[STEPS].x_q >> 5);
 endmodule

@@ -12,11 +12,11 @@ module gw_isp_demodulate
   input logic [12:0] saturation_i,
 
   input logic valid_i,
-  input sample_t [Lanes-1:0][3:0] samples_i,
+  input sample_t [LANES-1:0][3:0] samples_i,
   input sample_t pattern_i,
 
   output logic valid_o,
-  output phasor_t [Lanes-1:0] phasors_o,
+  output phasor_t [LANES-1:0] phasors_o,
   output exposure_t exposure_o
 );
   // The divisors above, times 32 units a code, with 11 fraction bits.
@@ -24,8 +24,8 @@ module gw_isp_demodulate
   assign gain_i = four_phases_i ? 17'sd32768 : 17'sd21845;
   assign gain_q = four_phases_i ? 17'sd32768 : 17'sd37837;
 
-  logic [Lanes-1:0] saturated_q;
-  for (genvar l = 0; l < Lanes; l++) begin : g_lane
+  logic [LANES-1:0] saturated_q;
+  for (genvar l = 0; l < LANES; l++) begin : g_lane
     logic [13:0] a[4];
     logic [3:0] clipped;
     for (genvar k = 0; k < 4; k++) begin : g_sample
@@ -53,8 +53,12 @@ module gw_isp_demodulate
       level_q <= g_lane[0].a[0] + g_lane[0].a[1] + g_lane[0].a[2] + g_lane[0].a[3];
       pattern_q <= pattern_i;
       exposure_o <= '{saturated: |saturated_q, level: level_q, pattern: pattern_q};
-      {valid_o, valid_q} <= {valid_q, valid_i};
+      valid_o <= valid_q;
+      valid_q <= valid_i;
     end
-    if (!rst_n) {valid_o, valid_q} <= '0;
+    if (!rst_n) begin
+      valid_o <= '0;
+      valid_q <= '0;
+    end
   end
 endmodule

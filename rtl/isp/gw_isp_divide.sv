@@ -20,7 +20,8 @@ module gw_isp_divide #(
     logic [DIVISOR_BITS-1:0] remainder, divisor;
     logic [QUOTIENT_BITS-1:0] bits;
     if (s == 0) begin : g_start
-      assign {remainder, bits, divisor} = {dividend_i, divisor_i};
+      assign {remainder, bits} = dividend_i;
+      assign divisor = divisor_i;
     end else begin : g_subtract
       logic [DIVISOR_BITS:0] shifted, trial;
       assign shifted = {g_step[s-1].remainder, g_step[s-1].bits[QUOTIENT_BITS-1]};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Reads each buffered frame back from two ports, one chunk of every plane after another, as 128-bit words
-// tagged with their slot: 4 * lane + phase step, or `Planes` for the pattern. A word a cycle at best.
+// tagged with their slot: 4 * lane + phase step, or `PLANES` for the pattern. A word a cycle at best.
 module gw_isp_fetch
   import gw_isp_pkg::*;
 (
@@ -8,17 +8,17 @@ module gw_isp_fetch
   input logic rst_n,
   input layout_t layout_i,
   input logic [31:0] region_stride_i,
-  input logic [Planes-1:0][4:0] slots_i,  // of each plane, in the order of arrival
+  input logic [PLANES-1:0][4:0] slots_i,  // of each plane, in the order of arrival
   input logic rewind_i,
 
   input frame_count_t written_i,
   output frame_count_t fetched_o,
   output logic memory_error_o,
 
-  output logic valid_o,
-  input logic ready_i,
-  output logic [127:0] word_o,
-  output logic [4:0] slot_o,
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output logic [127:0] m_word_o,
+  output logic [4:0] m_slot_o,
 
   output logic [1:0][31:0] m_axi_araddr,
   output logic [1:0][7:0] m_axi_arlen,
@@ -47,14 +47,14 @@ module gw_isp_fetch
     .rewind_i,
     .start_i(started != written_i),
     .started_o(started),
-    .valid_o(transfer_valid),
-    .ready_i(&transfer_ready),
-    .address_o(address),
-    .words_o(words),
-    .plane_o(plane),
-    .last_o(last_transfer)
+    .m_valid_o(transfer_valid),
+    .m_ready_i(&transfer_ready),
+    .m_address_o(address),
+    .m_words_o(words),
+    .m_plane_o(plane),
+    .m_last_o(last_transfer)
   );
-  assign slot = plane == layout_i.planes ? 5'(Planes) : slots_i[plane];
+  assign slot = plane == layout_i.planes ? 5'(PLANES) : slots_i[plane];
 
   for (genvar p = 0; p < 2; p++) begin : g_port
     logic valid, ready, last_word, of_last_transfer;
@@ -101,19 +101,19 @@ module gw_isp_fetch
       .s_ready_o(ready),
       .s_data_i({of_last_transfer && last_word, its_slot, half}),
       .m_valid_o(has_half[p]),
-      .m_ready_i(valid_o && ready_i),
-      .m_data_o({frame_ends[p], half_slot[p], word_o[64*p+:64]})
+      .m_ready_i(m_valid_o && m_ready_i),
+      .m_data_o({frame_ends[p], half_slot[p], m_word_o[64*p+:64]})
     );
   end
 
-  assign valid_o = &has_half;
-  assign slot_o = half_slot[0];
+  assign m_valid_o = &has_half;
+  assign m_slot_o = half_slot[0];
   assign memory_error_o = |refused;
   always_ff @(posedge clk) begin
     if (!rst_n) fetched_o <= '0;
-    else if (valid_o && ready_i && &frame_ends) fetched_o <= fetched_o + 1'b1;
+    else if (m_valid_o && m_ready_i && &frame_ends) fetched_o <= fetched_o + 1'b1;
   end
 
-  assert property (@(posedge clk) disable iff (!rst_n) valid_o |-> half_slot[0] == half_slot[1])
+  assert property (@(posedge clk) disable iff (!rst_n) m_valid_o |-> half_slot[0] == half_slot[1])
   else $error("gw_isp_fetch: the two ports are out of step");
 endmodule

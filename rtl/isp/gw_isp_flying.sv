@@ -9,27 +9,27 @@ module gw_isp_flying
   input size_t size_i,
   input flying_t settings_i,
 
-  input logic valid_i,
-  output logic ready_o,
-  input pixel_t pixel_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input pixel_t s_pixel_i,
 
-  output logic valid_o,
-  input logic ready_i,
-  output pixel_t pixel_o
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output pixel_t m_pixel_o
 );
   logic en, valid, valid_q;
   pixel_t centre, centre_q;
   neighbour_t [2:0][2:0] around;
-  assign en = !valid_o || ready_i;
+  assign en = !m_valid_o || m_ready_i;
 
   gw_isp_window u_window (
     .clk,
     .rst_n,
     .en_i(en),
     .size_i,
-    .valid_i,
-    .ready_o,
-    .pixel_i,
+    .s_valid_i,
+    .s_ready_o,
+    .s_pixel_i,
     .valid_o(valid),
     .pixel_o(centre),
     .around_o(around)
@@ -54,10 +54,14 @@ module gw_isp_flying
     if (en) begin
       jump_q <= 19'(settings_i.jump) + 19'((34'(centre.distance) * 34'(settings_i.share)) >> 16);
       centre_q <= centre;
-      pixel_o <= centre_q;
-      pixel_o.flags.flying <= settings_i.remove && is_usable(centre_q.flags) && (&apart[3:2] || &apart[1:0]);
-      {valid_o, valid_q} <= {valid_q, valid};
+      m_pixel_o <= centre_q;
+      m_pixel_o.flags.flying <= settings_i.remove && is_usable(centre_q.flags) && (&apart[3:2] || &apart[1:0]);
+      m_valid_o <= valid_q;
+      valid_q <= valid;
     end
-    if (!rst_n) {valid_o, valid_q} <= '0;
+    if (!rst_n) begin
+      m_valid_o <= '0;
+      valid_q <= '0;
+    end
   end
 endmodule

@@ -19,11 +19,12 @@ module gw_isp_grade
   output pixel_t pixel_o
 );
   logic saturated, dark, ambiguous, above_floor;
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH(4),
-    .DEPTH(3)
+    .CYCLES(3)
   ) u_flags (
     .clk,
+    .rst_n(1'b1),
     .en_i,
     .data_i({
       exposure_i.saturated,

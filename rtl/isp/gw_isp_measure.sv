@@ -16,19 +16,19 @@ module gw_isp_measure
   input logic [31:0] table_data_i,
 
   input logic valid_i,
-  input phasor_t [Lanes-1:0] phasors_i,
+  input phasor_t [LANES-1:0] phasors_i,
   input exposure_t exposure_i,
 
   output logic valid_o,
   output pixel_t pixel_o
 );
-  localparam int CordicCycles = 17, CalibrateCycles = 3, MergeCycles = 4, GradeCycles = 4;
-  localparam int FusedAt = CordicCycles + CalibrateCycles + (Lanes - 1) * MergeCycles;
+  localparam int CORDIC_CYCLES = 17, CALIBRATE_CYCLES = 3, MERGE_CYCLES = 4, GRADE_CYCLES = 4;
+  localparam int FUSED_AT = CORDIC_CYCLES + CALIBRATE_CYCLES + (LANES - 1) * MERGE_CYCLES;
 
-  logic [15:0] amplitude_q[Lanes];
-  logic [Lanes-1:0] dark_q;
+  logic [15:0] amplitude_q[LANES];
+  logic [LANES-1:0] dark_q;
 
-  for (genvar l = 0; l < Lanes; l++) begin : g_lane
+  for (genvar l = 0; l < LANES; l++) begin : g_lane
     logic [15:0] measured, amplitude, calibrated;
     estimate_t estimate;
 
@@ -65,11 +65,12 @@ module gw_isp_measure
       if (l == 1) begin : g_at_once
         assign phase = calibrated;
       end else begin : g_in_turn
-        gw_isp_delay #(
+        gw_delay #(
           .WIDTH(16),
-          .DEPTH((l - 1) * MergeCycles)
+          .CYCLES((l - 1) * MERGE_CYCLES)
         ) u_wait (
           .clk,
+          .rst_n(1'b1),
           .en_i,
           .data_i(calibrated),
           .data_o(phase)
@@ -91,22 +92,24 @@ module gw_isp_measure
   exposure_t exposure;
   always_comb begin
     total = '0;
-    for (int l = 0; l < Lanes; l++) total += 19'(amplitude_q[l]);
+    for (int l = 0; l < LANES; l++) total += 19'(amplitude_q[l]);
   end
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH(20),
-    .DEPTH(FusedAt - CordicCycles - 1)
+    .CYCLES(FUSED_AT - CORDIC_CYCLES - 1)
   ) u_amplitudes (
     .clk,
+    .rst_n(1'b1),
     .en_i,
     .data_i({|dark_q, total}),
     .data_o({dark, amplitudes})
   );
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH($bits(exposure_t)),
-    .DEPTH(FusedAt)
+    .CYCLES(FUSED_AT)
   ) u_exposure (
     .clk,
+    .rst_n(1'b1),
     .en_i,
     .data_i(exposure_i),
     .data_o(exposure)
@@ -116,16 +119,17 @@ module gw_isp_measure
     .clk,
     .en_i,
     .grading_i(settings_i.grading),
-    .estimate_i(g_lane[Lanes-1].estimate),
+    .estimate_i(g_lane[LANES-1].estimate),
     .exposure_i(exposure),
     .amplitudes_i(amplitudes),
     .dark_i(dark),
     .pixel_o
   );
 
-  logic [FusedAt+GradeCycles-2:0] valid_q;
+  logic [FUSED_AT+GRADE_CYCLES-1:0] valid_q;
+  assign valid_o = valid_q[FUSED_AT+GRADE_CYCLES-1];
   always_ff @(posedge clk) begin
-    if (!rst_n) {valid_o, valid_q} <= '0;
-    else if (en_i) {valid_o, valid_q} <= {valid_q, valid_i};
+    if (!rst_n) valid_q <= '0;
+    else if (en_i) valid_q <= {valid_q[FUSED_AT+GRADE_CYCLES-2:0], valid_i};
   end
 endmodule

@@ -22,20 +22,22 @@ module gw_isp_merge
 
   logic [19:0] earlier_worst;
   logic [32:0] earlier_disagreement;
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH(20),
-    .DEPTH(2)
+    .CYCLES(2)
   ) u_worst (
     .clk,
+    .rst_n(1'b1),
     .en_i,
     .data_i(estimate_i.worst),
     .data_o(earlier_worst)
   );
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH(33),
-    .DEPTH(3)
+    .CYCLES(3)
   ) u_disagreement (
     .clk,
+    .rst_n(1'b1),
     .en_i,
     .data_i(estimate_i.disagreement),
     .data_o(earlier_disagreement)
@@ -55,7 +57,11 @@ module gw_isp_merge
       worst_q <= size_q > earlier_worst ? size_q : earlier_worst;
       scaled_q <= 15'((36'(size_q) * 36'(merge_i.noise_scale) + (36'd1 << 20)) >> 21);
 
-      estimate_o <= '{phase_q, worst_q, earlier_disagreement + 33'(scaled_q) * 33'(scaled_q)};
+      estimate_o <= '{
+          phase: phase_q,
+          worst: worst_q,
+          disagreement: earlier_disagreement + 33'(scaled_q) * 33'(scaled_q)
+      };
     end
   end
 endmodule

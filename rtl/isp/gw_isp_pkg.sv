@@ -2,9 +2,9 @@
 // Types of the time-of-flight ISP. Phases are fractions of a turn and distances are in quarters of a mm.
 package gw_isp_pkg;
   // verilator lint_off UNUSEDPARAM
-  localparam int Lanes = 6;  // one per modulation frequency
-  localparam int Planes = 4 * Lanes;
-  localparam int MaxWidth = 2048;
+  localparam int LANES = 6;  // one per modulation frequency
+  localparam int PLANES = 4 * LANES;
+  localparam int MAX_WIDTH = 2048;
   // verilator lint_on UNUSEDPARAM
 
   typedef logic [11:0] sample_t;
@@ -48,7 +48,7 @@ package gw_isp_pkg;
     logic [32:0] disagreement;  // the summed squares of the residuals, each over its noise
   } estimate_t;
 
-  // Settings. src/gatewright/blocks/isp/registers.py and memory.py derive and explain them.
+  // Settings. registers.yaml gives their units.
   typedef struct packed {logic [11:0] width, height;} size_t;
 
   typedef struct packed {
@@ -85,8 +85,8 @@ package gw_isp_pkg;
   typedef struct packed {
     logic signed [12:0] warming;
     logic [15:0] dark;
-    calibration_t [Lanes-1:0] calibration;
-    merge_t [Lanes-1:1] merge;
+    calibration_t [LANES-1:0] calibration;
+    merge_t [LANES-1:1] merge;
     grading_t grading;
   } measuring_t;
 

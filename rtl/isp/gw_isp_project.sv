@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Turns a raster of distances into points: (x, y, z) = distance * the pixel's unit ray, rounded to mm.
-// A stream in and out, a pixel a cycle; ready_o is ready_i. last_o marks the last pixel of a frame.
+// A stream in and out, a pixel a cycle; s_ready_o is m_ready_i. m_last_o marks the last pixel of a frame.
 module gw_isp_project
   import gw_isp_pkg::*;
 (
@@ -13,28 +13,28 @@ module gw_isp_project
   input logic [14:0] table_address_i,
   input logic [17:0] table_data_i,
 
-  input logic valid_i,
-  output logic ready_o,
-  input pixel_t pixel_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input pixel_t s_pixel_i,
 
-  output logic valid_o,
-  input logic ready_i,
-  output point_t point_o,
-  output logic last_o
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output point_t m_point_o,
+  output logic m_last_o
 );
-  localparam int RayCycles = 5;
+  localparam int RAY_CYCLES = 5;
 
   logic [10:0] x_q, y_q;
   logic row_ends, frame_ends, last;
   assign row_ends = 12'(x_q) == size_i.width - 1'b1;
   assign frame_ends = row_ends && 12'(y_q) == size_i.height - 1'b1;
-  assign ready_o = ready_i;
+  assign s_ready_o = m_ready_i;
 
   logic [2:0][17:0] ray;
   pixel_t pixel;
   gw_isp_rays u_rays (
     .clk,
-    .en_i(ready_i),
+    .en_i(m_ready_i),
     .grid_i,
     .table_write_i,
     .table_address_i,
@@ -43,13 +43,14 @@ module gw_isp_project
     .y_i(y_q),
     .ray_o(ray)
   );
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH($bits(pixel_t) + 1),
-    .DEPTH(RayCycles)
+    .CYCLES(RAY_CYCLES)
   ) u_pixel (
     .clk,
-    .en_i(ready_i),
-    .data_i({frame_ends, pixel_i}),
+    .rst_n(1'b1),
+    .en_i(m_ready_i),
+    .data_i({frame_ends, s_pixel_i}),
     .data_o({last, pixel})
   );
 
@@ -57,14 +58,15 @@ module gw_isp_project
     return 18'((36'(component) * signed'(36'(distance)) + 36'sd131072) >>> 18);
   endfunction
 
-  logic [RayCycles-1:0] valid_q;
+  logic [RAY_CYCLES:0] valid_q;
+  assign m_valid_o = valid_q[RAY_CYCLES];
   always_ff @(posedge clk) begin
-    if (ready_i) begin
-      if (valid_i) begin
+    if (m_ready_i) begin
+      if (s_valid_i) begin
         x_q <= row_ends ? '0 : x_q + 1'b1;
         if (row_ends) y_q <= frame_ends ? '0 : y_q + 1'b1;
       end
-      point_o <= '{
+      m_point_o <= '{
           x: 32'(millimetres(ray[0], pixel.distance)),
           y: 32'(millimetres(ray[1], pixel.distance)),
           z: 16'(millimetres(ray[2], pixel.distance)),
@@ -73,9 +75,13 @@ module gw_isp_project
           intensity: pixel.intensity,
           distance: 16'((pixel.distance + 18'd2) >> 2)
       };
-      last_o <= last;
-      {valid_o, valid_q} <= {valid_q, valid_i};
+      m_last_o <= last;
+      valid_q <= {valid_q[RAY_CYCLES-1:0], s_valid_i};
     end
-    if (!rst_n) {x_q, y_q, valid_o, valid_q} <= '0;
+    if (!rst_n) begin
+      x_q <= '0;
+      y_q <= '0;
+      valid_q <= '0;
+    end
   end
 endmodule

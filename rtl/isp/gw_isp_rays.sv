@@ -20,21 +20,17 @@ module gw_isp_rays
   typedef struct packed {
     logic [1:0][10:0] node;  // the even and the odd node on either side, each counted within its banks
     logic [5:0] odd_weight;  // of 32
-  } place_t;
+  } position_t;
 
-  function automatic place_t locate(logic [10:0] position, logic [2:0] cell_shift);
+  function automatic position_t locate(logic [10:0] position, logic [2:0] cell_shift);
     logic [10:0] cell_index;
     logic [4:0] along;
     {cell_index, along} = {position, 5'd0} >> cell_shift;
-    return
-    '{
-        node: {cell_index >> 1, (cell_index >> 1) + 11'(cell_index[0])},
-        odd_weight: cell_index[0] ? 6'd32 - 6'(along) : 6'(along)
-    }
-    ;
+    locate.node = {cell_index >> 1, (cell_index >> 1) + 11'(cell_index[0])};
+    locate.odd_weight = cell_index[0] ? 6'd32 - 6'(along) : 6'(along);
   endfunction
 
-  place_t column_q, row_q;
+  position_t column_q, row_q;
   logic [10:0] node_q[4];
   logic [5:0] column_weight, row_weight;
   always_ff @(posedge clk) begin
@@ -44,20 +40,22 @@ module gw_isp_rays
       for (int b = 0; b < 4; b++) node_q[b] <= row_q.node[b/2] * grid_i.stride + column_q.node[b%2];
     end
   end
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH(6),
-    .DEPTH(2)
+    .CYCLES(2)
   ) u_column (
     .clk,
+    .rst_n(1'b1),
     .en_i,
     .data_i(column_q.odd_weight),
     .data_o(column_weight)
   );
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH(6),
-    .DEPTH(3)
+    .CYCLES(3)
   ) u_row (
     .clk,
+    .rst_n(1'b1),
     .en_i,
     .data_i(row_q.odd_weight),
     .data_o(row_weight)

@@ -10,30 +10,30 @@ module gw_isp_smooth
   input size_t size_i,
   input logic [9:0] reach_i,  // at least 1
 
-  input logic valid_i,
-  output logic ready_o,
-  input pixel_t pixel_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input pixel_t s_pixel_i,
 
-  output logic valid_o,
-  input logic ready_i,
-  output pixel_t pixel_o
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output pixel_t m_pixel_o
 );
-  localparam int SumCycles = 5, QuotientBits = 10;
-  localparam int ShiftAt = SumCycles + 1 + QuotientBits;
+  localparam int SUM_CYCLES = 5, QUOTIENT_BITS = 10;
+  localparam int SHIFT_AT = SUM_CYCLES + 1 + QUOTIENT_BITS;
 
   logic en, valid;
   pixel_t centre;
   neighbour_t [2:0][2:0] around;
-  assign en = !valid_o || ready_i;
+  assign en = !m_valid_o || m_ready_i;
 
   gw_isp_window u_window (
     .clk,
     .rst_n,
     .en_i(en),
     .size_i,
-    .valid_i,
-    .ready_o,
-    .pixel_i,
+    .s_valid_i,
+    .s_ready_o,
+    .s_pixel_i,
     .valid_o(valid),
     .pixel_o(centre),
     .around_o(around)
@@ -41,7 +41,7 @@ module gw_isp_smooth
 
   for (genvar r = 0; r < 3; r++) begin : g_row
     for (genvar c = 0; c < 3; c++) begin : g_column
-      localparam int Doublings = int'(r == 1) + int'(c == 1);
+      localparam int DOUBLINGS = int'(r == 1) + int'(c == 1);
       logic usable_q;
       logic signed [18:0] difference_q, closeness;
       logic signed [10:0] near_q;  // the difference, wherever its weight is not zero
@@ -49,16 +49,16 @@ module gw_isp_smooth
       logic [13:0] weight_q;
       logic signed [19:0] product_q;
       logic signed [21:0] pull;
-      assign pull = 22'(product_q) <<< Doublings;
+      assign pull = 22'(product_q) <<< DOUBLINGS;
       assign closeness = 19'(reach_i) + (difference_q < 0 ? difference_q : -difference_q);
       always_ff @(posedge clk) begin
         if (en) begin
           usable_q <= around[r][c].usable;
-          difference_q <= Doublings == 2 ? '0 : 19'(around[r][c].distance) - 19'(centre.distance);
+          difference_q <= DOUBLINGS == 2 ? '0 : 19'(around[r][c].distance) - 19'(centre.distance);
           closeness_q <= usable_q && closeness > 0 ? 10'(closeness) : '0;
           near_q <= 11'(difference_q);
-          weight_q <= 14'(closeness_q) << Doublings;
-          product_q <= Doublings == 2 ? '0 : signed'(20'(closeness_q)) * 20'(near_q);
+          weight_q <= 14'(closeness_q) << DOUBLINGS;
+          product_q <= DOUBLINGS == 2 ? '0 : signed'(20'(closeness_q)) * 20'(near_q);
         end
       end
     end
@@ -76,12 +76,12 @@ module gw_isp_smooth
   logic [13:0] total_weight_q, divisor_q;
   logic signed [23:0] total_pull_q;
   logic [23:0] dividend_q;
-  logic [QuotientBits-1:0] shift;
+  logic [QUOTIENT_BITS-1:0] shift;
   logic nearer;
   pixel_t pixel;
   gw_isp_divide #(
     .DIVISOR_BITS(14),
-    .QUOTIENT_BITS(QuotientBits)
+    .QUOTIENT_BITS(QUOTIENT_BITS)
   ) u_divide (
     .clk,
     .en_i(en),
@@ -89,26 +89,29 @@ module gw_isp_smooth
     .divisor_i(divisor_q),
     .quotient_o(shift)
   );
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH(1),
-    .DEPTH(ShiftAt - SumCycles)
+    .CYCLES(SHIFT_AT - SUM_CYCLES)
   ) u_sign (
     .clk,
+    .rst_n(1'b1),
     .en_i(en),
     .data_i(total_pull_q < 0),
     .data_o(nearer)
   );
-  gw_isp_delay #(
+  gw_delay #(
     .WIDTH($bits(pixel_t)),
-    .DEPTH(ShiftAt)
+    .CYCLES(SHIFT_AT)
   ) u_pixel (
     .clk,
+    .rst_n(1'b1),
     .en_i(en),
     .data_i(centre),
     .data_o(pixel)
   );
 
-  logic [ShiftAt-1:0] valid_q;
+  logic [SHIFT_AT:0] valid_q;
+  assign m_valid_o = valid_q[SHIFT_AT];
   always_ff @(posedge clk) begin
     if (en) begin
       total_weight_q <= g_row[0].row_weight_q + g_row[1].row_weight_q + g_row[2].row_weight_q;
@@ -116,11 +119,14 @@ module gw_isp_smooth
       dividend_q <= (total_pull_q < 0 ? -total_pull_q : total_pull_q) + 24'(total_weight_q[13:1]);
       divisor_q <= total_weight_q;
 
-      pixel_o <= pixel;
-      pixel_o.distance <= nearer ? pixel.distance - 18'(shift) : pixel.distance + 18'(shift);
-      if (!is_usable(pixel.flags)) {pixel_o.distance, pixel_o.confidence} <= '0;
-      {valid_o, valid_q} <= {valid_q, valid};
+      m_pixel_o <= pixel;
+      m_pixel_o.distance <= nearer ? pixel.distance - 18'(shift) : pixel.distance + 18'(shift);
+      if (!is_usable(pixel.flags)) begin
+        m_pixel_o.distance <= '0;
+        m_pixel_o.confidence <= '0;
+      end
+      valid_q <= {valid_q[SHIFT_AT-1:0], valid};
     end
-    if (!rst_n) {valid_o, valid_q} <= '0;
+    if (!rst_n) valid_q <= '0;
   end
 endmodule

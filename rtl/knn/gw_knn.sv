@@ -57,8 +57,8 @@ module gw_knn
   input logic m_axi_bvalid[CHANNELS],
   output logic m_axi_bready[CHANNELS]
 );
-  localparam int ChannelBits = CHANNELS > 1 ? $clog2(CHANNELS) : 1;
-  if (BRANCHES < 1 || BRANCHES > MaxBranches) begin : g_bad_branches
+  localparam int CHANNEL_BITS = CHANNELS > 1 ? $clog2(CHANNELS) : 1;
+  if (BRANCHES < 1 || BRANCHES > MAX_BRANCHES) begin : g_bad_branches
     $error("gw_knn: BRANCHES must be from 1 to 8");
   end
   if (CHANNELS > 32 || $countones(CHANNELS) != 1) begin : g_bad_channels
@@ -69,16 +69,16 @@ module gw_knn
   logic [5:0] write_address, read_address;
   logic [31:0] write_data, read_data;
   logic [BRANCHES-1:0] enabled, busy;
-  logic [ChannelBits-1:0] channel_mask;
+  logic [CHANNEL_BITS-1:0] channel_mask;
   settings_t settings;
   sweep_t sweep;
   inner_t root;
 
   assign enabled = settings.branch_mask[BRANCHES-1:0];
-  assign channel_mask = settings.channel_mask[ChannelBits-1:0];
+  assign channel_mask = settings.channel_mask[CHANNEL_BITS-1:0];
 
   gw_axil_bus #(
-    .ADDRESS_BITS(8)
+    .ADDRESS_BITS(gw_knn_registers_pkg::REG_ADDRESS_BITS)
   ) u_bus (
     .*,
     .write_o(write),
@@ -135,12 +135,12 @@ module gw_knn
     .job_o(job),
     .level_o(job_level),
     .block_o(job_block),
-    .report_valid_i(report_valid),
-    .report_ready_o(report_ready),
-    .finished_i(finished),
-    .child_source_i(child_source),
-    .child_count_i(child_count),
-    .child_level_i(child_level),
+    .s_report_valid_i(report_valid),
+    .s_report_ready_o(report_ready),
+    .s_finished_i(finished),
+    .s_child_source_i(child_source),
+    .s_child_count_i(child_count),
+    .s_child_level_i(child_level),
     .child_node_o(child_node)
   );
   gw_knn_chunks #(
@@ -151,9 +151,9 @@ module gw_knn
     .start_i(sweep_start),
     .queries_i(settings.queries),
     .source_i(settings.queries_at),
-    .target_i(sweep == Measure ? settings.queries_at : settings.results_at),
+    .target_i(sweep == MEASURE ? settings.queries_at : settings.results_at),
     .chunk_lines_i(settings.chunk_lines),
-    .per_query_i(sweep == Measure ? 5'd1 : settings.k),
+    .per_query_i(sweep == MEASURE ? 5'd1 : settings.k),
     .idle_o(chunks_idle),
     .ready_i(chunk_ready & enabled),
     .start_o(chunk_start),
@@ -181,29 +181,29 @@ module gw_knn
       .job_i(job),
       .job_level_i(job_level),
       .job_block_i(job_block),
-      .report_valid_o(report_valid[b]),
-      .report_ready_i(report_ready[b]),
-      .finished_o(finished[b]),
-      .child_source_o(child_source[b]),
-      .child_count_o(child_count[b]),
-      .child_level_o(child_level[b]),
+      .m_report_valid_o(report_valid[b]),
+      .m_report_ready_i(report_ready[b]),
+      .m_finished_o(finished[b]),
+      .m_child_source_o(child_source[b]),
+      .m_child_count_o(child_count[b]),
+      .m_child_level_o(child_level[b]),
       .child_node_i(child_node),
       .chunk_ready_o(chunk_ready[b]),
       .chunk_start_i(chunk_start[b]),
       .chunk_i(chunk),
-      .read_valid_o(read_valid[b]),
-      .read_ready_i(read_ready[b]),
-      .read_o(reads[b]),
-      .read_tag_o(read_tags[b]),
+      .m_read_valid_o(read_valid[b]),
+      .m_read_ready_i(read_ready[b]),
+      .m_read_o(reads[b]),
+      .m_read_tag_o(read_tags[b]),
       .fill_valid_i(fill_valid[b]),
       .fill_i(fills[b]),
       .fill_tag_i(fill_tags[b]),
-      .write_valid_o(write_valid[b]),
-      .write_ready_i(write_ready[b]),
-      .write_o(writes[b]),
-      .write_data_valid_o(word_valid[b]),
-      .write_data_ready_i(word_ready[b]),
-      .write_data_o(words[b]),
+      .m_write_valid_o(write_valid[b]),
+      .m_write_ready_i(write_ready[b]),
+      .m_write_o(writes[b]),
+      .m_write_data_valid_o(word_valid[b]),
+      .m_write_data_ready_i(word_ready[b]),
+      .m_write_data_o(words[b]),
       .acknowledged_i(acknowledged[b])
     );
   end
@@ -215,10 +215,10 @@ module gw_knn
     .*,
     .channel_mask_i(channel_mask),
     .error_o(read_error),
-    .valid_i(read_valid),
-    .ready_o(read_ready),
-    .burst_i(reads),
-    .tag_i(read_tags),
+    .s_valid_i(read_valid),
+    .s_ready_o(read_ready),
+    .s_burst_i(reads),
+    .s_tag_i(read_tags),
     .valid_o(fill_valid),
     .data_o(fills),
     .tag_o(fill_tags)
@@ -229,14 +229,14 @@ module gw_knn
   ) u_writes (
     .*,
     .channel_mask_i(channel_mask),
-    .spare_only_i(sweep == Measure),
+    .spare_only_i(sweep == MEASURE),
     .error_o(write_error),
-    .valid_i(write_valid),
-    .ready_o(write_ready),
-    .burst_i(writes),
-    .data_valid_i(word_valid),
-    .data_ready_o(word_ready),
-    .data_i(words),
+    .s_valid_i(write_valid),
+    .s_ready_o(write_ready),
+    .s_burst_i(writes),
+    .s_data_valid_i(word_valid),
+    .s_data_ready_o(word_ready),
+    .s_data_i(words),
     .acknowledged_o(acknowledged)
   );
 endmodule

@@ -16,15 +16,15 @@ module gw_knn_arbiter
   input logic rst_n,
   input logic [CHANNEL_BITS-1:0] channel_mask_i,
 
-  input logic [BRANCHES-1:0] valid_i,
-  output logic [BRANCHES-1:0] ready_o,
-  input burst_t burst_i[BRANCHES],
-  input logic [TAG_BITS-1:0] tag_i[BRANCHES],
+  input logic [BRANCHES-1:0] s_valid_i,
+  output logic [BRANCHES-1:0] s_ready_o,
+  input burst_t s_burst_i[BRANCHES],
+  input logic [TAG_BITS-1:0] s_tag_i[BRANCHES],
 
-  output logic [CHANNELS-1:0] valid_o,
-  input logic [CHANNELS-1:0] ready_i,
-  output burst_t burst_o,
-  output logic [BRANCH_BITS-1:0] branch_o,
+  output logic [CHANNELS-1:0] m_valid_o,
+  input logic [CHANNELS-1:0] m_ready_i,
+  output burst_t m_burst_o,
+  output logic [BRANCH_BITS-1:0] m_branch_o,
 
   output logic [BRANCHES-1:0] head_valid_o,
   input logic [BRANCHES-1:0] head_done_i,
@@ -32,7 +32,7 @@ module gw_knn_arbiter
   output logic [TAG_BITS-1:0] head_tag_o[BRANCHES]
 );
   // A branch needs a cycle to withdraw a granted request, so even a single one waits out a turn.
-  localparam int Turns = BRANCHES > 1 ? BRANCHES : 2;
+  localparam int TURNS = BRANCHES > 1 ? BRANCHES : 2;
 
   logic [BRANCH_BITS-1:0] turn_q;
   logic [CHANNEL_BITS-1:0] channel, channel_q;
@@ -40,26 +40,33 @@ module gw_knn_arbiter
   logic [BRANCHES-1:0] room, asking_q;
   logic asks;
 
-  assign asks = 32'(turn_q) < BRANCHES && valid_i[turn_q] && room[turn_q];
-  assign channel = burst_i[turn_q].address[4+:CHANNEL_BITS] & channel_mask_i;
-  assign ready_o = (valid_o & ready_i) != '0 ? asking_q : '0;
+  assign asks = 32'(turn_q) < BRANCHES && s_valid_i[turn_q] && room[turn_q];
+  assign channel = s_burst_i[turn_q].address[4+:CHANNEL_BITS] & channel_mask_i;
+  assign s_ready_o = (m_valid_o & m_ready_i) != '0 ? asking_q : '0;
 
   always_ff @(posedge clk) begin
-    turn_q <= turn_q == BRANCH_BITS'(Turns - 1) ? '0 : turn_q + 1'b1;
-    {burst_o, tag_q, branch_o, channel_q} <= {burst_i[turn_q], tag_i[turn_q], turn_q, channel};
+    turn_q <= turn_q == BRANCH_BITS'(TURNS - 1) ? '0 : turn_q + 1'b1;
+    m_burst_o <= s_burst_i[turn_q];
+    tag_q <= s_tag_i[turn_q];
+    m_branch_o <= turn_q;
+    channel_q <= channel;
     asking_q <= BRANCHES'(1) << turn_q;
-    valid_o <= asks ? CHANNELS'(1) << channel : '0;
-    if (!rst_n) {turn_q, valid_o} <= '0;
+    m_valid_o <= asks ? CHANNELS'(1) << channel : '0;
+    if (!rst_n) begin
+      turn_q <= '0;
+      m_valid_o <= '0;
+    end
   end
 
   for (genvar b = 0; b < BRANCHES; b++) begin : g_branch
-    gw_knn_fifo #(
+    gw_fifo #(
       .WIDTH(CHANNEL_BITS + TAG_BITS),
-      .DEPTH(8)
+      .DEPTH(8),
+      .LATE_READY(1)
     ) u_order (
       .clk,
       .rst_n,
-      .s_valid_i(ready_o[b]),
+      .s_valid_i(s_ready_o[b]),
       .s_ready_o(room[b]),
       .s_data_i({channel_q, tag_q}),
       .m_valid_o(head_valid_o[b]),

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // One branch: a builder and a search pipeline, which take turns at one read port and one write port.
 //
-//   build:   stream -> builder -> outbox
-//   search:  stream -> scheduler -> walker -> leaf cache -> engine -> results -> outbox
+//   build:   stream -> builder -> write_queue
+//   search:  stream -> scheduler -> walker -> leaf cache -> engine -> results -> write_queue
 //
 // job_start_i needs builder_idle_o, and chunk_start_i needs chunk_ready_o, on the cycle before. busy_o rises two
 // cycles after a chunk's start, and falls once memory holds all results and records.
@@ -25,32 +25,32 @@ module gw_knn_branch
   input job_t job_i,
   input logic [3:0] job_level_i,
   input line_t job_block_i,
-  output logic report_valid_o,
-  input logic report_ready_i,
-  output logic finished_o,
-  output line_t child_source_o,
-  output count_t child_count_o,
-  output logic [3:0] child_level_o,
+  output logic m_report_valid_o,
+  input logic m_report_ready_i,
+  output logic m_finished_o,
+  output line_t m_child_source_o,
+  output count_t m_child_count_o,
+  output logic [3:0] m_child_level_o,
   input address_t child_node_i,
 
   output logic chunk_ready_o,
   input logic chunk_start_i,
   input chunk_t chunk_i,
 
-  output logic read_valid_o,
-  input logic read_ready_i,
-  output burst_t read_o,
-  output logic [1:0] read_tag_o,
+  output logic m_read_valid_o,
+  input logic m_read_ready_i,
+  output burst_t m_read_o,
+  output logic [1:0] m_read_tag_o,
   input logic fill_valid_i,
   input word_t fill_i,
   input logic [1:0] fill_tag_i,
 
-  output logic write_valid_o,
-  input logic write_ready_i,
-  output burst_t write_o,
-  output logic write_data_valid_o,
-  input logic write_data_ready_i,
-  output word_t write_data_o,
+  output logic m_write_valid_o,
+  input logic m_write_ready_i,
+  output burst_t m_write_o,
+  output logic m_write_data_valid_o,
+  input logic m_write_data_ready_i,
+  output word_t m_write_data_o,
   input logic [5:0] acknowledged_i
 );
   logic node_valid, node_ready, record_valid, record_ready, leaf_valid, cache_room, count_room, leaf_ready;
@@ -66,28 +66,28 @@ module gw_knn_branch
     .rst_n,
     .clear_i(build_start_i),
     .cached_i(settings_i.cached),
-    .node_valid_i(node_valid),
-    .node_ready_o(node_ready),
-    .node_i(node),
-    .record_valid_o(record_valid),
-    .record_ready_i(record_ready),
-    .record_o(record),
-    .leaf_valid_i(leaf_valid && count_room && leaf.count != '0),
-    .leaf_ready_o(cache_room),
-    .leaf_i({leaf.line, 4'b0, 5'((leaf.count + 8'd3) >> 2)}),
-    .points_valid_o(points_valid),
-    .points_ready_i(points_ready),
-    .points_o(points),
+    .s_node_valid_i(node_valid),
+    .s_node_ready_o(node_ready),
+    .s_node_i(node),
+    .m_record_valid_o(record_valid),
+    .m_record_ready_i(record_ready),
+    .m_record_o(record),
+    .s_leaf_valid_i(leaf_valid && count_room && leaf.count != '0),
+    .s_leaf_ready_o(cache_room),
+    .s_leaf_i({leaf.line, 4'b0, 5'((leaf.count + 8'd3) >> 2)}),
+    .m_points_valid_o(points_valid),
+    .m_points_ready_i(points_ready),
+    .m_points_o(points),
     .stream_start_i(job_start_i || chunk_start_i),
     .stream_line_i(job_start_i ? job_i.source : chunk_i.source),
     .stream_count_i(job_start_i ? job_i.count : chunk_i.count),
-    .stream_valid_o(stream_valid),
-    .stream_ready_i(builder_takes || scheduler_takes),
-    .stream_o(stream),
-    .read_valid_o,
-    .read_ready_i,
-    .read_o,
-    .read_tag_o,
+    .m_stream_valid_o(stream_valid),
+    .m_stream_ready_i(builder_takes || scheduler_takes),
+    .m_stream_o(stream),
+    .m_read_valid_o,
+    .m_read_ready_i,
+    .m_read_o,
+    .m_read_tag_o,
     .fill_valid_i,
     .fill_i,
     .fill_tag_i
@@ -107,39 +107,39 @@ module gw_knn_branch
     .job_i,
     .level_i(job_level_i),
     .block_i(job_block_i),
-    .report_valid_o,
-    .report_ready_i,
-    .finished_o,
-    .child_source_o,
-    .child_count_o,
-    .child_level_o,
+    .m_report_valid_o,
+    .m_report_ready_i,
+    .m_finished_o,
+    .m_child_source_o,
+    .m_child_count_o,
+    .m_child_level_o,
     .child_node_i,
-    .valid_i(stream_valid),
-    .ready_o(builder_takes),
-    .data_i(stream),
+    .s_valid_i(stream_valid),
+    .s_ready_o(builder_takes),
+    .s_data_i(stream),
     .data_valid_o(built_valid),
     .data_o(built),
-    .burst_valid_o(built_burst_valid),
-    .burst_ready_i(burst_ready),
-    .burst_o(built_burst),
+    .m_burst_valid_o(built_burst_valid),
+    .m_burst_ready_i(burst_ready),
+    .m_burst_o(built_burst),
     .settled_i(settled)
   );
 
-  gw_knn_outbox u_outbox (
+  gw_knn_write_queue u_write_queue (
     .clk,
     .rst_n,
-    .burst_valid_i(built_burst_valid || found_burst_valid),
-    .burst_ready_o(burst_ready),
-    .burst_i(found_burst_valid ? found_burst : built_burst),
+    .s_burst_valid_i(built_burst_valid || found_burst_valid),
+    .s_burst_ready_o(burst_ready),
+    .s_burst_i(found_burst_valid ? found_burst : built_burst),
     .data_valid_i(built_valid || found_valid),
     .data_i(found_valid ? found : built),
     .settled_o(settled),
-    .burst_valid_o(write_valid_o),
-    .burst_ready_i(write_ready_i),
-    .burst_o(write_o),
-    .data_valid_o(write_data_valid_o),
-    .data_ready_i(write_data_ready_i),
-    .data_o(write_data_o),
+    .m_burst_valid_o(m_write_valid_o),
+    .m_burst_ready_i(m_write_ready_i),
+    .m_burst_o(m_write_o),
+    .m_data_valid_o(m_write_data_valid_o),
+    .m_data_ready_i(m_write_data_ready_i),
+    .m_data_o(m_write_data_o),
     .acknowledged_i
   );
 
@@ -148,10 +148,10 @@ module gw_knn_branch
   coordinate_t scheduled_radius, radius;
   logic [4:0] group_size_q;
 
-  // Over Cells neighbours, a query takes two lanes.
+  // Over CELLS neighbours, a query takes two lanes.
   always_ff @(posedge clk) begin
     group_size_q <= settings_i.group_size;
-    if (settings_i.k > 5'(Cells) && settings_i.group_size > 5'(Lanes / 2)) group_size_q <= 5'(Lanes / 2);
+    if (settings_i.k > 5'(CELLS) && settings_i.group_size > 5'(LANES / 2)) group_size_q <= 5'(LANES / 2);
   end
 
   gw_knn_scheduler u_scheduler (
@@ -162,17 +162,18 @@ module gw_knn_branch
     .idle_o(scheduler_idle),
     .start_i(chunk_start_i),
     .count_i(chunk_i.count),
-    .valid_i(stream_valid),
-    .ready_o(scheduler_takes),
-    .data_i(stream),
-    .valid_o(scheduled_valid),
-    .ready_i(scheduled_ready),
-    .query_o(scheduled),
-    .radius_o(scheduled_radius)
+    .s_valid_i(stream_valid),
+    .s_ready_o(scheduler_takes),
+    .s_data_i(stream),
+    .m_valid_o(scheduled_valid),
+    .m_ready_i(scheduled_ready),
+    .m_query_o(scheduled),
+    .m_radius_o(scheduled_radius)
   );
-  gw_knn_fifo #(
+  gw_fifo #(
     .WIDTH($bits(query_t) + 15),
-    .DEPTH(32)
+    .DEPTH(32),
+    .LATE_READY(1)
   ) u_grouped (
     .clk,
     .rst_n,
@@ -186,23 +187,23 @@ module gw_knn_branch
   gw_knn_walker u_walker (
     .clk,
     .rst_n,
-    .within_i(sweep_i == Within),
+    .within_i(sweep_i == WITHIN),
     .k_i(settings_i.k),
     .reach_i(settings_i.reach),
     .root_i,
-    .valid_i(grouped_valid && query_room),
-    .ready_o(walker_ready),
-    .query_i(grouped),
-    .radius_i(radius),
-    .node_valid_o(node_valid),
-    .node_ready_i(node_ready),
-    .node_o(node),
-    .record_valid_i(record_valid),
-    .record_ready_o(record_ready),
-    .record_i(record),
-    .leaf_valid_o(leaf_valid),
-    .leaf_ready_i(leaf_ready),
-    .leaf_o(leaf)
+    .s_valid_i(grouped_valid && query_room),
+    .s_ready_o(walker_ready),
+    .s_query_i(grouped),
+    .s_radius_i(radius),
+    .m_node_valid_o(node_valid),
+    .m_node_ready_i(node_ready),
+    .m_node_o(node),
+    .s_record_valid_i(record_valid),
+    .s_record_ready_o(record_ready),
+    .s_record_i(record),
+    .m_leaf_valid_o(leaf_valid),
+    .m_leaf_ready_i(leaf_ready),
+    .m_leaf_o(leaf)
   );
 
   logic query_valid, query_ready, count_valid, count_ready, key_valid, key_ready, ends_chunk;
@@ -212,9 +213,10 @@ module gw_knn_branch
   key_t key;
   line_t target;
 
-  gw_knn_fifo #(
+  gw_fifo #(
     .WIDTH($bits(query_t)),
-    .DEPTH(64)
+    .DEPTH(64),
+    .LATE_READY(1)
   ) u_walked (
     .clk,
     .rst_n,
@@ -225,9 +227,10 @@ module gw_knn_branch
     .m_ready_i(query_ready),
     .m_data_o(query)
   );
-  gw_knn_fifo #(
+  gw_fifo #(
     .WIDTH(7),
-    .DEPTH(64)
+    .DEPTH(64),
+    .LATE_READY(1)
   ) u_counts (
     .clk,
     .rst_n,
@@ -242,26 +245,27 @@ module gw_knn_branch
     .clk,
     .rst_n,
     .start_i(sweep_start_i),
-    .last_only_i(sweep_i == Measure),
+    .last_only_i(sweep_i == MEASURE),
     .k_i(settings_i.k),
-    .query_valid_i(query_valid),
-    .query_ready_o(query_ready),
-    .query_i(query),
-    .leaf_valid_i(count_valid),
-    .leaf_ready_o(count_ready),
-    .leaf_count_i(count),
-    .valid_i(points_valid),
-    .ready_o(points_ready),
-    .data_i(points),
-    .valid_o(key_valid),
-    .ready_i(key_ready),
-    .key_o(key),
-    .ends_chunk_o(ends_chunk)
+    .s_query_valid_i(query_valid),
+    .s_query_ready_o(query_ready),
+    .s_query_i(query),
+    .s_leaf_valid_i(count_valid),
+    .s_leaf_ready_o(count_ready),
+    .s_leaf_count_i(count),
+    .s_valid_i(points_valid),
+    .s_ready_o(points_ready),
+    .s_data_i(points),
+    .m_valid_o(key_valid),
+    .m_ready_i(key_ready),
+    .m_key_o(key),
+    .m_ends_chunk_o(ends_chunk)
   );
 
-  gw_knn_fifo #(
+  gw_fifo #(
     .WIDTH($bits(line_t)),
-    .DEPTH(4)
+    .DEPTH(4),
+    .LATE_READY(1)
   ) u_targets (
     .clk,
     .rst_n,
@@ -275,18 +279,18 @@ module gw_knn_branch
   gw_knn_results u_results (
     .clk,
     .rst_n,
-    .radii_i(sweep_i == Measure),
+    .radii_i(sweep_i == MEASURE),
     .target_i(target),
     .done_o(chunk_done),
-    .valid_i(key_valid),
-    .ready_o(key_ready),
-    .key_i(key),
-    .ends_chunk_i(ends_chunk),
+    .s_valid_i(key_valid),
+    .s_ready_o(key_ready),
+    .s_key_i(key),
+    .s_ends_chunk_i(ends_chunk),
     .data_valid_o(found_valid),
     .data_o(found),
-    .burst_valid_o(found_burst_valid),
-    .burst_ready_i(burst_ready),
-    .burst_o(found_burst)
+    .m_burst_valid_o(found_burst_valid),
+    .m_burst_ready_i(burst_ready),
+    .m_burst_o(found_burst)
   );
 
   assign chunk_ready_o = scheduler_idle && target_room;

@@ -17,33 +17,33 @@ module gw_knn_builder
   input logic [3:0] level_i,
   input line_t block_i,  // 8 * stride_of(job_i.count) free lines
 
-  output logic report_valid_o,
-  input logic report_ready_i,
-  output logic finished_o,
-  output line_t child_source_o,
-  output count_t child_count_o,
-  output logic [3:0] child_level_o,
+  output logic m_report_valid_o,
+  input logic m_report_ready_i,
+  output logic m_finished_o,
+  output line_t m_child_source_o,
+  output count_t m_child_count_o,
+  output logic [3:0] m_child_level_o,
   input address_t child_node_i,
 
-  input logic valid_i,
-  output logic ready_o,
-  input word_t data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input word_t s_data_i,
 
   output logic data_valid_o,
   output word_t data_o,
-  output logic burst_valid_o,
-  input logic burst_ready_i,
-  output burst_t burst_o,
+  output logic m_burst_valid_o,
+  input logic m_burst_ready_i,
+  output burst_t m_burst_o,
   input logic settled_i  // memory has confirmed every burst taken before this cycle
 );
   enum logic [2:0] {
-    Idle,
-    Scatter,
-    Look,
-    Judge,
-    Enter,
-    Record,
-    Finish
+    IDLE,
+    SCATTER,
+    LOOK,
+    JUDGE,
+    ENTER,
+    RECORD,
+    FINISH
   } state_q;
   address_t node_q;
   logic [13:0] stride_q;
@@ -65,9 +65,9 @@ module gw_knn_builder
     .level_i(level_q),
     .hold_i(hold),
     .idle_o(sorted),
-    .valid_i,
-    .ready_o,
-    .data_i,
+    .s_valid_i,
+    .s_ready_o,
+    .s_data_i,
     .take_o(take),
     .code_o(code),
     .slots_o(slots)
@@ -77,7 +77,7 @@ module gw_knn_builder
     .clk,
     .rst_n,
     .start_i(idle_o),
-    .block_i(child_source_o),
+    .block_i(m_child_source_o),
     .stride_i(stride_q),
     .burst_words_i,
     .finishing_i(finishing_q),
@@ -89,55 +89,58 @@ module gw_knn_builder
     .hold_o(hold),
     .data_valid_o(queued_valid),
     .data_o(queued),
-    .burst_valid_o(queued_burst_valid),
-    .burst_ready_i,
-    .burst_o(queued_burst)
+    .m_burst_valid_o(queued_burst_valid),
+    .m_burst_ready_i,
+    .m_burst_o(queued_burst)
   );
 
-  assign idle_o = state_q == Idle;
-  assign finished_o = state_q == Finish;
-  assign report_valid_o = finished_o || state_q == Enter && inner_q;
-  assign burst_valid_o = queued_burst_valid || state_q == Record;
-  assign burst_o = state_q == Record ? '{address: node_q, words: 5'd1} : queued_burst;
-  assign entry = inner_q ? {1'b1, crowding_q, child_node_i} : {1'b0, leaf_count_q, child_source_o};
+  assign idle_o = state_q == IDLE;
+  assign m_finished_o = state_q == FINISH;
+  assign m_report_valid_o = m_finished_o || state_q == ENTER && inner_q;
+  assign m_burst_valid_o = queued_burst_valid || state_q == RECORD;
+  assign m_burst_o = state_q == RECORD ? '{address: node_q, words: 5'd1} : queued_burst;
+  assign entry = inner_q ? {1'b1, crowding_q, child_node_i} : {1'b0, leaf_count_q, m_child_source_o};
 
   always_ff @(posedge clk) begin
     data_valid_o <= queued_valid;
     if (queued_valid) data_o <= queued;
     finishing_q <= !idle_o && sorted;
     unique case (state_q)
-      Idle: begin
-        {node_q, level_q, child_source_o} <= {job_i.node, level_i, block_i};
-        child_level_o <= level_i - 1'b1;
+      IDLE: begin
+        node_q <= job_i.node;
+        level_q <= level_i;
+        m_child_source_o <= block_i;
+        m_child_level_o <= level_i - 1'b1;
         stride_q <= stride_of(job_i.count);
         child_q <= '0;
-        if (start_i) state_q <= Scatter;
+        if (start_i) state_q <= SCATTER;
       end
-      Scatter: if (drained && settled_i) state_q <= Look;
-      Look: begin
-        child_count_o <= counts[child_q];
-        state_q <= Judge;
+      SCATTER: if (drained && settled_i) state_q <= LOOK;
+      LOOK: begin
+        m_child_count_o <= counts[child_q];
+        state_q <= JUDGE;
       end
-      Judge: begin
-        inner_q <= child_count_o > 20'(leaf_points_i) && level_q != '0;
-        leaf_count_q <= child_count_o > 20'(leaf_points_i) ? 8'(leaf_points_i) : 8'(child_count_o);
-        crowding_q <= crowding_of(child_count_o);
-        state_q <= Enter;
+      JUDGE: begin
+        inner_q <= m_child_count_o > 20'(leaf_points_i) && level_q != '0;
+        leaf_count_q <= m_child_count_o > 20'(leaf_points_i) ? 8'(leaf_points_i) : 8'(m_child_count_o);
+        crowding_q <= crowding_of(m_child_count_o);
+        state_q <= ENTER;
       end
-      Enter:
-      if (!inner_q || report_ready_i) begin
+      ENTER:
+      if (!inner_q || m_report_ready_i) begin
         data_o <= {entry, data_o[255:32]};
         data_valid_o <= &child_q;
-        child_source_o <= child_source_o + 23'(stride_q);
+        m_child_source_o <= m_child_source_o + 23'(stride_q);
         child_q <= child_q + 1'b1;
-        state_q <= &child_q ? Record : Look;
+        state_q <= &child_q ? RECORD : LOOK;
       end
-      Record: if (burst_ready_i) state_q <= Finish;
-      default: if (report_ready_i) state_q <= Idle;
+      RECORD: if (m_burst_ready_i) state_q <= FINISH;
+      default: if (m_report_ready_i) state_q <= IDLE;
     endcase
     if (!rst_n) begin
-      state_q <= Idle;
-      {data_valid_o, finishing_q} <= '0;
+      state_q <= IDLE;
+      data_valid_o <= '0;
+      finishing_q <= '0;
     end
   end
 

@@ -22,44 +22,46 @@ module gw_knn_chunks
   output chunk_t chunk_o
 );
   enum logic [1:0] {
-    Idle,
-    Size,
-    Offer,
-    Start
+    IDLE,
+    SIZE,
+    OFFER,
+    START
   } state_q;
   count_t left_q, whole;
   logic [11:0] step_q;
   logic [4:0] per_query_q;
 
   assign whole = 20'({chunk_lines_i, 6'b0});
-  assign idle_o = state_q == Idle;
+  assign idle_o = state_q == IDLE;
 
   always_ff @(posedge clk) begin
     per_query_q <= per_query_i;
     step_q <= 12'(chunk_lines_i) * 12'(per_query_q);
     start_o <= '0;
     unique case (state_q)
-      Idle: begin
-        {left_q, chunk_o.source, chunk_o.target} <= {queries_i, source_i, target_i};
-        if (start_i) state_q <= Size;
+      IDLE: begin
+        left_q <= queries_i;
+        chunk_o.source <= source_i;
+        chunk_o.target <= target_i;
+        if (start_i) state_q <= SIZE;
       end
-      Size: begin
+      SIZE: begin
         chunk_o.count <= left_q < whole ? left_q : whole;
-        state_q <= left_q == '0 ? Idle : Offer;
+        state_q <= left_q == '0 ? IDLE : OFFER;
       end
-      Offer: begin
+      OFFER: begin
         start_o <= ready_i & -ready_i;
-        if (ready_i != '0) state_q <= Start;
+        if (ready_i != '0) state_q <= START;
       end
-      Start: begin
+      START: begin
         left_q <= left_q - chunk_o.count;
         chunk_o.source <= chunk_o.source + 23'(chunk_lines_i);
         chunk_o.target <= chunk_o.target + 23'(step_q);
-        state_q <= Size;
+        state_q <= SIZE;
       end
     endcase
     if (!rst_n) begin
-      state_q <= Idle;
+      state_q <= IDLE;
       start_o <= '0;
     end
   end

@@ -12,20 +12,20 @@ module gw_knn_feeder
   input logic [4:0] k_i,
   input logic joined_i,
 
-  input logic query_valid_i,
-  output logic query_ready_o,
-  input query_t query_i,
+  input logic s_query_valid_i,
+  output logic s_query_ready_o,
+  input query_t s_query_i,
 
-  input logic leaf_valid_i,
-  output logic leaf_ready_o,
-  input logic [6:0] leaf_count_i,
+  input logic s_leaf_valid_i,
+  output logic s_leaf_ready_o,
+  input logic [6:0] s_leaf_count_i,
 
-  input logic valid_i,
-  output logic ready_o,
-  input word_t data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input word_t s_data_i,
 
   // To the lanes, each at the time that gw_knn_lane_pair wants it.
-  output position_t queries_o[Lanes],
+  output position_t queries_o[LANES],
   output position_t point_o,
   output logic blank_o,
   output logic zero_o,
@@ -41,9 +41,9 @@ module gw_knn_feeder
   output logic [3:0] rank_o
 );
   enum logic [1:0] {
-    Swap,
-    Run,
-    Shift
+    SWAP,
+    RUN,
+    SHIFT
   } state_q;
   logic [3:0] query_q, staged_last_q, step_q;
   logic [4:0] rank_q;  // negative once k keys are out
@@ -52,52 +52,61 @@ module gw_knn_feeder
   slot_t [3:0] slots;
   slot_t slot_q;
 
-  assign slots = data_i;
-  assign query_ready_o = !staged_q;
-  assign swaps = state_q == Swap && staged_q;
-  assign closes = leaf_count_i == '0;
-  assign moves = state_q == Run && leaf_valid_i && !closes && valid_i;
-  assign ends_leaf = 7'(point_q) + 1'b1 == leaf_count_i;
-  assign claim_o = state_q == Run && leaf_valid_i && closes && room_i;
-  assign leaf_ready_o = moves && ends_leaf || claim_o;
-  assign ready_o = moves && (ends_leaf || &point_q[1:0]);
+  assign slots = s_data_i;
+  assign s_query_ready_o = !staged_q;
+  assign swaps = state_q == SWAP && staged_q;
+  assign closes = s_leaf_count_i == '0;
+  assign moves = state_q == RUN && s_leaf_valid_i && !closes && s_valid_i;
+  assign ends_leaf = 7'(point_q) + 1'b1 == s_leaf_count_i;
+  assign claim_o = state_q == RUN && s_leaf_valid_i && closes && room_i;
+  assign s_leaf_ready_o = moves && ends_leaf || claim_o;
+  assign s_ready_o = moves && (ends_leaf || &point_q[1:0]);
 
-  for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
+  for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     position_t next_q;
     always_ff @(posedge clk) begin
-      if (!staged_q && query_q == (joined_i ? 4'(lane / 2) : 4'(lane))) next_q <= query_i.position;
+      if (!staged_q && query_q == (joined_i ? 4'(lane / 2) : 4'(lane))) next_q <= s_query_i.position;
       if (swaps) queries_o[lane] <= next_q;
     end
   end
 
   always_ff @(posedge clk) begin
-    if (query_valid_i && query_ready_o) begin
-      query_q <= query_i.ends_group ? '0 : query_q + 1'b1;
-      {staged_q, staged_last_q, staged_ends_chunk_q} <= {query_i.ends_group, query_q, query_i.ends_chunk};
+    if (s_query_valid_i && s_query_ready_o) begin
+      query_q <= s_query_i.ends_group ? '0 : query_q + 1'b1;
+      staged_q <= s_query_i.ends_group;
+      staged_last_q <= query_q;
+      staged_ends_chunk_q <= s_query_i.ends_chunk;
     end
     if (swaps) begin
-      {staged_q, last_query_o, ends_chunk_o} <= {1'b0, staged_last_q, staged_ends_chunk_q};
-      state_q <= Run;
+      staged_q <= 1'b0;
+      last_query_o <= staged_last_q;
+      ends_chunk_o <= staged_ends_chunk_q;
+      state_q <= RUN;
     end
     if (moves) point_q <= ends_leaf ? '0 : point_q + 1'b1;
-    if (state_q == Shift) begin
-      {step_q, rank_q} <= {step_q - 1'b1, rank_q - 1'b1};
-      if (step_q == '0) state_q <= Swap;
+    if (state_q == SHIFT) begin
+      step_q <= step_q - 1'b1;
+      rank_q <= rank_q - 1'b1;
+      if (step_q == '0) state_q <= SWAP;
     end
     if (claim_o || start_i) begin
-      {step_q, rank_q, keeps_q} <= {joined_i ? 4'd15 : 4'd7, k_i - 1'b1, claim_o};
-      state_q <= Shift;
+      step_q <= joined_i ? 4'd15 : 4'd7;
+      rank_q <= k_i - 1'b1;
+      keeps_q <= claim_o;
+      state_q <= SHIFT;
     end
     if (!rst_n) begin
-      state_q <= Swap;
-      {query_q, staged_q, point_q} <= '0;
+      state_q <= SWAP;
+      query_q <= '0;
+      staged_q <= '0;
+      point_q <= '0;
     end
     slot_q <= slots[point_q[1:0]];
   end
 
   logic shifts;
   index_t index;
-  assign shifts = state_q == Shift;
+  assign shifts = state_q == SHIFT;
   assign point_o[0] = slot_q.axis[0].value;
   gw_delay #(
     .WIDTH(15),

@@ -9,31 +9,31 @@ module gw_knn_fetcher
   input logic clear_i,
   input logic cached_i,
 
-  input logic node_valid_i,
-  output logic node_ready_o,
-  input address_t node_i,
-  output logic record_valid_o,
-  input logic record_ready_i,
-  output word_t record_o,
+  input logic s_node_valid_i,
+  output logic s_node_ready_o,
+  input address_t s_node_i,
+  output logic m_record_valid_o,
+  input logic m_record_ready_i,
+  output word_t m_record_o,
 
-  input logic leaf_valid_i,
-  output logic leaf_ready_o,
-  input burst_t leaf_i,
-  output logic points_valid_o,
-  input logic points_ready_i,
-  output word_t points_o,
+  input logic s_leaf_valid_i,
+  output logic s_leaf_ready_o,
+  input burst_t s_leaf_i,
+  output logic m_points_valid_o,
+  input logic m_points_ready_i,
+  output word_t m_points_o,
 
   input logic stream_start_i,
   input line_t stream_line_i,
   input count_t stream_count_i,
-  output logic stream_valid_o,
-  input logic stream_ready_i,
-  output word_t stream_o,
+  output logic m_stream_valid_o,
+  input logic m_stream_ready_i,
+  output word_t m_stream_o,
 
-  output logic read_valid_o,
-  input logic read_ready_i,
-  output burst_t read_o,
-  output logic [1:0] read_tag_o,
+  output logic m_read_valid_o,
+  input logic m_read_ready_i,
+  output burst_t m_read_o,
+  output logic [1:0] m_read_tag_o,
   input logic fill_valid_i,
   input word_t fill_i,
   input logic [1:0] fill_tag_i
@@ -43,12 +43,15 @@ module gw_knn_fetcher
   burst_t bursts[3];
 
   assign first = 2'(lowest_of(8'(asking)));
-  assign taken = read_valid_o ? '0 : 3'b1 << first;
+  assign taken = m_read_valid_o ? '0 : 3'b1 << first;
   assign filling = 3'(fill_valid_i) << fill_tag_i;
 
   always_ff @(posedge clk) begin
-    if (!read_valid_o) {read_o, read_tag_o} <= {bursts[first], first};
-    read_valid_o <= rst_n && (read_valid_o ? !read_ready_i : asking != '0);
+    if (!m_read_valid_o) begin
+      m_read_o <= bursts[first];
+      m_read_tag_o <= first;
+    end
+    m_read_valid_o <= rst_n && (m_read_valid_o ? !m_read_ready_i : asking != '0);
   end
 
   gw_knn_cache #(
@@ -60,20 +63,20 @@ module gw_knn_fetcher
     .rst_n,
     .clear_i,
     .enable_i(cached_i),
-    .valid_i(node_valid_i),
-    .ready_o(node_ready_o),
-    .burst_i({node_i, 5'd1}),
-    .valid_o(record_valid_o),
-    .ready_i(record_ready_i),
-    .data_o(record_o),
-    .fetch_valid_o(asking[0]),
-    .fetch_ready_i(taken[0]),
-    .fetch_o(bursts[0]),
+    .s_valid_i(s_node_valid_i),
+    .s_ready_o(s_node_ready_o),
+    .s_burst_i({s_node_i, 5'd1}),
+    .m_valid_o(m_record_valid_o),
+    .m_ready_i(m_record_ready_i),
+    .m_data_o(m_record_o),
+    .m_fetch_valid_o(asking[0]),
+    .m_fetch_ready_i(taken[0]),
+    .m_fetch_o(bursts[0]),
     .fill_valid_i(filling[0]),
     .fill_i
   );
   gw_knn_cache #(
-    .LINE_WORDS(LineWords),
+    .LINE_WORDS(WORDS_PER_LINE),
     .LINES(64),
     .PENDING(32)
   ) u_leaves (
@@ -81,15 +84,15 @@ module gw_knn_fetcher
     .rst_n,
     .clear_i,
     .enable_i(cached_i),
-    .valid_i(leaf_valid_i),
-    .ready_o(leaf_ready_o),
-    .burst_i(leaf_i),
-    .valid_o(points_valid_o),
-    .ready_i(points_ready_i),
-    .data_o(points_o),
-    .fetch_valid_o(asking[1]),
-    .fetch_ready_i(taken[1]),
-    .fetch_o(bursts[1]),
+    .s_valid_i(s_leaf_valid_i),
+    .s_ready_o(s_leaf_ready_o),
+    .s_burst_i(s_leaf_i),
+    .m_valid_o(m_points_valid_o),
+    .m_ready_i(m_points_ready_i),
+    .m_data_o(m_points_o),
+    .m_fetch_valid_o(asking[1]),
+    .m_fetch_ready_i(taken[1]),
+    .m_fetch_o(bursts[1]),
     .fill_valid_i(filling[1]),
     .fill_i
   );
@@ -99,12 +102,12 @@ module gw_knn_fetcher
     .start_i(stream_start_i),
     .line_i(stream_line_i),
     .count_i(stream_count_i),
-    .valid_o(stream_valid_o),
-    .ready_i(stream_ready_i),
-    .data_o(stream_o),
-    .fetch_valid_o(asking[2]),
-    .fetch_ready_i(taken[2]),
-    .fetch_o(bursts[2]),
+    .m_valid_o(m_stream_valid_o),
+    .m_ready_i(m_stream_ready_i),
+    .m_data_o(m_stream_o),
+    .m_fetch_valid_o(asking[2]),
+    .m_fetch_ready_i(taken[2]),
+    .m_fetch_o(bursts[2]),
     .fill_valid_i(filling[2]),
     .fill_i
   );

@@ -2,7 +2,7 @@
 // The nodes that a depth-first traversal has yet to expand: a stack for each level, of which the deepest is
 // popped first. A popped node is active until retire_i, which must not come before the push of its last child.
 // At most eight are active and each has at most eight children, so no stack can pass 64 entries.
-// A node leaves three cycles after its push at the earliest. data_o comes straight from block RAM.
+// A node leaves three cycles after its push at the earliest. m_data_o comes straight from block RAM.
 module gw_knn_frontier #(
   parameter int WIDTH = 8
 ) (
@@ -13,18 +13,18 @@ module gw_knn_frontier #(
   input logic [3:0] level_i,
   input logic [WIDTH-1:0] data_i,
 
-  output logic valid_o,
-  input logic ready_i,
-  output logic [3:0] level_o,
-  output logic [WIDTH-1:0] data_o,
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output logic [3:0] m_level_o,
+  output logic [WIDTH-1:0] m_data_o,
 
   input logic retire_i,
   output logic idle_o  // nothing stacked and nothing active; falls on the cycle after a push
 );
-  localparam int Levels = 15, MostActive = 8;
+  localparam int LEVELS = 15, MOST_ACTIVE = 8;
 
-  logic [Levels-1:0][6:0] height_q;
-  logic [Levels-1:0] stacked_q;
+  logic [LEVELS-1:0][6:0] height_q;
+  logic [LEVELS-1:0] stacked_q;
   logic [3:0] deepest_q, active_q, level;
   logic [6:0] height;
   logic chosen_q, pop;
@@ -45,24 +45,30 @@ module gw_knn_frontier #(
     .write_data_i(data_i),
     .read_i(pop),
     .read_address_i({level, height[5:0] - 6'd1}),
-    .read_data_o(data_o)
+    .read_data_o(m_data_o)
   );
 
   always_ff @(posedge clk) begin
-    for (int i = Levels - 1; i >= 0; i--) if (stacked_q[i]) deepest_q <= 4'(i);
-    chosen_q <= stacked_q != '0 && active_q < 4'(MostActive) && !pop && (!valid_o || ready_i);
+    for (int i = LEVELS - 1; i >= 0; i--) if (stacked_q[i]) deepest_q <= 4'(i);
+    chosen_q <= stacked_q != '0 && active_q < 4'(MOST_ACTIVE) && !pop && (!m_valid_o || m_ready_i);
     if (push_i || pop)
-      for (int i = 0; i < Levels; i++)
+      for (int i = 0; i < LEVELS; i++)
       if (level == 4'(i)) begin
         height_q[i] <= height + (push_i ? 7'd1 : -7'd1);
         stacked_q[i] <= push_i || height != 7'd1;
       end
-    if (pop) level_o <= deepest_q;
-    valid_o <= pop || valid_o && !ready_i;
+    if (pop) m_level_o <= deepest_q;
+    m_valid_o <= pop || m_valid_o && !m_ready_i;
     active_q <= active_q + 4'(pop) - 4'(retire_i);
-    if (!rst_n) {height_q, stacked_q, active_q, chosen_q, valid_o} <= '0;
+    if (!rst_n) begin
+      height_q <= '0;
+      stacked_q <= '0;
+      active_q <= '0;
+      chosen_q <= '0;
+      m_valid_o <= '0;
+    end
   end
 
-  assert property (@(posedge clk) disable iff (!rst_n) push_i |-> level_i < 4'(Levels) && !height[6])
+  assert property (@(posedge clk) disable iff (!rst_n) push_i |-> level_i < 4'(LEVELS) && !height[6])
   else $error("gw_knn_frontier: a stack overflowed");
 endmodule

@@ -26,26 +26,26 @@ module gw_knn_jobs
   output logic [3:0] level_o,
   output line_t block_o,
 
-  input logic [BRANCHES-1:0] report_valid_i,
-  output logic [BRANCHES-1:0] report_ready_o,
-  input logic [BRANCHES-1:0] finished_i,
-  input line_t child_source_i[BRANCHES],
-  input count_t child_count_i[BRANCHES],
-  input logic [3:0] child_level_i[BRANCHES],
+  input logic [BRANCHES-1:0] s_report_valid_i,
+  output logic [BRANCHES-1:0] s_report_ready_o,
+  input logic [BRANCHES-1:0] s_finished_i,
+  input line_t s_child_source_i[BRANCHES],
+  input count_t s_child_count_i[BRANCHES],
+  input logic [3:0] s_child_level_i[BRANCHES],
   output address_t child_node_o
 );
-  localparam int BranchBits = BRANCHES > 1 ? $clog2(BRANCHES) : 1;
+  localparam int BRANCH_BITS = BRANCHES > 1 ? $clog2(BRANCHES) : 1;
 
   enum logic [2:0] {
-    Take,
-    Size,
-    Reserve,
-    Check,
-    Offer,
-    Start,
-    Drop
+    TAKE,
+    SIZE,
+    RESERVE,
+    CHECK,
+    OFFER,
+    START,
+    DROP
   } state_q;
-  logic [BranchBits-1:0] turn_q;
+  logic [BRANCH_BITS-1:0] turn_q;
   logic push_q, retire_q, waiting, reports, drops;
   logic [3:0] pushed_level_q, level;
   job_t pushed_q, job;
@@ -60,63 +60,71 @@ module gw_knn_jobs
     .push_i(push_q),
     .level_i(pushed_level_q),
     .data_i(pushed_q),
-    .valid_o(waiting),
-    .ready_i(state_q == Take),
-    .level_o(level),
-    .data_o(job),
+    .m_valid_o(waiting),
+    .m_ready_i(state_q == TAKE),
+    .m_level_o(level),
+    .m_data_o(job),
     .retire_i(retire_q),
     .idle_o
   );
 
-  assign report_ready_o = BRANCHES'(1) << turn_q;
-  assign reports = report_valid_i[turn_q];
-  assign drops = state_q == Drop && !reports;
+  assign s_report_ready_o = BRANCHES'(1) << turn_q;
+  assign reports = s_report_valid_i[turn_q];
+  assign drops = state_q == DROP && !reports;
 
   always_ff @(posedge clk) begin
-    turn_q <= turn_q == BranchBits'(BRANCHES - 1) ? '0 : turn_q + 1'b1;
-    push_q <= reports && !finished_i[turn_q];
-    retire_q <= reports && finished_i[turn_q] || drops;
-    pushed_q <= '{source: child_source_i[turn_q], count: child_count_i[turn_q], node: child_node_o};
-    pushed_level_q <= child_level_i[turn_q];
-    if (reports && !finished_i[turn_q]) child_node_o <= child_node_o + 1'b1;
+    turn_q <= turn_q == BRANCH_BITS'(BRANCHES - 1) ? '0 : turn_q + 1'b1;
+    push_q <= reports && !s_finished_i[turn_q];
+    retire_q <= reports && s_finished_i[turn_q] || drops;
+    pushed_q <= '{source: s_child_source_i[turn_q], count: s_child_count_i[turn_q], node: child_node_o};
+    pushed_level_q <= s_child_level_i[turn_q];
+    if (reports && !s_finished_i[turn_q]) child_node_o <= child_node_o + 1'b1;
 
     start_o <= '0;
     unique case (state_q)
-      Take: begin
-        {job_o, level_o} <= {job, level};
-        if (waiting) state_q <= Size;
+      TAKE: begin
+        job_o <= job;
+        level_o <= level;
+        if (waiting) state_q <= SIZE;
       end
-      Size: begin
+      SIZE: begin
         stride_q <= stride_of(job_o.count);
-        state_q <= Reserve;
+        state_q <= RESERVE;
       end
-      Reserve: begin
+      RESERVE: begin
         end_q <= 24'(block_o) + 24'({stride_q, 3'b0});
-        state_q <= Check;
+        state_q <= CHECK;
       end
-      Check: state_q <= end_q > 24'(heap_end_i) ? Drop : Offer;
-      Offer: begin
+      CHECK: state_q <= end_q > 24'(heap_end_i) ? DROP : OFFER;
+      OFFER: begin
         start_o <= builder_idle_i & -builder_idle_i;
-        if (builder_idle_i != '0) state_q <= Start;
+        if (builder_idle_i != '0) state_q <= START;
       end
-      Start: begin
+      START: begin
         block_o <= line_t'(end_q);
-        state_q <= Take;
+        state_q <= TAKE;
       end
       default: begin
         full_o <= 1'b1;
-        if (drops) state_q <= Take;
+        if (drops) state_q <= TAKE;
       end
     endcase
 
     if (start_i) begin
-      {push_q, pushed_level_q, full_o, block_o} <= {1'b1, RootLevel, 1'b0, heap_at_i};
+      push_q <= 1'b1;
+      pushed_level_q <= ROOT_LEVEL;
+      full_o <= 1'b0;
+      block_o <= heap_at_i;
       pushed_q <= '{source: points_at_i, count: points_i, node: {nodes_at_i, 4'd0}};
       child_node_o <= {nodes_at_i, 4'd1};
     end
     if (!rst_n) begin
-      state_q <= Take;
-      {turn_q, push_q, retire_q, full_o, start_o} <= '0;
+      state_q <= TAKE;
+      turn_q <= '0;
+      push_q <= '0;
+      retire_q <= '0;
+      full_o <= '0;
+      start_o <= '0;
     end
   end
 endmodule

@@ -2,12 +2,12 @@
 // Types of the nearest-neighbour search. Memory is counted in words of four 64-bit slots and in lines of 16 words.
 package gw_knn_pkg;
   // verilator lint_off UNUSEDPARAM
-  localparam int Lanes = 16;  // queries that one branch answers at once
-  localparam int Cells = 8;  // neighbours that one lane keeps; two lanes join for more
-  localparam int LineWords = 16;
-  localparam int MaxBranches = 8;
-  localparam logic [3:0] RootLevel = 14;  // a node's level is the bit of the coordinates that it splits by
-  localparam logic [1:0] Nobody = 2'b11;  // the top bits of no real distance
+  localparam int LANES = 16;  // queries that one branch answers at once
+  localparam int CELLS = 8;  // neighbours that one lane keeps; two lanes join for more
+  localparam int WORDS_PER_LINE = 16;
+  localparam int MAX_BRANCHES = 8;
+  localparam logic [3:0] ROOT_LEVEL = 14;  // a node's level is the bit of the coordinates that it splits by
+  localparam logic [1:0] NO_NEIGHBOUR = 2'b11;  // the top bits of no real distance
   // verilator lint_on UNUSEDPARAM
 
   typedef logic [255:0] word_t;
@@ -18,7 +18,7 @@ package gw_knn_pkg;
   typedef logic [18:0] index_t;
   typedef logic [19:0] count_t;
 
-  // The host leaves `spare` and each `extra` at zero. Within the tree they hold a point's index, and in exact
+  // The host leaves `spare` and each `extra` at zero. WITHIN the tree they hold a point's index, and in exact
   // mode a query's `spare` receives its search radius.
   typedef struct packed {
     logic extra;
@@ -71,12 +71,12 @@ package gw_knn_pkg;
     logic ends_group, ends_chunk;
   } query_t;
 
-  // Nearby returns the best of the leaves near each query. Exact mode is two sweeps: Measure does the same but
-  // keeps only the distance to the last neighbour, and Within visits every leaf within that distance.
+  // NEARBY returns the best of the leaves near each query. Exact mode is two sweeps: MEASURE does the same but
+  // keeps only the distance to the last neighbour, and WITHIN visits every leaf within that distance.
   typedef enum logic [1:0] {
-    Nearby,
-    Measure,
-    Within
+    NEARBY,
+    MEASURE,
+    WITHIN
   } sweep_t;
 
   typedef struct packed {
@@ -90,7 +90,7 @@ package gw_knn_pkg;
     logic [7:0] chunk_lines;
     logic [4:0] burst_words;
     logic cached;
-    logic [MaxBranches-1:0] branch_mask;
+    logic [MAX_BRANCHES-1:0] branch_mask;
     logic [4:0] channel_mask;
   } settings_t;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Decides which children of a node each query of a group enters. A query is a box: a point, or in a Within
+// Decides which children of a node each query of a group enters. A query is a box: a point, or in a WITHIN
 // sweep the cube of its radius. It enters the children on its side of each of the node's three planes, and on
 // both sides of a plane that is within margin_i. With spill_i, a query that enters no child of k points or more
 // enters all, so it meets at least k points if the cloud has them.
@@ -14,7 +14,7 @@ module gw_knn_router
   input position_t low_i,
   input position_t high_i,
 
-  input logic [Lanes-1:0] lanes_i,  // the queries that entered the node
+  input logic [LANES-1:0] lanes_i,  // the queries that entered the node
   input position_t centre_i,
   input coordinate_t margin_i,
   input logic [7:0] occupied_i,
@@ -23,13 +23,13 @@ module gw_knn_router
   output logic [7:0] wanted_o,
 
   input logic [2:0] child_i,
-  output logic [Lanes-1:0] lanes_o
+  output logic [LANES-1:0] lanes_o
 );
-  localparam logic [2:0][7:0] UpperHalf = {8'hF0, 8'hCC, 8'hAA};
+  localparam logic [2:0][7:0] UPPER_HALF = {8'hF0, 8'hCC, 8'hAA};
 
   logic [15:0] above_q[3], below[3];
   coordinate_t below_q[3];
-  logic [7:0] enough_q, entered[Lanes], any;
+  logic [7:0] enough_q, entered[LANES], any;
 
   for (genvar a = 0; a < 3; a++) begin : g_axis
     assign below[a] = 16'(centre_i[a]) - 16'(margin_i);
@@ -39,17 +39,20 @@ module gw_knn_router
     end
   end
 
-  for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
+  for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     position_t low_q, high_q;
     logic [2:0] lower_q, upper_q;
     logic [7:0] touched;
     logic spills_q;
     always_comb begin
       touched = '1;
-      for (int a = 0; a < 3; a++) touched &= (lower_q[a] ? ~UpperHalf[a] : '0) | (upper_q[a] ? UpperHalf[a] : '0);
+      for (int a = 0; a < 3; a++) touched &= (lower_q[a] ? ~UPPER_HALF[a] : '0) | (upper_q[a] ? UPPER_HALF[a] : '0);
     end
     always_ff @(posedge clk) begin
-      if (load_i && lane_i == 4'(lane)) {low_q, high_q} <= {low_i, high_i};
+      if (load_i && lane_i == 4'(lane)) begin
+        low_q <= low_i;
+        high_q <= high_i;
+      end
       for (int a = 0; a < 3; a++) begin
         lower_q[a] <= 16'(low_q[a]) < above_q[a];
         upper_q[a] <= high_q[a] >= below_q[a];
@@ -62,7 +65,7 @@ module gw_knn_router
 
   always_comb begin
     any = '0;
-    for (int lane = 0; lane < Lanes; lane++) any |= entered[lane];
+    for (int lane = 0; lane < LANES; lane++) any |= entered[lane];
   end
   assign wanted_o = any & occupied_i;
   always_ff @(posedge clk) enough_q <= enough_i;

@@ -14,23 +14,23 @@ module gw_knn_scheduler
   input logic start_i,
   input count_t count_i,
 
-  input logic valid_i,
-  output logic ready_o,
-  input word_t data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input word_t s_data_i,
 
-  output logic valid_o,
-  input logic ready_i,
-  output query_t query_o,
-  output coordinate_t radius_o
+  output logic m_valid_o,
+  input logic m_ready_i,
+  output query_t m_query_o,
+  output coordinate_t m_radius_o
 );
   enum logic [2:0] {
-    Idle,
-    Fetch,
-    Take,
-    Subtract,
-    Compare,
-    Emit,
-    Close
+    IDLE,
+    FETCH,
+    TAKE,
+    SUBTRACT,
+    COMPARE,
+    EMIT,
+    CLOSE
   } state_q;
   slot_t [3:0] word_q;
   slot_t next_q;
@@ -44,46 +44,49 @@ module gw_knn_scheduler
 
   assign next = position_of(next_q);
   assign opens = size_q == '0 || full_q || far_q != '0;
-  assign idle_o = state_q == Idle;
-  assign ready_o = state_q == Fetch;
-  assign valid_o = state_q == Emit && size_q != '0 || state_q == Close;
-  assign query_o = '{position: held_q, ends_group: opens || state_q == Close, ends_chunk: state_q == Close};
+  assign idle_o = state_q == IDLE;
+  assign s_ready_o = state_q == FETCH;
+  assign m_valid_o = state_q == EMIT && size_q != '0 || state_q == CLOSE;
+  assign m_query_o = '{position: held_q, ends_group: opens || state_q == CLOSE, ends_chunk: state_q == CLOSE};
 
   always_ff @(posedge clk) begin
     unique case (state_q)
-      Idle: begin
-        {left_q, slot_q, size_q} <= {count_i, 2'd0, 5'd0};
-        if (start_i) state_q <= Fetch;
+      IDLE: begin
+        left_q <= count_i;
+        slot_q <= 2'd0;
+        size_q <= 5'd0;
+        if (start_i) state_q <= FETCH;
       end
-      Fetch: begin
-        word_q <= data_i;
-        if (valid_i) state_q <= Take;
+      FETCH: begin
+        word_q <= s_data_i;
+        if (s_valid_i) state_q <= TAKE;
       end
-      Take: begin
+      TAKE: begin
         next_q <= word_q[slot_q];
         slot_q <= slot_q + 1'b1;
         left_q <= left_q - 1'b1;
-        state_q <= Subtract;
+        state_q <= SUBTRACT;
       end
-      Subtract: begin
+      SUBTRACT: begin
         for (int a = 0; a < 3; a++) offset_q[a] <= 16'(next[a]) - 16'(keyframe_q[a]);
-        state_q <= Compare;
+        state_q <= COMPARE;
       end
-      Compare: begin
+      COMPARE: begin
         for (int a = 0; a < 3; a++)
         far_q[a] <= offset_q[a][15] ? ~offset_q[a][14:0] >= span_i : offset_q[a][14:0] > span_i;
         full_q <= size_q >= group_size_i;
-        state_q <= Emit;
+        state_q <= EMIT;
       end
-      Emit:
-      if (!valid_o || ready_i) begin
-        {held_q, radius_o} <= {next, next_q.spare[14:0]};
+      EMIT:
+      if (!m_valid_o || m_ready_i) begin
+        held_q <= next;
+        m_radius_o <= next_q.spare[14:0];
         if (opens) keyframe_q <= next;
         size_q <= opens ? 5'd1 : size_q + 1'b1;
-        state_q <= left_q == '0 ? Close : slot_q == '0 ? Fetch : Take;
+        state_q <= left_q == '0 ? CLOSE : slot_q == '0 ? FETCH : TAKE;
       end
-      default: if (ready_i) state_q <= Idle;
+      default: if (m_ready_i) state_q <= IDLE;
     endcase
-    if (!rst_n) state_q <= Idle;
+    if (!rst_n) state_q <= IDLE;
   end
 endmodule

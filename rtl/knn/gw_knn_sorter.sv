@@ -14,9 +14,9 @@ module gw_knn_sorter
   input logic hold_i,
   output logic idle_o,
 
-  input logic valid_i,
-  output logic ready_o,
-  input word_t data_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input word_t s_data_i,
 
   output logic [3:0] take_o,
   output logic [2:0] code_o,
@@ -32,14 +32,14 @@ module gw_knn_sorter
 
   assign later_leaders = leaders_q & {leaders_q[2:0] != '0, leaders_q[1:0] != '0, leaders_q[0], 1'b0};
   assign advances = !hold_i && later_leaders == '0;
-  assign ready_o = taking_q && advances;
+  assign s_ready_o = taking_q && advances;
   assign leader = 2'(lowest_of(8'(leaders_q)));
   assign idle_o = !taking_q && {present_q, leaders_q, take_o} == '0;
 
   always_comb
     for (int i = 0; i < 4; i++) begin
       numbered[i] = fetched_q[i];
-      if (level_i == RootLevel)
+      if (level_i == ROOT_LEVEL)
         {numbered[i].spare, numbered[i].axis[2].extra, numbered[i].axis[1].extra, numbered[i].axis[0].extra} = {
           word_q, 2'(i)
         };
@@ -55,18 +55,29 @@ module gw_knn_sorter
     slots_o <= coded_q;
     if (!hold_i) leaders_q <= later_leaders;
     if (advances) begin
-      {coded_present_q, codes_q, leaders_q} <= {present_q, codes, leaders};
+      coded_present_q <= present_q;
+      codes_q <= codes;
+      leaders_q <= leaders;
       coded_q <= numbered;
-      fetched_q <= data_i;
+      fetched_q <= s_data_i;
       present_q <= '0;
     end
-    if (valid_i && ready_o) begin
+    if (s_valid_i && s_ready_o) begin
       present_q <= left_q[19:2] != '0 ? 4'b1111 : 4'b1111 >> ~left_q[1:0];
       taking_q <= left_q[19:2] != '0;
       left_q <= left_q - 20'd4;
       word_q <= word_q + 1'b1;
     end
-    if (start_i) {taking_q, left_q, word_q} <= {1'b1, count_i - 1'b1, 17'h1FFFF};
-    if (!rst_n) {taking_q, present_q, leaders_q, take_o} <= '0;
+    if (start_i) begin
+      taking_q <= 1'b1;
+      left_q <= count_i - 1'b1;
+      word_q <= 17'h1FFFF;
+    end
+    if (!rst_n) begin
+      taking_q <= '0;
+      present_q <= '0;
+      leaders_q <= '0;
+      take_o <= '0;
+    end
   end
 endmodule

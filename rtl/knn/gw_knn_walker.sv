@@ -13,41 +13,41 @@ module gw_knn_walker
   input logic [7:0] reach_i,
   input inner_t root_i,
 
-  input logic valid_i,
-  output logic ready_o,
-  input query_t query_i,
-  input coordinate_t radius_i,
+  input logic s_valid_i,
+  output logic s_ready_o,
+  input query_t s_query_i,
+  input coordinate_t s_radius_i,
 
-  output logic node_valid_o,
-  input logic node_ready_i,
-  output address_t node_o,
-  input logic record_valid_i,
-  output logic record_ready_o,
-  input word_t record_i,
+  output logic m_node_valid_o,
+  input logic m_node_ready_i,
+  output address_t m_node_o,
+  input logic s_record_valid_i,
+  output logic s_record_ready_o,
+  input word_t s_record_i,
 
-  output logic leaf_valid_o,
-  input logic leaf_ready_i,
-  output leaf_t leaf_o
+  output logic m_leaf_valid_o,
+  input logic m_leaf_ready_i,
+  output leaf_t m_leaf_o
 );
   typedef struct packed {
-    logic [Lanes-1:0] lanes;
+    logic [LANES-1:0] lanes;
     position_t centre;
   } visit_t;
 
   enum logic [3:0] {
-    Load,
-    Plant,
-    Wait,
-    Bound,
-    Compare,
-    Choose,
-    Pick,
-    Emit,
-    Close
+    LOAD,
+    PLANT,
+    WAIT,
+    BOUND,
+    COMPARE,
+    CHOOSE,
+    PICK,
+    EMIT,
+    CLOSE
   } state_q;
   logic [3:0] lane_q, loaded_lane_q, pushed_level_q, next_level, level;
   logic [7:0] occupied_q, enough, wanted, todo_q;
-  logic [Lanes-1:0] child_lanes;
+  logic [LANES-1:0] child_lanes;
   logic [2:0] child_q;
   logic loaded_q, popped, push_q, retire_q, walked, described, unused_room;
   position_t low_q, high_q;
@@ -64,10 +64,10 @@ module gw_knn_walker
     .push_i(push_q),
     .level_i(pushed_level_q),
     .data_i({pushed_q, entry_q[30:0]}),
-    .valid_o(popped),
-    .ready_i(!node_valid_o),
-    .level_o(next_level),
-    .data_o({next_visit, next[30:0]}),
+    .m_valid_o(popped),
+    .m_ready_i(!m_node_valid_o),
+    .m_level_o(next_level),
+    .m_data_o({next_visit, next[30:0]}),
     .retire_i(retire_q),
     .idle_o(walked)
   );
@@ -83,18 +83,23 @@ module gw_knn_walker
   assign scaled = 31'(reach_i) << scale_q;
 
   always_ff @(posedge clk) begin
-    node_valid_o <= rst_n && (node_valid_o ? !node_ready_i : popped);
-    asking_q <= rst_n ? {asking_q[1:0], popped && !node_valid_o} : '0;
-    if (!node_valid_o)
-      {node_o, crowding_q, asked_q, asked_level_q} <= {next.address, next.crowding, next_visit, next_level};
+    m_node_valid_o <= rst_n && (m_node_valid_o ? !m_node_ready_i : popped);
+    asking_q <= rst_n ? {asking_q[1:0], popped && !m_node_valid_o} : '0;
+    if (!m_node_valid_o) begin
+      m_node_o <= next.address;
+      crowding_q <= next.crowding;
+      asked_q <= next_visit;
+      asked_level_q <= next_level;
+    end
     scale_q <= 5'(asked_level_q) + 5'd9 - 5'(crowding_q);
     margin_q <= within_i ? '0 : scaled[30:27] != '0 ? '1 : scaled[26:12];
     if (asking_q[1]) noted_q <= {asked_q, asked_level_q};
   end
 
-  gw_knn_fifo #(
+  gw_fifo #(
     .WIDTH($bits(visit_t) + 19),
     .DEPTH(16),
+    .LATE_READY(1),
     .ASSURED(1)
   ) u_asked (
     .clk,
@@ -103,11 +108,11 @@ module gw_knn_walker
     .s_ready_o(unused_room),
     .s_data_i({noted_q, margin_q}),
     .m_valid_o(described),
-    .m_ready_i(record_ready_o),
+    .m_ready_i(s_record_ready_o),
     .m_data_o({visit, level, margin})
   );
 
-  assign children = record_i;
+  assign children = s_record_i;
   always_comb for (int c = 0; c < 8; c++) enough[c] = children[c].inner || children[c].count >= 8'(k_i);
 
   gw_knn_router u_router (
@@ -127,64 +132,73 @@ module gw_knn_walker
     .lanes_o(child_lanes)
   );
 
-  assign radius = within_i ? radius_i : '0;
-  assign ready_o = state_q == Load;
-  assign record_ready_o = state_q == Pick && todo_q == '0;
-  assign leaf_valid_o = state_q == Emit && !entry_q.inner || state_q == Close;
-  assign leaf_o = entry_q;
+  assign radius = within_i ? s_radius_i : '0;
+  assign s_ready_o = state_q == LOAD;
+  assign s_record_ready_o = state_q == PICK && todo_q == '0;
+  assign m_leaf_valid_o = state_q == EMIT && !entry_q.inner || state_q == CLOSE;
+  assign m_leaf_o = entry_q;
 
   always_ff @(posedge clk) begin
-    {loaded_q, push_q, retire_q} <= '0;
+    loaded_q <= '0;
+    push_q <= '0;
+    retire_q <= '0;
     for (int c = 0; c < 8; c++) occupied_q[c] <= children[c].inner || children[c].count != '0;
     unique case (state_q)
-      Load:
-      if (valid_i) begin
+      LOAD:
+      if (s_valid_i) begin
         for (int a = 0; a < 3; a++) begin
-          automatic logic [15:0] low = 16'(query_i.position[a]) - 16'(radius);
-          automatic logic [15:0] high = 16'(query_i.position[a]) + 16'(radius);
+          automatic logic [15:0] low = 16'(s_query_i.position[a]) - 16'(radius);
+          automatic logic [15:0] high = 16'(s_query_i.position[a]) + 16'(radius);
           low_q[a] <= low[15] ? '0 : low[14:0];
           high_q[a] <= high[15] ? '1 : high[14:0];
         end
-        {loaded_q, loaded_lane_q} <= {1'b1, lane_q};
-        lane_q <= query_i.ends_group ? '0 : lane_q + 1'b1;
-        pushed_q <= '{lanes: ~(~Lanes'(1) << lane_q), centre: {3{15'h4000}}};
-        {entry_q, pushed_level_q, push_q} <= {root_i, RootLevel, query_i.ends_group};
-        if (query_i.ends_group) state_q <= Plant;
+        loaded_q <= 1'b1;
+        loaded_lane_q <= lane_q;
+        lane_q <= s_query_i.ends_group ? '0 : lane_q + 1'b1;
+        pushed_q <= '{lanes: ~(~LANES'(1) << lane_q), centre: {3{15'h4000}}};
+        entry_q <= root_i;
+        pushed_level_q <= ROOT_LEVEL;
+        push_q <= s_query_i.ends_group;
+        if (s_query_i.ends_group) state_q <= PLANT;
       end
-      Plant: state_q <= Wait;
-      Wait: begin
+      PLANT: state_q <= WAIT;
+      WAIT: begin
         entry_q <= '0;
-        if (record_valid_i && described) state_q <= Bound;
-        if (walked) state_q <= Close;
+        if (s_record_valid_i && described) state_q <= BOUND;
+        if (walked) state_q <= CLOSE;
       end
-      Bound: state_q <= Compare;
-      Compare: state_q <= Choose;
-      Choose: begin
+      BOUND: state_q <= COMPARE;
+      COMPARE: state_q <= CHOOSE;
+      CHOOSE: begin
         todo_q <= wanted;
-        state_q <= Pick;
+        state_q <= PICK;
       end
-      Pick: begin
+      PICK: begin
         child_q <= lowest_of(todo_q);
         entry_q <= children[lowest_of(todo_q)];
         retire_q <= todo_q == '0;
-        state_q <= todo_q == '0 ? Wait : Emit;
+        state_q <= todo_q == '0 ? WAIT : EMIT;
       end
-      Emit: begin
+      EMIT: begin
         // A child's centre is its parent's, with the octant for the lowest set bit and the bit below that set.
         for (int a = 0; a < 3; a++)
         pushed_q.centre[a] <= visit.centre[a] & ~(15'(!child_q[a]) << level) | 15'd1 << level >> 1;
-        {pushed_q.lanes, pushed_level_q, push_q} <= {child_lanes, level - 1'b1, entry_q.inner};
+        pushed_q.lanes <= child_lanes;
+        pushed_level_q <= level - 1'b1;
+        push_q <= entry_q.inner;
         todo_q[child_q] <= 1'b0;
-        if (entry_q.inner || leaf_ready_i) state_q <= Pick;
+        if (entry_q.inner || m_leaf_ready_i) state_q <= PICK;
       end
-      default: if (leaf_ready_i) state_q <= Load;
+      default: if (m_leaf_ready_i) state_q <= LOAD;
     endcase
     if (!rst_n) begin
-      state_q <= Load;
-      {lane_q, push_q, retire_q} <= '0;
+      state_q <= LOAD;
+      lane_q <= '0;
+      push_q <= '0;
+      retire_q <= '0;
     end
   end
 
   logic unused;
-  assign unused = ^{query_i.ends_chunk, scaled[11:0], next.inner};
+  assign unused = ^{s_query_i.ends_chunk, scaled[11:0], next.inner};
 endmodule

@@ -16,13 +16,13 @@ module gw_knn_write_switch
   input logic spare_only_i,
   output logic error_o,
 
-  input logic [BRANCHES-1:0] valid_i,
-  output logic [BRANCHES-1:0] ready_o,
-  input burst_t burst_i[BRANCHES],
+  input logic [BRANCHES-1:0] s_valid_i,
+  output logic [BRANCHES-1:0] s_ready_o,
+  input burst_t s_burst_i[BRANCHES],
 
-  input logic [BRANCHES-1:0] data_valid_i,
-  output logic [BRANCHES-1:0] data_ready_o,
-  input word_t data_i[BRANCHES],
+  input logic [BRANCHES-1:0] s_data_valid_i,
+  output logic [BRANCHES-1:0] s_data_ready_o,
+  input word_t s_data_i[BRANCHES],
   output logic [5:0] acknowledged_o[BRANCHES],
 
   output logic [31:0] m_axi_awaddr[CHANNELS],
@@ -54,14 +54,14 @@ module gw_knn_write_switch
     .clk,
     .rst_n,
     .channel_mask_i,
-    .valid_i,
-    .ready_o,
-    .burst_i,
-    .tag_i(no_tag),
-    .valid_o(granted),
-    .ready_i(room & queue_room),
-    .burst_o(burst),
-    .branch_o(branch),
+    .s_valid_i,
+    .s_ready_o,
+    .s_burst_i,
+    .s_tag_i(no_tag),
+    .m_valid_o(granted),
+    .m_ready_i(room & queue_room),
+    .m_burst_o(burst),
+    .m_branch_o(branch),
     .head_valid_o(sending),
     .head_done_i(sent),
     .head_channel_o(target),
@@ -71,12 +71,13 @@ module gw_knn_write_switch
   for (genvar c = 0; c < CHANNELS; c++) begin : g_channel
     logic [31:0] strobes;
     logic offered;
-    assign offered = owned[c] && sending[owner[c]] && target[owner[c]] == CHANNEL_BITS'(c) && data_valid_i[owner[c]];
+    assign offered = owned[c] && sending[owner[c]] && target[owner[c]] == CHANNEL_BITS'(c) && s_data_valid_i[owner[c]];
     assign m_axi_wstrb[c] = spare_only_i ? {4{8'hC0}} : strobes;
 
-    gw_knn_fifo #(
+    gw_fifo #(
       .WIDTH(BRANCH_BITS),
-      .DEPTH(4)
+      .DEPTH(4),
+      .LATE_READY(1)
     ) u_owners (
       .clk,
       .rst_n,
@@ -103,7 +104,7 @@ module gw_knn_write_switch
       .cmd_tag_i(branch),
       .valid_i(offered),
       .ready_o(takes[c]),
-      .data_i(data_i[owner[c]]),
+      .data_i(s_data_i[owner[c]]),
       .done_o(done[c]),
       .done_tag_o(done_owner[c]),
       .error_o(refused[c]),
@@ -127,8 +128,8 @@ module gw_knn_write_switch
   for (genvar b = 0; b < BRANCHES; b++) begin : g_branch
     logic [CHANNELS-1:0] confirmed_q;
     assign no_tag[b] = 1'b0;
-    assign data_ready_o[b] = sending[b] && owned[target[b]] && owner[target[b]] == BRANCH_BITS'(b) && takes[target[b]];
-    assign sent[b] = data_valid_i[b] && data_ready_o[b] && m_axi_wlast[target[b]];
+    assign s_data_ready_o[b] = sending[b] && owned[target[b]] && owner[target[b]] == BRANCH_BITS'(b) && takes[target[b]];
+    assign sent[b] = s_data_valid_i[b] && s_data_ready_o[b] && m_axi_wlast[target[b]];
     always_ff @(posedge clk) begin
       confirmed_q <= '0;
       if (done != '0) for (int c = 0; c < CHANNELS; c++) confirmed_q[c] <= done[c] && done_owner[c] == BRANCH_BITS'(b);

@@ -2,25 +2,25 @@
 // What a branch has yet to write. The requests that fit here and in the switch cover fewer words than the
 // buffer holds, so only requests are ever refused. settled_o says that memory has confirmed every request taken
 // before this cycle.
-module gw_knn_outbox
+module gw_knn_write_queue
   import gw_knn_pkg::*;
 (
   input logic clk,
   input logic rst_n,
 
-  input logic burst_valid_i,
-  output logic burst_ready_o,
-  input burst_t burst_i,
+  input logic s_burst_valid_i,
+  output logic s_burst_ready_o,
+  input burst_t s_burst_i,
   input logic data_valid_i,
   input word_t data_i,
   output logic settled_o,
 
-  output logic burst_valid_o,
-  input logic burst_ready_i,
-  output burst_t burst_o,
-  output logic data_valid_o,
-  input logic data_ready_i,
-  output word_t data_o,
+  output logic m_burst_valid_o,
+  input logic m_burst_ready_i,
+  output burst_t m_burst_o,
+  output logic m_data_valid_o,
+  input logic m_data_ready_i,
+  output word_t m_data_o,
   input logic [5:0] acknowledged_i
 );
   logic [7:0] unconfirmed_q;
@@ -28,24 +28,27 @@ module gw_knn_outbox
   word_t word;
 
   assign settled_o = unconfirmed_q == '0;
-  assign moves = !data_valid_o || data_ready_i;
+  assign moves = !m_data_valid_o || m_data_ready_i;
 
-  gw_knn_fifo #(
+  gw_fifo #(
     .WIDTH($bits(burst_t)),
-    .DEPTH(16)
+    .DEPTH(16),
+    .LATE_READY(1)
   ) u_bursts (
     .clk,
     .rst_n,
-    .s_valid_i(burst_valid_i),
-    .s_ready_o(burst_ready_o),
-    .s_data_i(burst_i),
-    .m_valid_o(burst_valid_o),
-    .m_ready_i(burst_ready_i),
-    .m_data_o(burst_o)
+    .s_valid_i(s_burst_valid_i),
+    .s_ready_o(s_burst_ready_o),
+    .s_data_i(s_burst_i),
+    .m_valid_o(m_burst_valid_o),
+    .m_ready_i(m_burst_ready_i),
+    .m_data_o(m_burst_o)
   );
-  gw_knn_fifo #(
+  gw_fifo #(
     .WIDTH(256),
     .DEPTH(512),
+    .BLOCK(1),
+    .LATE_READY(1),
     .ASSURED(1)
   ) u_words (
     .clk,
@@ -59,9 +62,12 @@ module gw_knn_outbox
   );
 
   always_ff @(posedge clk) begin
-    if (moves) data_valid_o <= stored;
-    if (moves && stored) data_o <= word;
-    unconfirmed_q <= unconfirmed_q + 8'(burst_valid_i && burst_ready_o) - 8'(acknowledged_i);
-    if (!rst_n) {data_valid_o, unconfirmed_q} <= '0;
+    if (moves) m_data_valid_o <= stored;
+    if (moves && stored) m_data_o <= word;
+    unconfirmed_q <= unconfirmed_q + 8'(s_burst_valid_i && s_burst_ready_o) - 8'(acknowledged_i);
+    if (!rst_n) begin
+      m_data_valid_o <= '0;
+      unconfirmed_q <= '0;
+    end
   end
 endmodule
