@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gatewright.blocks.isp.recording import Recording
-from gatewright.blocks.isp.sensor import parse_sensor
+from gatewright.blocks.isp.sensor import Sensor
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +12,7 @@ def make_sensor():
     def make(width=40, height=30, **settings):
         lens = {"fx": max(width, height), "fy": max(width, height), "cx": width / 2, "cy": height / 2}
         defaults = {"width": width, "height": height, "phases": 4, "frequencies": [80, 100], "lens": lens}
-        return parse_sensor(defaults | settings, "test")
+        return Sensor.checked(defaults | settings)
 
     return make
 

@@ -1,6 +1,8 @@
 """Users' frames and sensor descriptions in; images and clouds out."""
 
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,9 +11,11 @@ from PIL import Image
 from scipy.io import savemat
 
 from gatewright import cli
-from gatewright.blocks.isp.recording import load_captures, load_recording
+from gatewright.blocks.isp import process
+from gatewright.blocks.isp.recording import load_recording
 from gatewright.blocks.isp.sensor import load_sensor
 from gatewright.errors import GatewrightError
+from gatewright.papers.isp.studies import load_captures
 from gatewright.paths import ROOT
 
 FRAMES = np.random.default_rng(0).integers(0, 4096, (2, 8, 6, 10)).astype(np.uint16)
@@ -46,11 +50,13 @@ def load(tmp_path):
         {"frames": FRAMES, "notes": np.zeros(3), "frequencies_mhz": [80, 100]},
     ],
 )
+@pytest.mark.fast
 def test_frames_load_however_they_were_saved(load, frames):
     np.testing.assert_array_equal(load(frames).frames, FRAMES)
 
 
 @pytest.mark.parametrize("frame", [FRAMES[0], FRAMES[0].reshape(2, 4, 6, 10)])
+@pytest.mark.fast
 def test_a_single_frame_needs_no_axis_of_its_own(load, frame):
     np.testing.assert_array_equal(load(frame).frames, FRAMES[:1])
 
@@ -68,34 +74,37 @@ def test_a_single_frame_needs_no_axis_of_its_own(load, frame):
         (FRAMES.astype(int) - 2048, {}, "Add 2048"),
         (FRAMES / 4095, {}, "fractions or NaN"),
         (FRAMES[:, :2] * 9j, {}, "Scale them"),
-        (np.array([{}]), {}, "not a whole NumPy file"),
-        (b"1,2,3\n", {}, "not a whole NumPy file"),
-        (b"", {}, "not a whole NumPy file"),
+        (np.array([{}]), {}, "Python objects"),
+        (b"1,2,3\n", {}, "Save arrays of numbers"),
+        (b"", {}, "Save arrays of numbers"),
         (FRAMES, {"frequencies": [80, 80]}, "repeat one"),
         (FRAMES, {"frequencies": [80, 81]}, "common divisor of only 1 MHz"),
         (FRAMES, {"frequencies": [10, 20, 30, 40, 50, 60, 70]}, "at most 6 items"),
         (FRAMES, {"frequencies": [80e6, 100e6]}, "frequencies.0.mhz"),
         (FRAMES, {"order": [[80, 0], [80, 90], [70, 0]]}, "order must name each of 80, 100 MHz"),
-        (FRAMES, {"phases": 5}, "phases: Input should be less than or equal to 4"),
-        (FRAMES, {"width": 4000}, "width: Input should be less than or equal to 2048"),
+        (FRAMES, {"phases": 5}, "`phases` is wrong: Input should be less than or equal to 4"),
+        (FRAMES, {"width": 4000}, "`width` is wrong: Input should be less than or equal to 2048"),
         (FRAMES, {"procesing": {}}, "procesing"),
         (FRAMES, {"format": 2}, "format"),
-        (FRAMES, {"pattern": "absent.npy"}, "absent.npy: No such file"),
+        (FRAMES, {"pattern": "absent.npy"}, "absent.npy: [Errno 2] No such file"),
         (FRAMES, {"pattern": "frames"}, "not the sensor's (6, 10)"),
     ],
 )
+@pytest.mark.fast
 def test_a_mistake_is_named(load, frames, settings, message):
     with pytest.raises(GatewrightError, match=re.escape(message)):
         load(frames, **settings)
 
 
 @pytest.mark.parametrize("value", [np.nan, 600.0])
+@pytest.mark.fast
 def test_a_pattern_beyond_its_register_is_refused(load, tmp_path, value):
     np.save(tmp_path / "pattern.npy", np.full((6, 10), value))
     with pytest.raises(GatewrightError, match="within 511 mm"):
         load(pattern="pattern.npy")
 
 
+@pytest.mark.fast
 def test_bundled_and_documented_sensors_load_and_survive_saving(tmp_path):
     (example,) = re.findall(r"```yaml\n(format: 1.*?)```", (ROOT / "docs/isp.md").read_text(), re.DOTALL)
     (tmp_path / "example.yaml").write_text(example)
@@ -105,6 +114,7 @@ def test_bundled_and_documented_sensors_load_and_survive_saving(tmp_path):
         assert load_sensor(tmp_path / "saved.yaml") == sensor
 
 
+@pytest.mark.fast
 def test_captures_become_phasors_and_nan_becomes_dark(tmp_path):
     pair = np.empty((5, 240, 640))
     pair[:, :, :320] = np.array([1, 0.5, 0.5, 0, 0.4])[:, None, None]
@@ -115,7 +125,9 @@ def test_captures_become_phasors_and_nan_becomes_dark(tmp_path):
     assert (theirs == 2500).all()
 
 
-def test_the_command_writes_images_and_a_cloud_and_spares_other_files(tmp_path, make_sensor, ideal, capsys):
+def test_the_command_writes_images_and_a_cloud_and_spares_other_files(
+    tmp_path, make_sensor, ideal, capsys, monkeypatch
+):
     sensor = make_sensor()
     frames = ideal(sensor, 3000.0).frames.repeat(2, axis=0)
     frames[1, 0, 0, :7] = 4095
@@ -136,8 +148,20 @@ def test_the_command_writes_images_and_a_cloud_and_spares_other_files(tmp_path, 
     np.testing.assert_allclose(xyz[:, 2] * 1000, depth[depth > 0], atol=0.01)
 
     np.save(tmp_path / "frames.npy", frames[0])
-    assert cli.main([*command, str(out)]) == 0
-    assert [path.name for path in out.glob("depth*")] == ["depth_0000.png"]
-    (out / "notes.txt").write_text("mine")
-    assert cli.main([*command, str(out)]) == 1
-    assert "Choose a new folder" in capsys.readouterr().err and (out / "notes.txt").exists()
+    (out / "cloud_0001_cleaned.ply").write_text("mine")
+    monkeypatch.chdir(out)
+    write_frame = process.write_frame
+
+    def save_meanwhile(*arguments):
+        (out / "notes.txt").write_text("mine")
+        write_frame(*arguments)
+
+    monkeypatch.setattr(process, "write_frame", save_meanwhile)
+    assert cli.main([*command, "."]) == 0
+    assert [path.name for path in Path().glob("depth*")] == ["depth_0000.png"]
+    assert (out / "cloud_0001_cleaned.ply").read_text() == (out / "notes.txt").read_text() == "mine"
+    assert json.loads((out / "metrics.json").read_text())["frames_per_second"] is None
+    (out / "depth_0000.png").write_text("retouched")
+    assert cli.main([*command, "."]) == 1
+    assert "depth_0000.png was changed" in capsys.readouterr().err
+    assert (out / "depth_0000.png").read_text() == "retouched"

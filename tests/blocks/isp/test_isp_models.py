@@ -6,16 +6,16 @@ import math
 import numpy as np
 import pytest
 
-from gatewright.blocks.isp import camera
 from gatewright.blocks.isp.cascade import plan_cascade
-from gatewright.blocks.isp.fixed import cordic, process_fixed
+from gatewright.blocks.isp.floating import FloatIsp
 from gatewright.blocks.isp.lens import unit_rays
 from gatewright.blocks.isp.pixels import INTENSITY_PER_CODE, Flag, is_valid
 from gatewright.blocks.isp.process import Agreement
 from gatewright.blocks.isp.recording import Recording
-from gatewright.blocks.isp.reference import FloatIsp
+from gatewright.blocks.isp.reference import cordic, process_fixed
 from gatewright.blocks.isp.sensor import Lens
 from gatewright.errors import GatewrightError
+from gatewright.papers.isp import camera
 
 SIX = [100, 80, 60, 120, 50, 15]
 LENS = {
@@ -42,6 +42,7 @@ def flagged(result, flag):
     return result["flags"] & int(flag) > 0
 
 
+@pytest.mark.fast
 def test_cordic_gives_phase_and_amplitude_round_the_circle():
     phasors = np.outer([600, 20_000, 131_000], np.exp(1j * np.linspace(0, math.tau, 1001)))
     i, q = np.rint(phasors.real).astype(int), np.rint(phasors.imag).astype(int)
@@ -53,6 +54,7 @@ def test_cordic_gives_phase_and_amplitude_round_the_circle():
 
 @pytest.mark.parametrize("phases", [3, 4])
 @pytest.mark.parametrize("frequencies", [[60], [40, 70], [16, 80, 120], [189, 198, 54], [2.5, 100], SIX])
+@pytest.mark.fast
 def test_every_distance_in_range_comes_back(isp, make_sensor, ideal, phases, frequencies):
     sensor = make_sensor(phases=phases, frequencies=frequencies, order="by_phase")
     truth = np.linspace(20, sensor.range_mm - 20, sensor.pixels).reshape(30, 40)
@@ -62,6 +64,7 @@ def test_every_distance_in_range_comes_back(isp, make_sensor, ideal, phases, fre
     np.testing.assert_allclose(result["intensity"] / INTENSITY_PER_CODE, 1500, atol=1)
 
 
+@pytest.mark.fast
 def test_the_cascade_finds_the_wraps_and_mean_that_a_search_finds(isp, make_sensor):
     mhz, contrast = np.array([40, 70, 100]), np.array([1, 0.8, 0.5])
     sensor = make_sensor(frequencies=[{"mhz": f, "contrast": c} for f, c in zip(mhz, contrast, strict=True)])
@@ -76,6 +79,7 @@ def test_the_cascade_finds_the_wraps_and_mean_that_a_search_finds(isp, make_sens
     np.testing.assert_allclose(result["distance"], best, atol=0.9)
 
 
+@pytest.mark.fast
 def test_the_cascade_avoids_a_first_merge_of_close_frequencies(make_sensor):
     cascade = plan_cascade(make_sensor(frequencies=[100, 95, 20]))
     assert set(cascade.order[:2]) == {0, 2}
@@ -100,6 +104,7 @@ def test_each_calibration_term_is_needed_and_together_they_leave_noise(isp, make
         assert error(recording.with_settings(frequencies=frequencies)) > 2, term
 
 
+@pytest.mark.fast
 def test_bad_pixels_are_flagged_and_blank(isp, make_sensor, ideal):
     sensor = make_sensor(processing={"nearest_mm": 300, "farthest_mm": 6000})
     truth, amplitude = np.full((30, 40), 2000.0), np.full((30, 40), 1000.0)
@@ -134,6 +139,7 @@ def test_multipath_is_found_at_the_stated_false_alarm_rate(isp, make_sensor):
     assert 0.012 < found[~second].mean() < 0.03
 
 
+@pytest.mark.fast
 def test_filters_drop_flying_pixels_and_smooth_without_moving_the_edge(isp, make_sensor, ideal):
     truth = np.tile(np.where(np.arange(40) < 20, 1000.0, 2000.0), (30, 1))
     noisy = truth + np.random.default_rng(0).normal(0, 5, truth.shape)
@@ -156,6 +162,7 @@ def test_points_project_back_onto_their_pixels(isp, make_sensor, ideal):
     np.testing.assert_allclose(result["z"] * np.sqrt(1 + r2), 7000, atol=1.5)
 
 
+@pytest.mark.fast
 def test_a_lens_that_folds_back_is_refused():
     with pytest.raises(GatewrightError, match="cannot be inverted"):
         unit_rays(Lens(fx=50, fy=50, cx=80, cy=60, k1=-0.5), np.arange(160), np.arange(120))

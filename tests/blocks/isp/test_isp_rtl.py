@@ -5,20 +5,24 @@ import math
 import numpy as np
 import pytest
 
-from gatewright.blocks.isp import camera, hardware, studies
-from gatewright.blocks.isp import registers as bus
+from gatewright.blocks.isp import design, host
+from gatewright.blocks.isp.host import Rig
 from gatewright.blocks.isp.pixels import is_valid
-from gatewright.blocks.isp.process import Rig
 from gatewright.blocks.isp.recording import Recording
+from gatewright.blocks.isp.registers import REGISTERS, compile_registers
 from gatewright.eda.simulate import Deadlock, Dram, Read, Write
 from gatewright.errors import GatewrightError
+from gatewright.papers.isp import camera, studies
 from gatewright.paths import cache_dir
+
+# As documented, so that a change to the register map shows.
+CONTROL, STATUS, FRAMING_ERROR, MEMORY_ERROR = 0, 4, 2, 4
 
 
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
     return Rig.load(
-        hardware.write_design(tmp_path_factory.mktemp("isp") / "rtl").folder, cache_dir() / "isp", 75
+        design.write_design(tmp_path_factory.mktemp("isp") / "rtl").folder, cache_dir() / "isp", 75
     )
 
 
@@ -106,38 +110,38 @@ def test_two_frequencies_cross_dram_packed_at_a_pixel_a_cycle(rig, make_sensor, 
 
 def test_six_frequencies_take_a_pixel_a_cycle(rig, make_sensor):
     speed = studies.arithmetic_speed(rig, make_sensor(frequencies=[100, 80, 60, 120, 50, 15]), 3, seed=0)
-    assert speed["cycles_per_frame"] == 41 * 31
+    assert speed.cycles_per_frame == 41 * 31
 
 
 def test_a_mismatch_names_the_pixel(rig, make_sensor, ideal, monkeypatch):
     recording = ideal(make_sensor(), 3000.0)
-    expected = hardware.process_fixed(recording)
+    expected = host.process_fixed(recording)
     expected["y"][0, 4, 7] += 1
-    monkeypatch.setattr(hardware, "process_fixed", lambda _: expected)
-    with pytest.raises(GatewrightError, match="frame 0, row 4, column 7: y is"):
+    monkeypatch.setattr(host, "process_fixed", lambda _: expected)
+    with pytest.raises(GatewrightError, match="y at frame 0, row 4, column 7 is"):
         rig.run(recording)
 
 
 def test_the_status_reports_and_clears_faults(rig, make_sensor, ideal):
     recording = ideal(make_sensor(), 3000.0)
-    registers, beats = bus.compile_registers(recording.sensor), hardware.raw_beats(recording.frames)
+    registers, beats = compile_registers(recording.sensor), host.raw_beats(recording.frames)
 
     def status(memory_bytes, lite):
-        after = [Read(bus.STATUS), Write(bus.STATUS, bus.FRAMING_ERROR | bus.MEMORY_ERROR), Read(bus.STATUS)]
+        after = [Read(STATUS), Write(STATUS, FRAMING_ERROR | MEMORY_ERROR), Read(STATUS)]
         streams, dram = (
-            ({hardware.RAW: beats}, {hardware.POINTS: 1200}),
+            ({host.RAW: beats}, {host.POINTS: 1200}),
             Dram(np.zeros(memory_bytes, np.uint8)),
         )
         return rig.simulator.run(*streams, lite=lite, lite_after=after, dram=dram, idle_limit=2000).reads
 
-    start = hardware.setup(registers, raw=True)
-    assert status(4096, start) == [bus.MEMORY_ERROR, 0]
+    start = host.setup(registers, raw=True)
+    assert status(4096, start) == [MEMORY_ERROR, 0]
     beats.last[5] = True
-    assert status(1 << 20, start) == [bus.FRAMING_ERROR, 0]
+    assert status(1 << 20, start) == [FRAMING_ERROR, 0]
     with pytest.raises(Deadlock, match=r"s_axis_raw is blocked .* after 0 beats"):
         status(1 << 20, start[:-1])
     with pytest.raises(GatewrightError, match="refused to write"):
-        status(1 << 20, [Write(bus.CONTROL, 1, strobe=1)])
+        status(1 << 20, [Write(CONTROL, 1, strobe=1)])
 
 
 def test_the_comparison_with_captures_sees_bias_and_wrong_wraps(rig, make_sensor):
@@ -149,3 +153,9 @@ def test_the_comparison_with_captures_sees_bias_and_wrong_wraps(rig, make_sensor
     rows, _ = studies.compare_captures(rig, Recording(sensor, phasors), theirs, ["ramp"])
     assert rows[-1]["wraps_agree_percent"] == pytest.approx(90)
     assert [rows[-1]["bias_mm"], rows[-1]["median_difference_mm"]] == pytest.approx([3, 3], abs=0.25)
+
+
+@pytest.mark.fast
+def test_the_registers_keep_their_addresses():
+    names = ["WIDTH", "WARMING", "PIXELS", "SLOTS", "LANE_OFFSET", "CYCLIC", "RAYS"]
+    assert [REGISTERS[name] for name in names] == [0x80, 0x94, 0x100, 0x180, 0x200, 0x2000, 0x20000]

@@ -1,17 +1,15 @@
-import json
+import struct
 
 import laspy
+import lzf
 import numpy as np
 import pytest
 
 from gatewright.blocks.knn.clouds import read_cloud
-from gatewright.blocks.knn.fixed import to_fixed
-from gatewright.blocks.knn.measure import recall
-from gatewright.blocks.knn.reference import group_starts
-from gatewright.blocks.knn.scans import load_pair, modelled_scan
-from gatewright.blocks.knn.settings import MAX_POINTS, Settings
-from gatewright.cli import main
+from gatewright.blocks.knn.settings import MAX_POINTS
 from gatewright.errors import GatewrightError
+
+pytestmark = pytest.mark.fast
 
 # With a repeated point, which mesh libraries like to merge.
 POINTS = np.array([[1.5, -2.25, 0], [4, 5, 6.125], [1.5, -2.25, 0], [-7, 8, 9]])
@@ -28,6 +26,21 @@ def binary_ply(points):
     return header + points.astype(">f8").tobytes()
 
 
+def pcd(points, data, height=1):
+    """As PCL writes it: a padded point in binary, and a field after a field when compressed."""
+    rows = np.pad(points, [(0, 0), (0, 1)]).astype("<f4")
+    fields = "x y z _\nSIZE 4 4 4 1\nTYPE F F F U\nCOUNT 1 1 1 4"
+    body = rows.tobytes()
+    if data != "binary":
+        fields = "x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F"
+        body = "".join("\t".join(map(str, row)) + " \r\n" for row in rows.tolist()).encode()
+    if data == "binary_compressed" and len(rows):
+        packed = lzf.compress(rows.T.tobytes(), 2 * rows.nbytes)
+        body = struct.pack("<II", len(packed), rows.nbytes) + packed
+    size = f"WIDTH {len(rows) // height}\nHEIGHT {height}\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {len(rows)}"
+    return f"# .PCD v0.7\nVERSION 0.7\nFIELDS {fields}\n{size}\nDATA {data}\n".encode() + body
+
+
 def write_las(path, points):
     header = laspy.LasHeader(point_format=3)
     header.scales, header.offsets = [0.125] * 3, [100, 200, 300]
@@ -41,6 +54,9 @@ WRITERS = {
     "text.ply": lambda path, points: path.write_bytes(ply(points.tolist())),
     "windows.ply": lambda path, points: path.write_bytes(ply(points.tolist(), newline="\r\n") + b"\r\n"),
     "binary.ply": lambda path, points: path.write_bytes(binary_ply(points)),
+    "text.pcd": lambda path, points: path.write_bytes(pcd(points, "ascii")),
+    "binary.pcd": lambda path, points: path.write_bytes(pcd(points, "binary")),
+    "packed.pcd": lambda path, points: path.write_bytes(pcd(points, "binary_compressed")),
     "survey.las": write_las,
     "survey.laz": write_las,
     "plain.npy": np.save,
@@ -91,54 +107,38 @@ def test_a_transposed_array_is_refused(tmp_path):
         read_cloud(tmp_path / "cloud.npy")
 
 
-def test_the_grid_holds_both_clouds_far_from_the_origin():
-    points, queries = POINTS + 5e6, POINTS * 3 + 5e6
-    pair = to_fixed(points, queries)
-    assert (pair.queries.min(), pair.queries.max()) == (0, 32767)
-    assert np.abs(pair.origin + pair.step * pair.points - points).max() <= pair.step / 2 + 1e-8
+@pytest.mark.parametrize(
+    ("elements", "trailer"),
+    [
+        (b"element camera 1\nproperty float view_px\nproperty int viewportx\n", bytes(8)),
+        (b"element range_grid 2\nproperty list uchar int vertex_indices\n", b"\0\1" + bytes(4)),
+    ],
+)
+def test_pcls_binary_ply_loads(tmp_path, elements, trailer):
+    content = binary_ply(POINTS).replace(b"end_header", b"element face 0\n" + elements + b"end_header")
+    (tmp_path / "pcl.ply").write_bytes(content + trailer)
+    np.testing.assert_array_equal(read_cloud(tmp_path / "pcl.ply"), POINTS)
 
 
-def test_coordinates_out_of_range_are_never_clipped():
-    with pytest.raises(GatewrightError, match="out of range"):
-        to_fixed(POINTS, POINTS, step=1e-4)
-    with pytest.raises(GatewrightError, match="3 distinct points fall on only 1"):
-        to_fixed(POINTS, np.full((1, 3), 1e9))
-    assert not to_fixed(POINTS, np.full((1, 3), 1e9), step=1e5).points.any()
+@pytest.mark.parametrize("data", ["ascii", "binary", "binary_compressed"])
+def test_an_organised_cloud_keeps_its_holes_rows(tmp_path, data):
+    points = POINTS.copy()
+    points[1] = np.nan
+    (tmp_path / "depth.pcd").write_bytes(pcd(points, data, height=2))
+    np.testing.assert_array_equal(read_cloud(tmp_path / "depth.pcd"), points)
 
 
-def test_recall_counts_ties_but_not_farther_points():
-    points, query = np.array([[1.0, 0, 0], [-1, 0, 0], [0, 0.5, 0], [0, 0, 2]]), np.zeros((1, 3))
-    assert [recall(points, query, np.array([row])) for row in ([2, 0], [2, 1], [2, 3])] == [1, 1, 0.5]
+@pytest.mark.parametrize("extent", [1, 10])
+@pytest.mark.parametrize("columns", [3, 5, 6])
+def test_a_bin_of_another_layout_needs_its_columns_named(tmp_path, columns, extent):
+    rows = np.random.default_rng(0).random((400, columns), np.float32) * extent
+    rows.tofile(tmp_path / "cloud.bin")
+    with pytest.raises(GatewrightError, match="--bin-columns"):
+        read_cloud(tmp_path / "cloud.bin")
+    np.testing.assert_array_equal(read_cloud(tmp_path / "cloud.bin", columns), rows[:, :3])
 
 
-def test_a_group_ends_when_full_or_far_from_its_keyframe():
-    queries = np.array([0, 5, 10, 11, 11, 11, 11, 11, 0])[:, None] * [0, 1, 0]
-    assert group_starts(queries, Settings(span=10, group_size=4)).tolist() == [0, 3, 7, 8, 9]
-
-
-def test_halves_are_disjoint_and_in_scan_order():
-    place = {tuple(point): number for number, point in enumerate(modelled_scan(3).tolist())}
-    first, second = (
-        [place[tuple(point)] for point in half.tolist()] for half in load_pair([3], 9000, seed=0)
-    )
-    assert len({*first, *second}) == 18000
-    assert (first, second) == (sorted(first), sorted(second))
-
-
-def test_the_command(tmp_path, capsys):
-    np.save(tmp_path / "points.npy", POINTS)
-    (tmp_path / "queries.ply").write_bytes(ply([[1.5, -2.25, 2]]))
-    out = tmp_path / "out"
-    arguments = ["knn", tmp_path / "points.npy", tmp_path / "queries.ply", "--out", out, "-k", 5]
-    arguments = [*map(str, arguments), "--branches", "1", "--channels", "1"]
-    assert main(arguments) == main([*arguments, "--step", "0.125"]) == 0
-    assert np.load(out / "indices.npy").tolist() == [[0, 2, 1, 3, -1]]
-    distances = np.linalg.norm(POINTS[[0, 2, 1, 3]] - [1.5, -2.25, 2], axis=1)
-    np.testing.assert_allclose(np.load(out / "distances.npy"), [[*distances, np.inf]])
-    assert json.loads((out / "metrics.json").read_text())["recall"] == 1
-
-    assert main([*arguments, "-k", "17"]) == 1
-    assert "k is 17" in capsys.readouterr().err
-    (out / "rtl" / "mine.xdc").write_text("keep")
-    assert main(arguments) == 1
-    assert (out / "rtl" / "mine.xdc").read_text() == "keep"
+def test_a_kitti_scan_is_known_though_its_size_fits_other_layouts(tmp_path):
+    rows = (np.random.default_rng(0).random((300, 4)) * [50, 50, 3, 1]).astype("<f4")
+    rows.tofile(tmp_path / "scan.bin")
+    np.testing.assert_array_equal(read_cloud(tmp_path / "scan.bin"), rows[:, :3])

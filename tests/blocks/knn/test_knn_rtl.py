@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 
 from gatewright.blocks.knn import host
-from gatewright.blocks.knn.host import BUILD, EXACT, SEARCH, Status
+from gatewright.blocks.knn.host import BUILD, EXACT, SEARCH
 from gatewright.blocks.knn.memory import LINE_BYTES, memory_image, plan_memory, read_results, require_tree
-from gatewright.blocks.knn.reference import NOBODY, build_octree
+from gatewright.blocks.knn.reference import NO_NEIGHBOUR, build_octree
 from gatewright.blocks.knn.settings import MAX_COORDINATE, Settings
 from gatewright.eda.simulate import Dram, Write
-from gatewright.errors import GatewrightError
+from gatewright.eda.verify import Mismatch
+
+# As documented, so that a change to the register map shows.
+FIRST_SETTING, REFUSED, HEAP_FULL, MEMORY_ERROR = 0x10, 2, 4, 8
 
 
 def brute_force(points, queries, k):
@@ -63,7 +66,7 @@ def test_random_clouds_and_settings(rig, seed):
     if settings.exact:
         require_exact(found, points, queries, settings.k)
     # Either mode gives k different points, at their true distances.
-    assert all(len(set(row) - {NOBODY}) == settings.k for row in found.indices.tolist())
+    assert all(len(set(row) - {NO_NEIGHBOUR}) == settings.k for row in found.indices.tolist())
     squared = np.square(points[found.indices] - queries[:, None]).sum(axis=2)
     np.testing.assert_array_equal(found.squared_distances, squared)
 
@@ -75,8 +78,8 @@ def test_small_clouds_are_returned_whole(rig, count, k, exact):
     points, queries = cloud(rng, "uniform", count), cloud(rng, "uniform", 21)
     found, _ = rig.run(points, queries, Settings(k=k, exact=exact))
     require_exact(found, points, queries, k)
-    assert (found.indices[:, count:] == NOBODY).all()
-    assert (found.squared_distances[:, count:] == NOBODY).all()
+    assert (found.indices[:, count:] == NO_NEIGHBOUR).all()
+    assert (found.squared_distances[:, count:] == NO_NEIGHBOUR).all()
 
 
 def test_identical_points_at_the_greatest_distance(rig):
@@ -118,9 +121,11 @@ def test_a_tree_is_searched_again_with_another_k(rig):
 
 def test_a_new_tree_clears_the_caches(rig):
     job = Job(rig)
-    swapped = replace(job.plan, points=job.plan.queries, queries=job.plan.points)
+    swapped = replace(job.plan, points_at=job.plan.queries_at, queries_at=job.plan.points_at)
     job.memory = np.pad(job.memory, (0, len(job.memory)))
-    program = job.setup() + host.command(BUILD | SEARCH) + job.setup(replace(swapped, end=len(job.memory)))
+    program = (
+        job.setup() + host.command(BUILD | SEARCH) + job.setup(replace(swapped, heap_end=len(job.memory)))
+    )
     run = job.run(program + host.command(BUILD | SEARCH | EXACT))
     require_exact(read_results(run.memory, job.plan, 600, 8), job.queries, job.points, 8)
 
@@ -131,29 +136,29 @@ def test_a_new_tree_clears_the_caches(rig):
 )
 def test_a_setting_out_of_range_is_refused(rig, register, value):
     job = Job(rig)
-    run = job.run([*job.setup(), Write(host.FIRST_SETTING + 4 * register, value), *host.command(BUILD)])
-    assert run.reads[0] == Status.REFUSED
+    run = job.run([*job.setup(), Write(FIRST_SETTING + 4 * register, value), *host.command(BUILD)])
+    assert run.reads[0] == REFUSED
     np.testing.assert_array_equal(run.memory, job.memory)
 
 
 def test_a_full_heap_is_reported_and_leaves_no_tree(rig):
     job = Job(rig)
-    short = replace(job.plan, end=job.plan.end - LINE_BYTES)
+    short = replace(job.plan, heap_end=job.plan.heap_end - LINE_BYTES)
     program = job.setup(short) + host.command(BUILD | SEARCH) + host.command(SEARCH)
     run = job.run(program + job.setup() + host.command(BUILD))
-    assert run.reads[::3] == [Status.HEAP_FULL, Status.REFUSED, 0]
+    assert run.reads[::3] == [HEAP_FULL, REFUSED, 0]
     require_tree(run.memory, job.plan, job.tree)
 
 
 def test_a_memory_error_is_reported(rig):
     job = Job(rig)
-    run = job.run(job.setup(replace(job.plan, results=job.plan.end)) + host.command(BUILD | SEARCH))
-    assert run.reads[0] == Status.MEMORY_ERROR
+    run = job.run(job.setup(replace(job.plan, results_at=job.plan.heap_end)) + host.command(BUILD | SEARCH))
+    assert run.reads[0] == MEMORY_ERROR
 
 
 def test_the_check_of_the_tree_notices_a_changed_point(rig):
     job = Job(rig)
     memory = job.run(job.setup() + host.command(BUILD)).memory
-    memory[job.plan.heap :: LINE_BYTES] ^= 1
-    with pytest.raises(GatewrightError, match="tree differs"):
+    memory[job.plan.heap_at :: LINE_BYTES] ^= 1
+    with pytest.raises(Mismatch, match="tree differs"):
         require_tree(memory, job.plan, job.tree)

@@ -1,98 +1,41 @@
 # The time-of-flight ISP: one RTL design, run on modelled sensors, real captures and users' recordings.
 
-ISP, ISP_DIR = experiment("isp")
+from gatewright.papers.isp.settings import IspExperiment, recording_files, sensor_file
 
-
-def isp_sensor_file(sensor):
-    """A bundled sensor by name, or the user's own by path."""
-    bundled = {path.stem: str(path) for path in (ROOT / "config" / "sensors").glob("*.yaml")}
-    if sensor not in bundled and not os.path.isfile(sensor):
-        raise GatewrightError(configuration.unknown_name("sensor", sensor, bundled) + " Or give a YAML file.")
-    return bundled.get(sensor, sensor)
-
-
-def isp_recordings():
-    """The files of each profile, which the sensor model writes, and of each of the user's recordings."""
-    names = {"frames": "frames.npy", "sensor": "sensor.yaml", "pattern": "pattern.npy"}
-    found = {
-        profile: {key: f"{ISP_DIR}/modelled/{profile}/{name}" for key, name in names.items()}
-        for profile in ISP_PROFILES
-    }
-    for name, files in ISP["recordings"].items():
-        if name in found:
-            raise GatewrightError(f"isp.recordings.{name} has the name of a profile. Give it another.")
-        found[name] = {key: os.path.expanduser(path) for key, path in files.items()}
-        sensor = Path(found[name]["sensor"])
-        if pattern := configuration.read_yaml(sensor).get("pattern"):
-            found[name]["pattern"] = str(sensor.parent / str(pattern))
-        for path in filter(lambda path: not os.path.isfile(path), found[name].values()):
-            raise GatewrightError(f"isp.recordings.{name} needs the file {path}, which does not exist.")
-    return found
-
-
-ISP_PROFILES = {Path(sensor).stem: isp_sensor_file(sensor) for sensor in ISP["profiles"]}
-ISP_RECORDINGS = isp_recordings()
+ISP, ISP_DIR = experiment("isp", IspExperiment)
+ISP_PROFILES = {Path(sensor).stem: sensor_file(sensor) for sensor in ISP["profiles"]}
+ISP_RECORDINGS = recording_files(list(ISP_PROFILES), ISP["recordings"], f"{ISP_DIR}/modelled")
 ISP_RIG = {"rtl": f"{ISP_DIR}/rtl", "simulator": f"{ISP_DIR}/simulator"}
 
 
-rule isp_design:
-    """The RTL in a folder of its own."""
-    input:
-        rtl_files("isp", "common"),
-    output:
-        directory(ISP_RIG["rtl"]),
-    log:
-        f"{ISP_DIR}/logs/design.log",
-    benchmark:
-        f"{ISP_DIR}/benchmarks/design.tsv"
-    threads: 1
-    resources:
-        mem_mb=200,
-    script:
-        "../../scripts/isp_design.py"
+def isp_inputs(name):
+    """A recording's frames and sensor file."""
+    return {key: ISP_RECORDINGS[name][key] for key in ("frames", "sensor")}
 
 
-rule isp_simulator:
-    """One compiled simulator serves every sensor."""
-    input:
-        rtl=ISP_RIG["rtl"],
-    output:
-        directory(ISP_RIG["simulator"]),
-    log:
-        f"{ISP_DIR}/logs/simulator.log",
-    benchmark:
-        f"{ISP_DIR}/benchmarks/simulator.tsv"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    script:
-        "../../scripts/design_simulator.py"
+def isp_patterns(*names):
+    """The patterns that these recordings' sensor files name."""
+    return [ISP_RECORDINGS[name]["pattern"] for name in names if "pattern" in ISP_RECORDINGS[name]]
 
 
-rule isp_synthesise:
-    input:
-        rtl=ISP_RIG["rtl"],
-    output:
-        f"{ISP_DIR}/synthesis/synthesis.json",
-    log:
-        f"{ISP_DIR}/logs/synthesise.log",
-    benchmark:
-        f"{ISP_DIR}/benchmarks/synthesise.tsv"
-    threads: min(4, max(1, CORES // 2))
-    resources:
-        mem_mb=2000,
-    params:
-        device=ISP["device"],
-    script:
-        "../../scripts/design_synthesise.py"
+add_design(
+    "isp",
+    ISP_DIR,
+    "gatewright.blocks.isp.design:write_design",
+    ["isp"],
+    ISP["device"],
+    record="synthesis/synthesis.json",
+)
 
 
 rule isp_model_sensor:
     """Raw frames, with their calibration, from the sensor model."""
     input:
-        sensor=lambda wildcards: ISP_PROFILES[wildcards.name],
+        profile=lambda wildcards: ISP_PROFILES[wildcards.name],
     output:
-        multiext(f"{ISP_DIR}/modelled/{{name}}/", "frames.npy", "sensor.yaml", "pattern.npy"),
+        frames=f"{ISP_DIR}/modelled/{{name}}/frames.npy",
+        sensor=f"{ISP_DIR}/modelled/{{name}}/sensor.yaml",
+        pattern=f"{ISP_DIR}/modelled/{{name}}/pattern.npy",
     log:
         f"{ISP_DIR}/logs/model_sensor/{{name}}.log",
     benchmark:
@@ -101,20 +44,22 @@ rule isp_model_sensor:
     resources:
         mem_mb=800,
     params:
+        "gatewright.papers.isp.studies:model_sensor",
         shrink=ISP["shrink"],
-        frames=ISP["frames"],
+        count=ISP["frames"],
         seed=ISP["seed"],
     script:
-        "../../scripts/isp_model_sensor.py"
+        JOB
 
 
 rule isp_process:
     """A recording through the RTL to depth images and point clouds, which lie beside metrics.json."""
     input:
-        unpack(lambda wildcards: ISP_RECORDINGS[wildcards.name]),
+        lambda wildcards: isp_patterns(wildcards.name),
+        unpack(lambda wildcards: isp_inputs(wildcards.name)),
         **ISP_RIG,
     output:
-        f"{ISP_DIR}/frames/{{name}}/metrics.json",
+        metrics=f"{ISP_DIR}/frames/{{name}}/metrics.json",
     log:
         f"{ISP_DIR}/logs/process/{{name}}.log",
     benchmark:
@@ -123,16 +68,17 @@ rule isp_process:
     resources:
         mem_mb=2000,
     params:
+        "gatewright.papers.isp.studies:process_recording",
         clock_mhz=ISP["clock_mhz"],
     script:
-        "../../scripts/isp_process.py"
+        JOB
 
 
 rule isp_accuracy:
     """What each frequency, correction and filter adds, against the model's ground truth."""
     input:
         **ISP_RIG,
-        sensor=isp_sensor_file(ISP["study"]),
+        study=sensor_file(ISP["study"]),
     output:
         measured=f"{ISP_DIR}/measured/accuracy.json",
         pictures=f"{ISP_DIR}/measured/pictures.npz",
@@ -144,21 +90,23 @@ rule isp_accuracy:
     resources:
         mem_mb=1000,
     params:
+        "gatewright.papers.isp.studies:measure_accuracy",
         clock_mhz=ISP["clock_mhz"],
         shrink=ISP["shrink"],
         seed=ISP["seed"],
     script:
-        "../../scripts/isp_accuracy.py"
+        JOB
 
 
 rule isp_speeds:
     """The frame rate with other buffering, and from the I/Q stage."""
     input:
+        isp_patterns(next(iter(ISP_PROFILES))),
         **ISP_RIG,
-        **ISP_RECORDINGS[next(iter(ISP_PROFILES))],
-        study=isp_sensor_file(ISP["study"]),
+        **isp_inputs(next(iter(ISP_PROFILES))),
+        study=sensor_file(ISP["study"]),
     output:
-        f"{ISP_DIR}/measured/speeds.json",
+        measured=f"{ISP_DIR}/measured/speeds.json",
     log:
         f"{ISP_DIR}/logs/speeds.log",
     benchmark:
@@ -167,23 +115,24 @@ rule isp_speeds:
     resources:
         mem_mb=2000,
     params:
+        "gatewright.papers.isp.studies:measure_speeds",
         clock_mhz=ISP["clock_mhz"],
         strategies=ISP["strategies"],
         shrink=ISP["shrink"],
-        frames=ISP["frames"],
+        count=ISP["frames"],
         seed=ISP["seed"],
     script:
-        "../../scripts/isp_speeds.py"
+        JOB
 
 
 rule isp_cpu:
     """The time of the NumPy version."""
     input:
+        isp_patterns(*ISP_PROFILES),
         frames=[ISP_RECORDINGS[name]["frames"] for name in ISP_PROFILES],
         sensors=[ISP_RECORDINGS[name]["sensor"] for name in ISP_PROFILES],
-        patterns=[ISP_RECORDINGS[name]["pattern"] for name in ISP_PROFILES],
     output:
-        f"{ISP_DIR}/measured/cpu.json",
+        measured=f"{ISP_DIR}/measured/cpu.json",
     log:
         f"{ISP_DIR}/logs/cpu.log",
     benchmark:
@@ -191,8 +140,10 @@ rule isp_cpu:
     threads: 1
     resources:
         mem_mb=1000,
+    params:
+        "gatewright.papers.isp.studies:measure_cpu",
     script:
-        "../../scripts/isp_cpu.py"
+        JOB
 
 
 rule isp_captures:
@@ -200,7 +151,7 @@ rule isp_captures:
     input:
         **ISP_RIG,
         data="data/tof-dual-frequency",
-        sensor=isp_sensor_file("opt8241"),
+        sensor=sensor_file("opt8241"),
     output:
         measured=f"{ISP_DIR}/measured/captures.json",
         pictures=f"{ISP_DIR}/measured/captures.npz",
@@ -213,25 +164,34 @@ rule isp_captures:
     resources:
         mem_mb=500,
     params:
+        "gatewright.papers.isp.studies:measure_captures",
         clock_mhz=ISP["clock_mhz"],
     script:
-        "../../scripts/isp_captures.py"
+        JOB
 
+
+ISP_INPUTS = {
+    "processed": expand(rules.isp_process.output, name=ISP_RECORDINGS),
+    "accuracy": rules.isp_accuracy.output.measured,
+    "pictures": rules.isp_accuracy.output.pictures,
+    "speeds": rules.isp_speeds.output.measured,
+    "cpu": rules.isp_cpu.output.measured,
+    "synthesis": rules.isp_synthesise.output.record,
+}
+ISP_TABLES = ["speed", "buffering", "cpu", "resources", "fixed_point", "frequencies", "multipath", "stages"]
+ISP_FIGURES = ["depth.png", "frequencies.png", "multipath.png"]
+if ISP["captures"]:
+    ISP_INPUTS["captures"] = rules.isp_captures.output.measured
+    ISP_INPUTS["capture_pictures"] = rules.isp_captures.output.pictures
+    ISP_INPUTS["capture_metrics"] = rules.isp_captures.output.metrics
+    ISP_TABLES.append("captures")
+    ISP_FIGURES.append("captures.png")
 
 add_tables(
     "isp",
-    "gatewright.blocks.isp.tables:write_tables",
-    inputs={
-        "processed": expand(rules.isp_process.output, name=ISP_RECORDINGS),
-        "accuracy": str(rules.isp_accuracy.output.measured),
-        "pictures": str(rules.isp_accuracy.output.pictures),
-        "speeds": str(rules.isp_speeds.output),
-        "cpu": str(rules.isp_cpu.output),
-        "synthesis": str(rules.isp_synthesise.output),
-        "captures": list(rules.isp_captures.output) if ISP["captures"] else [],
-    },
-    tables=["speed", "buffering", "cpu", "resources", "fixed_point", "frequencies", "multipath", "stages"]
-    + ["captures"] * ISP["captures"],
-    figures=["depth.png", "frequencies.png", "multipath.png"] + ["captures.png"] * ISP["captures"],
+    "gatewright.papers.isp.tables:write_tables",
+    inputs=ISP_INPUTS,
+    tables=ISP_TABLES,
+    figures=ISP_FIGURES,
     params={"profiles": list(ISP_PROFILES), "device": ISP["device"]},
 )

@@ -1,8 +1,9 @@
 # Nearest-neighbour search in LiDAR scans: a few shapes of one RTL design, and studies that set its registers.
 
-from gatewright.blocks.knn import cases as knn_cases
+from gatewright.papers.knn import cases as knn_cases
+from gatewright.papers.knn.settings import KnnExperiment
 
-KNN, KNN_DIR = experiment("knn")
+KNN, KNN_DIR = experiment("knn", KnnExperiment)
 KNN_STUDIES = knn_cases.studies(KNN)
 KNN_DESIGN = f"{KNN_DIR}/designs/{{design}}"
 # The experiment's own design comes first.
@@ -16,72 +17,24 @@ def knn_scan_inputs(scans):
     return sorted({str(next(iter(listed.intersection(file.parents)), file)) for file in files})
 
 
-def knn_study_inputs(wildcards):
-    cases = KNN_STUDIES[wildcards.study]
-    designs = sorted({case["design"] for case in cases})
-    scans = knn_scan_inputs(scan for case in cases for scan in case["scans"])
-    return scans + expand(f"{KNN_DESIGN}/{{part}}", design=designs, part=["rtl", "simulator"])
+def knn_study_designs(study, part):
+    designs = sorted({case["design"] for case in KNN_STUDIES[study]})
+    return expand(f"{KNN_DESIGN}/{part}", design=designs)
 
 
-rule knn_design:
-    """The RTL for BRANCHESxCHANNELS, in a folder of its own."""
-    input:
-        rtl_files("knn", "common"),
-    output:
-        directory(f"{KNN_DESIGN}/rtl"),
-    log:
-        f"{KNN_DIR}/logs/design/{{design}}.log",
-    benchmark:
-        f"{KNN_DIR}/benchmarks/design/{{design}}.tsv"
-    wildcard_constraints:
-        design=r"\d+x\d+",
-    threads: 1
-    resources:
-        mem_mb=200,
-    script:
-        "../../scripts/knn_design.py"
-
-
-rule knn_simulator:
-    input:
-        rtl=f"{KNN_DESIGN}/rtl",
-    output:
-        directory(f"{KNN_DESIGN}/simulator"),
-    log:
-        f"{KNN_DIR}/logs/simulator/{{design}}.log",
-    benchmark:
-        f"{KNN_DIR}/benchmarks/simulator/{{design}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    script:
-        "../../scripts/design_simulator.py"
-
-
-rule knn_synthesise:
-    input:
-        rtl=f"{KNN_DESIGN}/rtl",
-    output:
-        f"{KNN_DESIGN}/synthesis.json",
-    log:
-        f"{KNN_DIR}/logs/synthesise/{{design}}.log",
-    benchmark:
-        f"{KNN_DIR}/benchmarks/synthesise/{{design}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=3000,
-    params:
-        device=KNN["device"],
-    script:
-        "../../scripts/design_synthesise.py"
+add_design("knn", KNN_DESIGN, "gatewright.papers.knn.studies:write_named_design", ["knn"], KNN["device"])
 
 
 rule knn_study:
     """Each search of a study through the RTL, with and without stalls."""
     input:
-        knn_study_inputs,
+        lambda wildcards: knn_scan_inputs(
+            scan for case in KNN_STUDIES[wildcards.study] for scan in case["scans"]
+        ),
+        lambda wildcards: knn_study_designs(wildcards.study, "simulator"),
+        rtl=lambda wildcards: knn_study_designs(wildcards.study, "rtl"),
     output:
-        f"{KNN_DIR}/studies/{{study}}.json",
+        record=f"{KNN_DIR}/studies/{{study}}.json",
     log:
         f"{KNN_DIR}/logs/study/{{study}}.log",
     benchmark:
@@ -90,11 +43,11 @@ rule knn_study:
     resources:
         mem_mb=1000,
     params:
+        "gatewright.papers.knn.studies:run_study",
         cases=lambda wildcards: KNN_STUDIES[wildcards.study],
-        designs=f"{KNN_DIR}/designs",
         seed=KNN["seed"],
     script:
-        "../../scripts/knn_study.py"
+        JOB
 
 
 rule knn_cpu:
@@ -102,7 +55,7 @@ rule knn_cpu:
     input:
         knn_scan_inputs(KNN["pairs"][KNN["scored"]]),
     output:
-        f"{KNN_DIR}/cpu.json",
+        record=f"{KNN_DIR}/cpu.json",
     log:
         f"{KNN_DIR}/logs/cpu.log",
     benchmark:
@@ -111,6 +64,7 @@ rule knn_cpu:
     resources:
         mem_mb=500,
     params:
+        "gatewright.papers.knn.software:write_times",
         scans=KNN["pairs"][KNN["scored"]],
         k=KNN["search"]["k"],
         points=KNN["points"],
@@ -118,17 +72,17 @@ rule knn_cpu:
         tolerances=KNN["tolerances"],
         seed=KNN["seed"],
     script:
-        "../../scripts/knn_cpu.py"
+        JOB
 
 
 add_tables(
     "knn",
-    "gatewright.blocks.knn.tables:write_tables",
+    "gatewright.papers.knn.tables:write_tables",
     inputs={
         "measured": expand(rules.knn_study.output, study=KNN_STUDIES),
         "cpu": str(rules.knn_cpu.output),
         "synthesis": expand(
-            rules.knn_synthesise.output, design=KNN_DESIGNS[: None if KNN["comparable"] else 1]
+            rules.knn_synthesise.output, design=KNN_DESIGNS if KNN["comparable"] else KNN_DESIGNS[:1]
         ),
     },
     tables=[*KNN_STUDIES, "resources", "cpu", "cpu_tradeoff"],

@@ -26,13 +26,16 @@ _VERTEX = {
 }
 
 
+def frame_files(index: int) -> list[str]:
+    return [*(f"{name}_{index:04d}.png" for name in IMAGES), f"cloud_{index:04d}.ply"]
+
+
 def write_frame(pixels: NDArray, folder: Path, index: int) -> None:
     """PIXEL records [height, width] as depth_0000.png, the other images and cloud_0000.ply."""
-    for name, field in IMAGES.items():
-        Image.fromarray(np.ascontiguousarray(pixels[field])).save(
-            folder / f"{name}_{index:04d}.png", compress_level=1
-        )
-    write_cloud(pixels[is_valid(pixels["flags"])], folder / f"cloud_{index:04d}.ply")
+    *images, cloud = frame_files(index)
+    for name, field in zip(images, IMAGES.values(), strict=True):
+        Image.fromarray(np.ascontiguousarray(pixels[field])).save(folder / name, compress_level=1)
+    write_cloud(pixels[is_valid(pixels["flags"])], folder / cloud)
 
 
 def write_cloud(points: NDArray, path: Path) -> None:

@@ -1,90 +1,78 @@
 """A recording through the verified RTL to a folder of images, clouds and measurements."""
 
 import math
+import tempfile
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.blocks.isp.export import IMAGES, write_frame
-from gatewright.blocks.isp.hardware import Timing, pattern_images, run_verified, setup
+from gatewright.blocks.isp.design import write_design
+from gatewright.blocks.isp.export import frame_files, write_frame
+from gatewright.blocks.isp.floating import FloatIsp
+from gatewright.blocks.isp.host import Rig, Speed, pattern_images, setup
 from gatewright.blocks.isp.pixels import INTENSITY_PER_CODE, Flag, is_valid
 from gatewright.blocks.isp.recording import Recording
-from gatewright.blocks.isp.reference import FloatIsp
 from gatewright.blocks.isp.registers import compile_registers
-from gatewright.design import Design
-from gatewright.eda.simulate import Simulator, build_simulator
-from gatewright.files import atomic_path, require_only
+from gatewright.errors import GatewrightError
+from gatewright.outputs import writing_folder
+from gatewright.paths import cache_dir
 from gatewright.records import write_record
 
 BATCH_SAMPLES = 64_000_000
 """Bounds the memory that a long recording takes."""
-_OWN_FILES = (
-    "metrics.json",
-    "registers.csv",
-    "dram_0x*.bin",
-    "cloud_*.ply",
-    *(f"{name}_*.png" for name in IMAGES),
-)
 
 
-@dataclass(frozen=True)
-class Rig:
-    """The simulated ISP, and the clock that sets how much of the DRAM's bandwidth a cycle has."""
+class Processed(Speed):
+    """metrics.json. The errors are against float64, and None where no pixel is valid."""
 
-    simulator: Simulator
-    clock_mhz: float
-
-    @classmethod
-    def load(cls, rtl: Path, workdir: Path, clock_mhz: float) -> "Rig":
-        return cls(build_simulator(Design.load(rtl), workdir), clock_mhz)
-
-    def run(self, recording: Recording) -> tuple[NDArray, Timing]:
-        return run_verified(self.simulator, recording, self.clock_mhz)
-
-    def speed(self, recording: Recording, timing: Timing) -> dict[str, Any]:
-        sensor, cycles = recording.sensor, timing.cycles_per_frame
-        return {
-            "width": sensor.width,
-            "height": sensor.height,
-            "frequencies": len(sensor.frequencies),
-            "phases": sensor.phases,
-            "input": "raw" if recording.is_raw else "I/Q",
-            "buffering": sensor.buffering.model_dump(),
-            "clock_mhz": self.clock_mhz,
-            "frames_per_second": self.clock_mhz * 1e6 / cycles if cycles else None,
-            **asdict(timing),
-        }
+    fixed_point_rms_mm: float | None
+    fixed_point_largest_mm: float
+    point_rms_mm: float | None
+    intensity_rms_codes: float | None
+    confidence_rms: float | None
+    valid_percent: float
+    same_flags_percent: float
+    saturated_percent: float
+    dark_percent: float
+    ambiguous_percent: float
+    out_of_range_percent: float
+    flying_percent: float
+    multipath_percent: float
 
 
-def require_replaceable(folder: Path) -> None:
-    patterns = _OWN_FILES if (folder / "registers.csv").exists() else ()
-    own = (path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
-    require_only(folder, own, "the ISP's results")
+def process(recording: Recording, folder: Path, clock_mhz: float) -> Processed:
+    """Simulate the ISP on a recording, and publish the results in a user's folder."""
+    if not 1 <= clock_mhz <= 1000:
+        raise GatewrightError(f"--clock-mhz must be from 1 to 1000, not {clock_mhz:g}.")
+    names = [name for index in range(len(recording.frames)) for name in frame_files(index)]
+    with (
+        writing_folder(folder, "isp", [*names, "registers.csv", "metrics.json"]) as staged,
+        tempfile.TemporaryDirectory(prefix="gatewright-") as rtl,
+    ):
+        rig = Rig.load(write_design(Path(rtl)).folder, cache_dir() / "isp", clock_mhz)
+        return write_results(rig, recording, staged)
 
 
-def process(rig: Rig, recording: Recording, folder: Path) -> dict[str, Any]:
-    """Write each frame's files, what a host needs to set the ISP up, and metrics.json, which is returned."""
-    require_replaceable(folder)
-    reference, agreement, timings = FloatIsp(recording), Agreement(), []
+def write_results(rig: Rig, recording: Recording, folder: Path) -> Processed:
+    """Write what a host needs to set the ISP up, each frame's files, and last metrics.json."""
+    _write_setup(recording, folder)
+    reference, agreement, speeds = FloatIsp(recording), Agreement(), []
     batch = max(2, BATCH_SAMPLES // max(recording.frames[0].size, 16 * recording.sensor.pixels))
-    with atomic_path(folder) as scratch:
-        scratch.mkdir()
-        _write_setup(recording, scratch)
-        for first in range(0, len(recording.frames), batch):
-            frames = recording.frames[first : first + batch]
-            pixels, timing = rig.run(replace(recording, frames=frames))
-            timings.append(timing)
-            for index, (frame, result) in enumerate(zip(frames, pixels, strict=True), first):
-                agreement.add(result, reference.process(frame))
-                write_frame(result, scratch, index)
-        metrics = {**rig.speed(recording, timings[0]), **agreement.summary()}
-        metrics["frames"] = len(recording.frames)
-        write_record(scratch / "metrics.json", metrics)
-    return metrics
+    for first in range(0, len(recording.frames), batch):
+        frames = recording.frames[first : first + batch]
+        pixels, speed = rig.run(replace(recording, frames=frames))
+        speeds.append(speed)
+        for index, (frame, result) in enumerate(zip(frames, pixels, strict=True), first):
+            agreement.add(result, reference.process(frame))
+            write_frame(result, folder, index)
+    processed = Processed(**dict(speeds[0]) | agreement.summary() | {"frames": len(recording.frames)})
+    # Unlike `save`, this keeps the keys whose values are None.
+    write_record(folder / "metrics.json", processed.model_dump(mode="json"))
+    return processed
 
 
 def _write_setup(recording: Recording, folder: Path) -> None:

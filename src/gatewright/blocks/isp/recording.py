@@ -1,8 +1,7 @@
-"""What enters the ISP: raw phase frames from NumPy files, or I/Q frames such as the public captures."""
+"""What enters the ISP: raw phase frames or I/Q frames, from NumPy files."""
 
 from __future__ import annotations
 
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.blocks.isp.sensor import FULL_SCALE, SAMPLE_BITS, Sensor, load_sensor
+from gatewright.data.arrays import load_arrays
 from gatewright.errors import GatewrightError
 
 MAX_PATTERN_MM = 511
@@ -53,32 +53,19 @@ def load_recording(frames_path: Path, sensor_path: Path) -> Recording:
             f"{expected_mhz} MHz. Use the sensor description that belongs to these frames."
         )
     frames = _shaped(frames, sensor, f"{frames_path} has shape {frames.shape}, but {sensor_path} describes")
-    frames = (
-        _checked_iq(frames, frames_path) if np.iscomplexobj(frames) else _checked_raw(frames, frames_path)
-    )
+    frames = checked_iq(frames, frames_path) if np.iscomplexobj(frames) else _checked_raw(frames, frames_path)
     pattern = _load_pattern(Path(sensor_path).parent / sensor.pattern, sensor) if sensor.pattern else None
     return Recording(sensor, frames, pattern)
 
 
 def _read_array(path: Path, name: str) -> tuple[NDArray, NDArray | None]:
     """The array of a .npy, or the only or the named one of a .npz with any `frequencies_mhz` beside it."""
-    try:
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            array, stated_mhz = loaded, None
-        else:
-            with loaded:
-                names = [n for n in loaded.files if n != "frequencies_mhz"]
-                if name not in names and len(names) != 1:
-                    raise GatewrightError(f"{path} holds the arrays {names}. Name the one to use '{name}'.")
-                array, stated_mhz = loaded[name if name in names else names[0]], loaded.get("frequencies_mhz")
-    except OSError as error:
-        raise GatewrightError(f"Cannot read {path}: {error.strerror or error}") from None
-    except (ValueError, EOFError, zipfile.BadZipFile):
-        raise GatewrightError(
-            f"{path} is not a whole NumPy file of numbers. Save the array with numpy.save or numpy.savez."
-        ) from None
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "iufc":
+    arrays = load_arrays(path)
+    stated_mhz = arrays.pop("frequencies_mhz", None)
+    if name not in arrays and len(arrays) != 1:
+        raise GatewrightError(f"{path} holds the arrays {list(arrays)}. Name the one to use '{name}'.")
+    array = arrays[name] if name in arrays else next(iter(arrays.values()))
+    if array.dtype.kind not in "iufc":
         raise GatewrightError(f"{path} does not hold an array of numbers.")
     return array, stated_mhz
 
@@ -120,7 +107,7 @@ def _checked_raw(frames: NDArray, path: Path) -> NDArray:
     return frames.astype(np.uint16, copy=False)
 
 
-def _checked_iq(frames: NDArray, path: Path) -> NDArray:
+def checked_iq(frames: NDArray, path: Path) -> NDArray:
     frames = np.where(np.isfinite(frames), frames, 0)  # a pixel without a reading is dark
     if (largest := np.abs(frames).max()) > MAX_IQ_CODES:
         raise GatewrightError(
@@ -142,15 +129,3 @@ def _load_pattern(path: Path, sensor: Sensor) -> NDArray:
             "Move the part that all pixels share into each frequency's offset_rad."
         )
     return pattern.astype(np.float64)
-
-
-def load_captures(paths: list[Path], sensor: Sensor) -> tuple[Recording, NDArray]:
-    """The captures of Su et al. (CVPR 2018) as I/Q frames, and the distance in mm that they computed."""
-    from scipy.io import loadmat
-
-    pairs = np.stack([loadmat(path)["im_pair"] for path in paths])
-    measured, distance = np.split(pairs, 2, axis=-1)
-    unit = 2 * measured[:, :4] - 1
-    # They keep unit phasors and one amplitude from 0 to 1, which becomes the largest that 12 bits can give.
-    iq = (unit[:, :2] + 1j * unit[:, 2:]) * measured[:, 4:] * (FULL_SCALE / 2)
-    return Recording(sensor, _checked_iq(iq, paths[0].parent)), distance[:, 0] * 10_000

@@ -1,125 +1,145 @@
-"""The ISP in floating point and physical units: the yardstick for the fixed-point model, and the CPU version.
-
-It counts wraps and averages distances where the hardware works on phases alone, and it takes the cyclic
-error and the rays from their formulas where the hardware interpolates tables.
-"""
+"""The ISP in the integers of the hardware, from its registers: the RTL must match this bit for bit."""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.blocks.isp.cascade import multipath_threshold, plan_cascade
-from gatewright.blocks.isp.lens import unit_rays
-from gatewright.blocks.isp.pixels import INTENSITY_PER_CODE, PIXEL, Flag, flag_bits, is_valid, neighbours
+from gatewright.blocks.isp.pixels import PIXEL, Flag, flag_bits, is_valid, neighbours
 from gatewright.blocks.isp.recording import Recording
+from gatewright.blocks.isp.registers import (
+    CORDIC_STEPS,
+    FUSED_BITS,
+    IQ_PER_CODE,
+    MAX_CELL_SHIFT,
+    PHASE_BITS,
+    Lane,
+    Registers,
+    Scalars,
+    compile_registers,
+    quantise_iq,
+    quantise_pattern,
+)
+
+TURN = 2**FUSED_BITS
 
 
-class FloatIsp:
-    """Holds what depends on the sensor alone, so that `process` does only the work of a frame."""
-
-    def __init__(self, recording: Recording, dtype: type[np.floating] = np.float64) -> None:
-        self.sensor = sensor = recording.sensor
-        self.dtype = dtype
-        self.pattern = 0.0 if recording.pattern_mm is None else recording.pattern_mm.astype(dtype)
-        self.cascade = plan_cascade(sensor)
-        self.chi_square = multipath_threshold(sensor)
-        self.rays = unit_rays(sensor.lens, np.arange(sensor.width), np.arange(sensor.height)).astype(dtype)
-
-    def process(self, frame: NDArray) -> dict[str, NDArray]:
-        """One raw or I/Q frame to images with the names and units of PIXEL's fields, unrounded."""
-        sensor, settings = self.sensor, self.sensor.processing
-        i, q, level, saturated = self.demodulate(frame)
-        amplitudes = np.sqrt(i * i + q * q)
-        amplitude = amplitudes.mean(axis=0)
-        distance, worst, disagreement = self._unwrap(self._calibrate(np.arctan2(q, i)))
-        distance = _wrapped(distance - self.pattern, sensor.range_mm)
-
-        tap_variance = level / sensor.noise.electrons_per_code + sensor.noise.read_codes**2
-        beyond_noise = disagreement * amplitude**2 > self.chi_square * 2 / sensor.phases * tap_variance
-        flags = flag_bits(
-            {
-                Flag.SATURATED: saturated,
-                Flag.DARK: amplitudes.min(axis=0) < settings.dark_amplitude,
-                Flag.AMBIGUOUS: worst > settings.ambiguity_limit,
-                Flag.OUT_OF_RANGE: (distance < settings.nearest_mm) | (distance > sensor.farthest_mm),
-                Flag.MULTIPATH: beyond_noise & (disagreement > settings.multipath_floor_rad**2),
-            }
-        )
-        if settings.remove_flying:
-            flags |= flag_bits({Flag.FLYING: self._flying(distance, is_valid(flags))})
+def process_fixed(recording: Recording) -> NDArray:
+    """PIXEL records [frames, height, width]."""
+    registers = compile_registers(recording.sensor)
+    scalars, pattern, rays = registers.scalars, quantise_pattern(recording.pattern_mm), pixel_rays(registers)
+    result = np.zeros((len(recording.frames), scalars.height, scalars.width), PIXEL)
+    for frame, out in zip(recording.frames, result, strict=True):
+        if recording.is_raw:
+            taps = recording.sensor.taps(frame)[list(registers.order)].astype(np.int32)
+            iq, level = demodulate(taps), taps[0].sum(axis=0)
+            saturated = frame.max(axis=0) >= scalars.saturation
+        else:
+            iq, level = quantise_iq(frame, registers.order), np.zeros(out.shape, np.int64)
+            saturated = np.zeros(out.shape, bool)
+        distance, out["intensity"], confidence, flags = _measure(registers, iq, level, pattern)
+        flags |= flag_bits({Flag.SATURATED: saturated})
+        flags |= flag_bits({Flag.FLYING: _flying(scalars, distance, is_valid(flags))})
         valid = is_valid(flags)
-        if settings.smoothing_mm:
-            distance = self._smooth(distance, valid)
-        distance = distance * valid
-        x, y, z = self.rays * distance
-        confidence = 255 * np.minimum(1, amplitude / settings.confident_amplitude) * (1 - 2 * worst) * valid
-        images = (distance, amplitude * INTENSITY_PER_CODE, confidence, flags, z, x, y)
-        return dict(zip(PIXEL.names or (), images, strict=True))
+        distance = np.where(valid, _smooth(scalars, distance, valid), 0)
+        out["distance"], out["flags"] = _round(distance, 2), flags
+        out["confidence"] = np.where(valid, confidence, 0)
+        out["x"], out["y"], out["z"] = _round(rays * distance, 18)
+    return result
 
-    def demodulate(self, frame: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-        """I, Q, the mean sample and saturation, for samples level + amplitude * cos(phase - step)."""
-        if np.iscomplexobj(frame):
-            nothing = np.zeros(frame.shape[1:], self.dtype)
-            return frame.real.astype(self.dtype), frame.imag.astype(self.dtype), nothing, nothing > 0
-        saturated = frame.max(axis=0) >= self.sensor.processing.saturation_code
-        taps = self.sensor.taps(frame).astype(self.dtype)
-        steps = 2 * np.pi * np.arange(self.sensor.phases) / self.sensor.phases
-        basis = (2 / self.sensor.phases * np.stack([np.cos(steps), np.sin(steps)])).astype(self.dtype)
-        iq = basis @ taps.reshape(*taps.shape[:2], -1)
-        i, q = np.moveaxis(iq, 1, 0).reshape(2, -1, *frame.shape[1:])
-        return i, q, taps[self.cascade.order[0]].mean(axis=0), saturated
 
-    def _calibrate(self, measured: NDArray) -> list[NDArray]:
-        """Each frequency's distance in mm, within its own wrap."""
-        distances = []
-        for f, phase in zip(self.sensor.frequencies, measured, strict=True):
-            offset = f.offset_rad + f.drift_rad_per_kelvin * self.sensor.warming_kelvin
-            corrected = phase - f.cyclic_error(phase) - offset
-            distances.append(_wrapped(corrected * (f.wrap_mm / math.tau), f.wrap_mm))
-        return distances
+def _round(value: NDArray, bits: int) -> NDArray:
+    return (value + (1 << bits - 1)) >> bits
 
-    def _unwrap(self, distances: list[NDArray]) -> tuple[NDArray, NDArray, NDArray]:
-        """The fused distance, the largest residual, and the summed squared residuals as phase in rad^2."""
-        first, *others = self.cascade.order
-        fused, span = distances[first], self.sensor.frequencies[first].wrap_mm
-        worst, disagreement = np.zeros_like(fused), np.zeros_like(fused)
-        for index, merge in zip(others, self.cascade.merges, strict=True):
-            a, b = merge.held_wraps, merge.new_wraps
-            spacing = span / b
-            apart = (distances[index] - fused) / spacing
-            steps = np.rint(apart)
-            residual = apart - steps
-            # Chinese remainders: the wraps n of the estimate so far satisfy n * b = steps (mod a).
-            wraps = steps.astype(np.int32) * pow(b, -1, a) % a
-            fused = fused + wraps.astype(self.dtype) * span + merge.new_weight * spacing * residual
-            span *= a
-            worst = np.maximum(worst, np.abs(residual))
-            disagreement += (residual * (math.tau / merge.noise_gain)) ** 2
-        return fused, worst, disagreement
 
-    def _flying(self, distance: NDArray, valid: NDArray) -> NDArray:
-        settings = self.sensor.processing
-        jump = settings.flying_jump_mm + settings.flying_jump_share * distance
-        around, usable = neighbours(distance), neighbours(valid)
-        left, right, above, below = (
-            usable[at] & (np.abs(around[at] - distance) > jump) for at in [(0, -1), (0, 1), (-1, 0), (1, 0)]
+def demodulate(taps: NDArray) -> NDArray:
+    """Samples [lanes, phases, ...] to I and Q [lanes, 2, ...]."""
+    a = np.moveaxis(taps, 1, 0)
+    if len(a) == 4:
+        terms = [(a[0] - a[2], 1 / 2), (a[1] - a[3], 1 / 2)]
+    else:
+        terms = [(2 * a[0] - a[1] - a[2], 1 / 3), (a[1] - a[2], 1 / math.sqrt(3))]
+    return np.stack([_round(term * round(gain * IQ_PER_CODE * 2**11), 11) for term, gain in terms], axis=1)
+
+
+def cordic(i: NDArray, q: NDArray) -> tuple[NDArray, NDArray]:
+    """Phase in 2^-16 turns, and amplitude with the CORDIC's gain."""
+    left = i < 0
+    x, y = (np.where(left, -4 * part, 4 * part).astype(np.int32) for part in (i, q))
+    angle = np.where(left, TURN // 2, 0).astype(np.int32)
+    for step in range(CORDIC_STEPS):
+        sign = y >> 31 | 1  # -1 or 1, faster than np.where
+        x, y = x + sign * (y >> step), y - sign * (x >> step)
+        angle += sign * round(math.atan(2.0**-step) / math.tau * TURN)
+    return (_round(angle, FUSED_BITS - PHASE_BITS) % 2**PHASE_BITS).astype(np.int64), x >> 5
+
+
+def _calibrate(phase: NDArray, lane: Lane, cyclic: NDArray, warming: int) -> NDArray:
+    segment, along = phase >> 8, phase & 255
+    error = cyclic[segment] + _round(np.diff(cyclic)[segment] * along, 8)
+    return (phase - error - lane.offset - _round(np.array(lane.drift * warming), 10)) & (2**PHASE_BITS - 1)
+
+
+def _measure(registers: Registers, iq: NDArray, level: NDArray, pattern: NDArray) -> tuple[NDArray, ...]:
+    """Distance, intensity, confidence and flags of each pixel on its own."""
+    scalars = registers.scalars
+    fused, worst, disagreement, amplitudes = (np.zeros(level.shape, np.int64) for _ in range(4))
+    dark = np.zeros(level.shape, bool)
+    for index, (lane, cyclic, (i, q)) in enumerate(zip(registers.lanes, registers.cyclic, iq, strict=True)):
+        phase, amplitude = cordic(i, q)
+        amplitudes += amplitude
+        dark |= amplitude < scalars.dark
+        phase = _calibrate(phase, lane, cyclic, scalars.warming) << FUSED_BITS - PHASE_BITS
+        if index == 0:
+            fused = phase
+            continue
+        residual = ((lane.new_wraps * fused - lane.held_wraps * phase + TURN // 2) & (TURN - 1)) - TURN // 2
+        fused = (
+            lane.held_factor * fused + lane.new_factor * phase + _round(lane.residual_factor * residual, 17)
         )
-        return valid & (left & right | above & below)
+        fused &= TURN - 1
+        worst = np.maximum(worst, np.abs(residual))
+        disagreement += _round(np.abs(residual) * lane.noise_scale, 21) ** 2
 
-    def _smooth(self, distance: NDArray, valid: NDArray) -> NDArray:
-        reach = self.sensor.processing.smoothing_mm
-        around, usable = neighbours(distance), neighbours(valid)
-        pull, total = np.zeros_like(distance), np.full_like(distance, 4 * reach)
-        for row, column in around.keys() - {(0, 0)}:
-            difference = around[row, column] - distance
-            weight = np.maximum(0, reach - np.abs(difference)) * usable[row, column]
-            weight *= 1 if row and column else 2
-            pull += weight * difference
-            total += weight
-        return distance + pull / total
+    distance = _round(fused * scalars.range, FUSED_BITS) - pattern
+    beyond = [distance < 0, distance >= scalars.range]
+    distance = np.select(beyond, [distance + scalars.range, distance - scalars.range], distance)
+    intensity = _round(amplitudes * scalars.intensity_gain, 16)
+    confidence = np.minimum(255, intensity * scalars.confidence_gain >> 12) * (256 - (worst >> 11)) >> 8
+    noise = level.astype(np.int64) * scalars.multipath_shot + scalars.multipath_read
+    beyond_noise = disagreement * (intensity >> 3) ** 2 >> 12 > noise
+    flags = {
+        Flag.DARK: dark,
+        Flag.AMBIGUOUS: worst > scalars.ambiguity,
+        Flag.OUT_OF_RANGE: (distance < scalars.nearest) | (distance > scalars.farthest),
+        Flag.MULTIPATH: beyond_noise & (disagreement > scalars.multipath_floor),
+    }
+    return distance, intensity, confidence, flag_bits(flags)
 
 
-def _wrapped(value: NDArray, period: float) -> NDArray:
-    """`value % period`, which NumPy computes several times more slowly."""
-    return value - np.floor(value / period) * period
+def _flying(scalars: Scalars, distance: NDArray, valid: NDArray) -> NDArray:
+    jump = scalars.flying_jump + (distance * scalars.flying_share >> 16)
+    around, usable = neighbours(distance), neighbours(valid)
+    apart = {at: usable[at] & (np.abs(around[at] - distance) > jump) for at in around if 0 in at}
+    return valid & bool(scalars.remove_flying) & (apart[0, -1] & apart[0, 1] | apart[-1, 0] & apart[1, 0])
+
+
+def _smooth(scalars: Scalars, distance: NDArray, valid: NDArray) -> NDArray:
+    usable = neighbours(valid)
+    pull, total = np.zeros_like(distance), np.zeros_like(distance)
+    for (row, column), neighbour in neighbours(distance).items():
+        closeness = np.maximum(0, scalars.smoothing - np.abs(neighbour - distance)) * usable[row, column]
+        weight = closeness * (1 if row else 2) * (1 if column else 2)
+        pull += weight * (neighbour - distance)
+        total += weight
+    return distance + np.sign(pull) * ((np.abs(pull) + total // 2) // np.maximum(total, 1))
+
+
+def pixel_rays(registers: Registers) -> NDArray:
+    """Each pixel's ray [3, height, width], interpolated between the corners of its cell."""
+    rays, shift = registers.rays, registers.scalars.cell_shift
+    for axis, side in ((2, registers.scalars.width), (1, registers.scalars.height)):
+        cell, within = np.divmod(np.arange(side), 1 << shift)
+        along = (within << MAX_CELL_SHIFT - shift).reshape(-1, *[1] * (2 - axis))
+        rays = rays.take(cell, axis) * (2**MAX_CELL_SHIFT - along) + rays.take(cell + 1, axis) * along
+    return _round(rays, 2 * MAX_CELL_SHIFT)

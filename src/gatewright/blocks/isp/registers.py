@@ -1,9 +1,9 @@
-"""A sensor's settings as the integers that the hardware holds, in the map of gw_isp_registers.sv."""
+"""A sensor's settings as the integers that the hardware holds, in the map of rtl/isp/registers.yaml."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from gatewright.blocks.isp.memory import MemoryMap, plan_memory
 from gatewright.blocks.isp.pixels import INTENSITY_PER_CODE
 from gatewright.blocks.isp.sensor import MAX_FREQUENCIES, Frequency, Sensor
 from gatewright.errors import GatewrightError
+from gatewright.hdl.registers import WORD_BYTES, register_map
 
 PHASE_BITS = 16
 FUSED_BITS = 20
@@ -27,16 +28,12 @@ RAY_FRACTION_BITS = 16
 MAX_CELL_SHIFT = 5
 RAY_BANK_DEPTH = 2048
 
-ADDRESS_BITS = 18
-CONTROL, STATUS, FRAMES_DONE = 0x0, 0x4, 0x8
-ENABLE, IQ_INPUT = 1, 2
-BUSY, FRAMING_ERROR, MEMORY_ERROR = 1, 2, 4
-SCALARS, MEMORY, SLOTS, LANES, CYCLIC, RAYS = 0x80, 0x100, 0x180, 0x200, 0x2000, 0x20000
+REGISTERS = register_map("isp")
 
 
 @dataclass(frozen=True)
 class Scalars:
-    """Consecutive words from SCALARS."""
+    """The registers of the same names."""
 
     width: int
     height: int
@@ -64,7 +61,7 @@ class Scalars:
 
 @dataclass(frozen=True)
 class Lane:
-    """Eight words from LANES for each place in the cascade. The defaults pass the estimate on unchanged."""
+    """The registers `lane_*` of one place in the cascade. The defaults pass the estimate on unchanged."""
 
     offset: int = 0
     drift: int = 0
@@ -92,18 +89,22 @@ class Registers:
 
     def writes(self) -> list[tuple[int, int]]:
         """(byte address, 32-bit value) of everything but CONTROL."""
-        unused = [Lane()] * (MAX_FREQUENCIES - len(self.lanes))
-        blocks = {
-            SCALARS: astuple(self.scalars),
-            MEMORY: astuple(self.memory),
-            SLOTS: self.slots,
-            LANES: [word for lane in self.lanes + unused for word in astuple(lane)],
-            CYCLIC: (np.diff(self.cyclic) << 16 | self.cyclic[:, :-1] & 0xFFFF).ravel().tolist(),
-        }
-        words = [(base + 4 * i, word) for base, block in blocks.items() for i, word in enumerate(block)]
+        at = REGISTERS.constants()
+        words = [
+            (at[name.upper()], word) for name, word in (asdict(self.scalars) | asdict(self.memory)).items()
+        ]
+        words += [(at["SLOTS"] + WORD_BYTES * plane, slot) for plane, slot in enumerate(self.slots)]
+        lane_bytes = at["LATER_LANES"] - at["LANE_OFFSET"]
+        for number, lane in enumerate(self.lanes + [Lane()] * (MAX_FREQUENCIES - len(self.lanes))):
+            words += [
+                (at[f"LANE_{name.upper()}"] + lane_bytes * number, word)
+                for name, word in asdict(lane).items()
+            ]
+        segments = (np.diff(self.cyclic) << 16 | self.cyclic[:, :-1] & 0xFFFF).ravel().tolist()
+        words += [(at["CYCLIC"] + WORD_BYTES * number, word) for number, word in enumerate(segments)]
         axis, row, column = np.indices(self.rays.shape).reshape(3, -1)
         bank, node = 2 * (row % 2) + column % 2, row // 2 * self.scalars.ray_stride + column // 2
-        addresses = RAYS + 4 * ((4 * axis + bank) * RAY_BANK_DEPTH + node)
+        addresses = at["RAYS"] + WORD_BYTES * ((4 * axis + bank) * RAY_BANK_DEPTH + node)
         words += zip(addresses.tolist(), self.rays.ravel().tolist(), strict=True)
         return [(address, word & 0xFFFF_FFFF) for address, word in words]
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import yaml
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from gatewright.config import read_yaml
+from gatewright.config import Section, read_yaml
 from gatewright.errors import GatewrightError
 
 MAX_FREQUENCIES = 6
@@ -26,11 +25,7 @@ Megahertz = Annotated[float, Field(ge=1, le=500)]
 Celsius = Annotated[float, Field(ge=-60, le=150)]
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Harmonic(Settings):
+class Harmonic(Section):
     """One term of the cyclic error: amplitude * sin(order * measured phase + phase)."""
 
     order: int = Field(ge=1, le=16)
@@ -38,13 +33,18 @@ class Harmonic(Settings):
     phase_rad: float = 0.0
 
 
-class Frequency(Settings):
+class Frequency(Section):
     mhz: Megahertz
     contrast: float = Field(default=1.0, ge=0.3, le=1)
     """Demodulation contrast. Only the ratios matter: fusion weighs a frequency by (mhz * contrast)^2."""
     offset_rad: float = 0.0
     drift_rad_per_kelvin: float = Field(default=0.0, ge=-0.19, le=0.19)
     cyclic: list[Harmonic] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_mhz(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | Frequency) else {"mhz": given}
 
     @property
     def khz(self) -> int:
@@ -59,7 +59,7 @@ class Frequency(Settings):
         return sum(terms, np.zeros_like(measured_rad))
 
 
-class Lens(Settings):
+class Lens(Section):
     """A pinhole with Brown-Conrady distortion, in OpenCV's convention."""
 
     fx: float = Field(gt=0)
@@ -73,12 +73,12 @@ class Lens(Settings):
     p2: float = 0.0
 
 
-class Noise(Settings):
+class Noise(Section):
     electrons_per_code: float = Field(default=10.0, ge=0.1)
     read_codes: float = Field(default=1.5, ge=0, le=100)
 
 
-class Processing(Settings):
+class Processing(Section):
     saturation_code: int = Field(default=FULL_SCALE, ge=1, le=FULL_SCALE + 1)
     dark_amplitude: float = Field(default=16.0, ge=0, le=2048)
     ambiguity_limit: float = Field(default=0.45, gt=0, le=0.5)
@@ -96,14 +96,14 @@ class Processing(Settings):
         return self.model_copy(update={"remove_flying": False, "smoothing_mm": 0.0})
 
 
-class Buffering(Settings):
+class Buffering(Section):
     layout: Literal["interleaved", "planar"] = "interleaved"
     chunk_pixels: int = Field(default=2048, ge=32, le=2048, multiple_of=32)
     frames: int = Field(default=2, ge=1, le=3)
     base_address: int = Field(default=0, ge=0, lt=2**32, multiple_of=4096)
 
 
-class Sensor(Settings):
+class Sensor(Section):
     format: int = Field(default=1, ge=1, le=1)
     width: int = Field(ge=3, le=MAX_SIDE)
     height: int = Field(ge=3, le=MAX_SIDE)
@@ -184,7 +184,7 @@ class Sensor(Settings):
         return frame[by_frequency].reshape(-1, self.phases, *frame.shape[1:])
 
     def changed(self, **settings: object) -> Sensor:
-        return parse_sensor(self.model_dump() | settings, "sensor")
+        return Sensor.checked(self.model_dump() | settings)
 
     def shrunk(self, factor: int) -> Sensor:
         """The same field of view with fewer pixels."""
@@ -196,22 +196,9 @@ class Sensor(Settings):
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
 
 
-def parse_sensor(settings: Mapping[str, object], source: object) -> Sensor:
-    """Checks `settings`; a frequency with no calibration may be a bare number of MHz."""
-    if isinstance(listed := settings.get("frequencies"), list):
-        settings = {
-            **settings,
-            "frequencies": [f if isinstance(f, dict | Frequency) else {"mhz": f} for f in listed],
-        }
-    try:
-        return Sensor.model_validate(settings)
-    except ValidationError as error:
-        problems = [
-            ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")]))
-            for e in error.errors()
-        ]
-        raise GatewrightError(f"{source}: {'; '.join(problems)}") from None
-
-
 def load_sensor(path: Path) -> Sensor:
-    return parse_sensor(read_yaml(Path(path)), path)
+    settings = read_yaml(path)
+    try:
+        return Sensor.checked(settings)
+    except GatewrightError as error:
+        raise GatewrightError(f"{path}: {error}") from None

@@ -1,6 +1,8 @@
-"""Users' point clouds: KITTI .bin, PLY, LAS or LAZ, and NumPy. Row i of a cloud is point i of its file."""
+"""Users' point clouds. Row i of a cloud is point i of its file, and a row of NaN is a hole."""
 
+import io
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,31 +12,51 @@ from gatewright.blocks.knn.settings import MAX_POINTS
 from gatewright.errors import GatewrightError
 
 Cloud = NDArray[np.float64]
-_KITTI_POINT_BYTES = 16
-_PLY_HEADER_BYTES = 1 << 16
+_BIN_COLUMNS = range(3, 17)
+_KITTI_COLUMNS, _OTHER_USUAL_COLUMNS = 4, (3, 5, 6)
+_PLY_TYPE_BYTES = {b"char": 1, b"short": 2, b"int": 4, b"float": 4, b"double": 8}
 
 
-def read_cloud(path: Path) -> Cloud:
-    """[points, 3], with at least one point and every coordinate finite."""
-    reader = _READERS.get(path.suffix.lower())
-    if reader is None:
-        raise GatewrightError(f"{path} is of no known format. Give a cloud ending in {', '.join(_READERS)}.")
+def read_cloud(path: Path, bin_columns: int | None = None) -> Cloud:
+    """[points, 3], with at least one point. `bin_columns` is the number of float32 a point in a .bin."""
+    readers = {
+        ".bin": partial(_read_bin, columns=bin_columns),
+        ".ply": _read_ply,
+        ".pcd": _read_pcd,
+        ".las": _read_las,
+        ".laz": _read_las,
+        ".npy": _read_numpy,
+        ".npz": _read_numpy,
+    }
+    suffix = path.suffix.lower()
+    if suffix not in readers:
+        raise GatewrightError(f"{path} is of no known format. Give a cloud ending in {', '.join(readers)}.")
     if not path.is_file():
         raise GatewrightError(f"There is no file {path}.")
     try:
-        cloud = reader(path)
+        cloud = readers[suffix](path)
     except GatewrightError:
         raise
     except Exception as error:  # each library has its own ways to fail on a damaged file
         raise GatewrightError(
             f"{path} cannot be read as {path.suffix} ({type(error).__name__}: {error}). Save it again."
         ) from error
-    if len(bad := np.flatnonzero(~np.isfinite(cloud).all(axis=1))):
+    missing = ~np.isfinite(cloud).all(axis=1)
+    # PCL marks the pixels of an organised cloud that have no reading, and keeps the marks in its PLY files.
+    if suffix == ".pcd":
+        cloud[missing] = np.nan
+    holes = np.isnan(cloud).all(axis=1) & (suffix in (".pcd", ".ply"))
+    if len(bad := np.flatnonzero(missing & ~holes)):
         raise GatewrightError(
             f"{path} has {len(bad):,} point(s) with a NaN or infinite coordinate; the first is "
             f"point {bad[0]}, counting from 0. Remove them: no distance to them is defined."
         )
+    _require_count(path, len(valid_rows(cloud)))
     return cloud
+
+
+def valid_rows(cloud: Cloud) -> NDArray[np.intp]:
+    return np.flatnonzero(~np.isnan(cloud[:, 0]))
 
 
 def _require_count(path: Path, count: int) -> None:
@@ -52,40 +74,89 @@ def _require_whole(path: Path, cloud: NDArray, announced: int) -> Cloud:
     return cloud.astype(np.float64)
 
 
-def _read_kitti(path: Path) -> Cloud:
-    count, spare = divmod(path.stat().st_size, _KITTI_POINT_BYTES)
-    advice = "A KITTI scan has four float32 a point: x, y, z and reflectance. Save other layouts as .npy."
-    if spare:
-        raise GatewrightError(f"{path} does not hold a whole number of points. {advice}")
-    _require_count(path, count)
-    rows = np.fromfile(path, "<f4").reshape(-1, 4)
-    # With three or five numbers a point, coordinates land in this column, and some are negative.
-    if (rows[:, 3] < 0).any():
-        raise GatewrightError(f"{path} has a negative reflectance, so it is laid out otherwise. {advice}")
-    return rows[:, :3].astype(np.float64)
+def _read_bin(path: Path, columns: int | None) -> Cloud:
+    if columns is not None and columns not in _BIN_COLUMNS:
+        raise GatewrightError(f"--bin-columns must be from 3 to 16, not {columns}.")
+    size = path.stat().st_size
+    _require_count(path, -(-size // (4 * (columns or _KITTI_COLUMNS))))
+    fitting = [count for count in _BIN_COLUMNS if size % (4 * count) == 0]
+    if columns and columns not in fitting:
+        raise GatewrightError(f"{path} does not hold a whole number of points of {columns} float32.")
+    numbers = np.fromfile(path, "<f4")
+    if not (columns or _is_kitti(numbers, fitting)):
+        raise GatewrightError(
+            f"{path} is not plainly a KITTI scan, of four float32 a point: x, y, z and reflectance. "
+            "Give the number of float32 a point with --bin-columns, or save the cloud as .npy."
+        )
+    return numbers.reshape(-1, columns or _KITTI_COLUMNS)[:, :3].astype(np.float64)
+
+
+def _is_kitti(numbers: NDArray, fitting: list[int]) -> bool:
+    """Whether every fourth number is a reflectance. In any other layout, coordinates are among them."""
+    # The halves of float64 read as huge numbers.
+    if _KITTI_COLUMNS not in fitting or (np.abs(numbers) > 1e15).any():
+        return False
+    rows = numbers.reshape(-1, _KITTI_COLUMNS)
+    coordinates, fourth = rows[:, :3], rows[:, 3]
+    if (fourth < 0).any():
+        return False
+    if not set(fitting).intersection(_OTHER_USUAL_COLUMNS):
+        return True
+    within = np.mean((coordinates >= fourth.min()) & (coordinates <= fourth.max()))
+    # The chance that so many coordinates would all keep to the fourth column's range.
+    return bool(max(within, 0.5) ** len(rows) < 1e-6)
 
 
 def _read_ply(path: Path) -> Cloud:
     from trimesh.exchange.ply import load_ply
 
-    with path.open("rb") as file:
-        header = file.read(_PLY_HEADER_BYTES).partition(b"end_header")[0]
-        counts = {name: int(count) for name, count in re.findall(rb"\nelement\s+(\S+)\s+(\d+)", header)}
-        if b"vertex" not in counts:
-            raise GatewrightError(f"{path} has no line 'element vertex N' in its header. Give a PLY cloud.")
-        _require_count(path, counts[b"vertex"])
-        file.seek(0)
-        if re.search(rb"(?i)\nformat\s+ascii", header):
-            # The library reads as many lines as the header says, blank or not, and ignores the rest.
-            rows = file.read().partition(b"end_header")[2].rstrip().splitlines()[1:]
-            if len(rows) != sum(counts.values()) or not all(map(bytes.strip, rows)):
-                raise GatewrightError(
-                    f"{path} announces {sum(counts.values()):,} rows, but has {len(rows):,} lines. "
-                    "Correct its header, and remove any empty lines."
-                )
-            file.seek(0)
-        vertices = load_ply(file, fix_texture=False, skip_materials=True)["vertices"]
+    header, _, rest = path.read_bytes().partition(b"end_header")
+    body = rest.partition(b"\n")[2]
+    preamble, *elements = re.split(rb"(?m)^(?=element\s)", header)
+    counts = {name: int(count) for name, count in re.findall(rb"(?m)^element\s+(\S+)\s+(\d+)", header)}
+    if b"vertex" not in counts:
+        raise GatewrightError(f"{path} has no line 'element vertex N' in its header. Give a PLY cloud.")
+    _require_count(path, counts[b"vertex"])
+    # The library fails on empty elements, which PCL writes, and on binary lists of unequal lengths.
+    elements = [element for element, count in zip(elements, counts.values(), strict=True) if count]
+    if re.search(rb"(?i)\nformat\s+ascii", header):
+        # It also reads as many lines as the header says, blank or not, and ignores the rest.
+        rows = [row for row in body.splitlines() if row.strip()]
+        if len(rows) != sum(counts.values()):
+            raise GatewrightError(
+                f"{path} announces {sum(counts.values()):,} rows, but has {len(rows):,}. Correct its header."
+            )
+        body = b"\n".join(rows)
+    elif len(elements) > 1 and elements[0].split()[1] == b"vertex" and b" list " not in elements[0]:
+        del elements[1:]
+        types = re.findall(rb"(?m)^property\s+u?([a-z]+)(\d*)", elements[0])
+        row_bytes = sum(int(bits) // 8 if bits else _PLY_TYPE_BYTES[name] for name, bits in types)
+        body = body[: row_bytes * counts[b"vertex"]]
+    file = io.BytesIO(b"".join([preamble, *elements, b"end_header\n", body]))
+    vertices = load_ply(file, fix_texture=False, skip_materials=True)["vertices"]
     return _require_whole(path, np.asarray(vertices), counts[b"vertex"])
+
+
+def _read_pcd(path: Path) -> Cloud:
+    from pypcd4 import PointCloud
+
+    content = path.read_bytes()
+    if not (data := re.search(rb"(?m)^DATA\s+(\w+).*\n?", content)):
+        raise GatewrightError(f"{path} has no line 'DATA' in its header. Give a PCD cloud.")
+    header, body = content[: data.end()], content[data.end() :]
+    # The format lets COUNT be left out and numbers be parted by any blanks; the library does not.
+    if b"\nCOUNT" not in header:
+        header = re.sub(
+            rb"\nTYPE(.*)", lambda line: line[0] + b"\nCOUNT" + b" 1" * len(line[1].split()), header
+        )
+    if data[1] == b"ascii":
+        body = b"\n".join(b" ".join(row.split()) for row in body.splitlines())
+    cloud = PointCloud.from_fileobj(io.BytesIO(header + body))
+    if not set("xyz") <= set(cloud.fields):
+        raise GatewrightError(f"{path} has the fields {', '.join(cloud.fields)}. Give one with x, y and z.")
+    return _require_whole(
+        path, np.column_stack([cloud.pc_data[axis] for axis in "xyz"]), cloud.metadata.points
+    )
 
 
 def _read_las(path: Path) -> Cloud:
@@ -115,13 +186,3 @@ def _read_numpy(path: Path) -> Cloud:
         )
     _require_count(path, len(array))
     return np.array(array[:, :3], np.float64)
-
-
-_READERS = {
-    ".bin": _read_kitti,
-    ".ply": _read_ply,
-    ".las": _read_las,
-    ".laz": _read_las,
-    ".npy": _read_numpy,
-    ".npz": _read_numpy,
-}

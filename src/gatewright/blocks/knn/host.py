@@ -1,30 +1,20 @@
 """The host's side of a search: registers, a command, and the check of the RTL against the model."""
 
-from dataclasses import astuple, dataclass
-from enum import IntFlag
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
-
+from gatewright.blocks.knn.design import REGISTERS
 from gatewright.blocks.knn.memory import MemoryMap, memory_image, plan_memory, read_results, require_tree
 from gatewright.blocks.knn.reference import Integers, Neighbours, build_octree, search
 from gatewright.blocks.knn.settings import Settings, Shape
 from gatewright.design import Design
-from gatewright.eda.simulate import Dram, Read, Run, Simulator, WaitInterrupt, Write, build_simulator
+from gatewright.eda.simulate import Dram, Read, Simulator, WaitInterrupt, Write, build_simulator
 from gatewright.eda.stimulus import Operation
-from gatewright.errors import GatewrightError
+from gatewright.eda.verify import Mismatch, require_equal, verify
 
-COMMAND, STATUS, BUILD_CYCLES, SEARCH_CYCLES, FIRST_SETTING = range(0, 20, 4)
-BUILD, SEARCH, EXACT = 1, 2, 4
+BUILD, SEARCH, EXACT = (REGISTERS[f"COMMAND_{flag}"] for flag in ("BUILD", "SEARCH", "EXACT"))
 # A group whose queries need the whole cloud is answered from the caches, with nothing to see from outside.
 _IDLE_LIMIT = 2_000_000
-
-
-class Status(IntFlag):
-    BUSY = 1
-    REFUSED = 2
-    HEAP_FULL = 4
-    MEMORY_ERROR = 8
 
 
 @dataclass(frozen=True)
@@ -40,19 +30,15 @@ class Cost:
 
 def setup(shape: Shape, settings: Settings, plan: MemoryMap, points: int, queries: int) -> list[Operation]:
     """A write to every register of a setting."""
-    used = {name: getattr(settings, name) or limit for name, limit in shape}
-    for name, limit in shape:
-        if used[name] > limit:
-            raise GatewrightError(f"The design has {limit} {name}, so a search cannot use {used[name]}.")
-    values = [points, queries, *astuple(plan), settings.k, settings.leaf_points, settings.chosen_reach]
-    values += [settings.group_size, settings.span, settings.chunk_lines, settings.burst_words]
-    values += [int(settings.cached), used["branches"], used["channels"]]
-    return [Write(FIRST_SETTING + 4 * number, value) for number, value in enumerate(values)]
+    values = {"points": points, "queries": queries} | asdict(plan) | settings.as_used(shape)
+    del values["exact"]  # a part of the command
+    return [Write(REGISTERS[name.upper()], int(value)) for name, value in values.items()]
 
 
 def command(bits: int) -> list[Operation]:
     """Start a command, wait for its end, and read the status and the cycles of building and searching."""
-    return [Write(COMMAND, bits), WaitInterrupt(), Read(STATUS), Read(BUILD_CYCLES), Read(SEARCH_CYCLES)]
+    reads = [Read(REGISTERS[name]) for name in ("STATUS", "BUILD_CYCLES", "SEARCH_CYCLES")]
+    return [Write(REGISTERS["COMMAND"], bits), WaitInterrupt(), *reads]
 
 
 @dataclass(frozen=True)
@@ -71,26 +57,26 @@ class Rig:
         plan = plan_memory(tree, len(queries), settings.k)
         dram = Dram(memory_image(plan, points, queries))
         program = setup(self.shape, settings, plan, len(points), len(queries))
-        program += command(BUILD | SEARCH | EXACT * settings.exact)
-        for stall_seed in (1, None):
+        program += command(BUILD | SEARCH | (EXACT if settings.exact else 0))
+
+        def check(stall_seed: int | None) -> tuple[Neighbours, Cost]:
             run = self.simulator.run(lite=program, dram=dram, stall_seed=stall_seed, idle_limit=_IDLE_LIMIT)
-            if status := Status(run.reads[0]):
-                raise GatewrightError(f"The search's RTL ended with the status {status.name}.")
+            status, build_cycles, search_cycles = run.reads
+            if status:
+                raise Mismatch(f"it ended with the status {status:#x}")
             require_tree(run.memory, plan, tree)
             found = read_results(run.memory, plan, len(queries), settings.k)
-            _require_equal(found, expected, "with stalls" if stall_seed else "without stalls")
-        return found, _cost(run, candidates)
+            axes = ("query", "rank")
+            require_equal(found.indices, expected.indices, "the index", axes)
+            require_equal(found.squared_distances, expected.squared_distances, "the squared distance", axes)
+            ports = run.traffic.values()
+            return found, Cost(
+                build_cycles,
+                search_cycles,
+                read_bytes=sum(port.read_bytes for port in ports),
+                written_bytes=sum(port.written_bytes for port in ports),
+                bursts=sum(port.bursts for port in ports),
+                candidates=candidates,
+            )
 
-
-def _cost(run: Run, candidates: float) -> Cost:
-    read, written, bursts, _ = map(sum, zip(*map(astuple, run.traffic.values()), strict=True))
-    return Cost(run.reads[1], run.reads[2], read, written, bursts, candidates)
-
-
-def _require_equal(found: Neighbours, expected: Neighbours, how: str) -> None:
-    differs = (found.indices != expected.indices) | (found.squared_distances != expected.squared_distances)
-    if len(wrong := np.flatnonzero(differs.any(axis=1))):
-        raise GatewrightError(
-            f"The search's RTL, {how}, differs from its model for {len(wrong)} of {len(differs)} queries. "
-            f"Query {wrong[0]} got the points {found.indices[wrong[0]]}, not {expected.indices[wrong[0]]}."
-        )
+        return verify(check)

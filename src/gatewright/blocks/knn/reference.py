@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gatewright.blocks.knn.settings import COORDINATE_BITS, LINE_SLOTS, MAX_COORDINATE, MAX_POINTS, Settings
 
 Integers = NDArray[np.int64]
-NOBODY = -1
+NO_NEIGHBOUR = -1
 """The index and the squared distance of a neighbour that the cloud is too small to have."""
 _OCTANT_BITS = np.arange(8)[:, None] >> np.arange(3) & 1
 _GROUPS_AT_ONCE = 64
@@ -37,7 +37,7 @@ class Neighbours:
     """[queries, k], nearest first, and by index where distances tie."""
 
     indices: Integers
-    squared_distances: Integers
+    squared_distances: NDArray
 
 
 def build_octree(points: Integers, leaf_points: int) -> Octree:
@@ -67,9 +67,7 @@ def group_starts(queries: Integers, settings: Settings) -> Integers:
     chunk, largest, span = settings.chunk_lines * LINE_SLOTS, settings.largest_group, settings.span
     starts, keyframe = [0], queries[0].tolist()
     for number, query in enumerate(queries[1:].tolist(), start=1):
-        near = (
-            max(abs(query[0] - keyframe[0]), abs(query[1] - keyframe[1]), abs(query[2] - keyframe[2])) <= span
-        )
+        near = all(abs(ours - its) <= span for ours, its in zip(query, keyframe, strict=True))
         if not near or number % chunk == 0 or number - starts[-1] == largest:
             starts.append(number)
             keyframe = query
@@ -81,7 +79,7 @@ def search(tree: Octree, queries: Integers, settings: Settings) -> tuple[Neighbo
     found, candidates = _sweep(tree, queries, settings, None)
     if settings.exact:
         last = found.squared_distances[:, -1]
-        radii = np.where(last == NOBODY, MAX_COORDINATE, np.sqrt(np.abs(last)).astype(np.int64) + 1)
+        radii = np.where(last == NO_NEIGHBOUR, MAX_COORDINATE, np.sqrt(np.abs(last)).astype(np.int64) + 1)
         found, _ = _sweep(tree, queries, settings, radii)
     return found, candidates
 
@@ -89,18 +87,17 @@ def search(tree: Octree, queries: Integers, settings: Settings) -> tuple[Neighbo
 def _sweep(
     tree: Octree, queries: Integers, settings: Settings, radii: Integers | None
 ) -> tuple[Neighbours, float]:
-    keys = np.full((len(queries), settings.k), NOBODY)
+    keys = np.full((len(queries), settings.k), NO_NEIGHBOUR)
     measured = 0
     for group, leaves in _leaves_by_group(tree, queries, settings, radii):
         spans = zip(tree.start[leaves].tolist(), tree.count[leaves].tolist(), strict=True)
         candidates = np.concatenate([tree.order[start : start + count] for start, count in spans])
         offsets = queries[group, None] - tree.points[candidates]
-        ranked = np.sort(np.einsum("qca,qca->qc", offsets, offsets) * MAX_POINTS + candidates)[
-            :, : settings.k
-        ]
+        squared = np.einsum("qca,qca->qc", offsets, offsets)
+        ranked = np.sort(squared * MAX_POINTS + candidates)[:, : settings.k]
         keys[group, : ranked.shape[1]] = ranked
         measured += len(ranked) * len(candidates)
-    indices = np.where(keys == NOBODY, NOBODY, keys % MAX_POINTS)
+    indices = np.where(keys == NO_NEIGHBOUR, NO_NEIGHBOUR, keys % MAX_POINTS)
     return Neighbours(indices, keys // MAX_POINTS), measured / len(queries)
 
 
@@ -119,7 +116,7 @@ def _leaves_by_group(
             children = tree.children[node]
             if radii is None:
                 crowding = (np.frexp(tree.count[node])[1] - 1) // 2
-                margin = settings.chosen_reach << level >> 3 + crowding.astype(np.int64)
+                margin = (settings.chosen_reach << level) >> (3 + crowding.astype(np.int64))
             else:
                 margin = radii[query]
             beyond = queries[query] - (corner + (1 << level))
@@ -129,11 +126,8 @@ def _leaves_by_group(
                 starved = ~(entered & (tree.count[children] >= settings.k)).any(axis=1)
                 entered[starved] = children[starved] >= 0
             row, octant = np.nonzero(entered)
-            query, node, corner = (
-                query[row],
-                children[row, octant],
-                corner[row] + (_OCTANT_BITS[octant] << level),
-            )
+            query, node = query[row], children[row, octant]
+            corner = corner[row] + (_OCTANT_BITS[octant] << level)
             deeper = inner[node]
             reached[np.searchsorted(bounds, query[~deeper], side="right") - 1, node[~deeper]] = True
             query, node, corner = query[deeper], node[deeper], corner[deeper]

@@ -1,10 +1,11 @@
 """What is fixed when the search is built (`Shape`), and what its registers choose (`Settings`)."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
+from gatewright.config import Section
 from gatewright.errors import GatewrightError
 
 COORDINATE_BITS = 15
@@ -13,21 +14,11 @@ MAX_POINTS = 2**19
 LANES, LANE_CELLS = 16, 8
 LINE_SLOTS = 64
 Channels = Literal[1, 2, 4, 8, 16, 32]
+NeighbourCount = Annotated[int, Field(ge=1, le=16)]
+Reach = Annotated[int, Field(ge=0, le=255)]
 
 
-class _Checked(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    @classmethod
-    def of(cls, **values: Any) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            faults = (f"{fault['loc'][0]} is {fault['input']!r}: {fault['msg']}" for fault in error.errors())
-            raise GatewrightError(f"Bad setting of the search. {'. '.join(faults)}.") from None
-
-
-class Shape(_Checked):
+class Shape(Section):
     branches: int = Field(6, ge=1, le=8)
     channels: Channels = 16
 
@@ -38,13 +29,13 @@ class Shape(_Checked):
 
 def named_shape(name: str) -> Shape:
     branches, channels = map(int, name.split("x"))
-    return Shape.of(branches=branches, channels=channels)
+    return Shape(branches=branches, channels=channels)
 
 
-class Settings(_Checked):
-    k: int = Field(8, ge=1, le=16)
+class Settings(Section):
+    k: NeighbourCount = 8
     exact: bool = False
-    reach: int | None = Field(None, ge=0, le=255)
+    reach: Reach | None = None
     """How far past a node's planes a query looks, in eighths of the spacing of the node's points."""
     leaf_points: int = Field(64, ge=16, le=64)
     group_size: int = Field(LANES, ge=1, le=LANES)
@@ -68,3 +59,11 @@ class Settings(_Checked):
     def largest_group(self) -> int:
         """A query takes two lanes when one cannot hold its neighbours."""
         return min(self.group_size, LANES // 2 if self.k > LANE_CELLS else LANES)
+
+    def as_used(self, shape: Shape) -> dict[str, Any]:
+        """The settings on a design of this shape, with nothing left to a default."""
+        used = {name: getattr(self, name) or limit for name, limit in shape}
+        for name, limit in shape:
+            if used[name] > limit:
+                raise GatewrightError(f"The design has {limit} {name}, so a search cannot use {used[name]}.")
+        return self.model_dump() | used | {"reach": self.chosen_reach}

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.io import loadmat
 
-from gatewright.blocks.isp import camera
+from gatewright.blocks.isp.export import frame_files
+from gatewright.blocks.isp.floating import FloatIsp
+from gatewright.blocks.isp.host import Rig, Speed
 from gatewright.blocks.isp.pixels import Flag, is_valid
-from gatewright.blocks.isp.process import Rig
-from gatewright.blocks.isp.recording import Recording
-from gatewright.blocks.isp.reference import FloatIsp
-from gatewright.blocks.isp.sensor import Sensor
-from gatewright.files import atomic_path, write_text
-from gatewright.records import write_record
+from gatewright.blocks.isp.process import write_results
+from gatewright.blocks.isp.recording import Recording, checked_iq, load_recording
+from gatewright.blocks.isp.sensor import FULL_SCALE, Sensor, load_sensor
+from gatewright.papers.isp import camera
+from gatewright.records import Record, write_record
 
 Rows = list[dict[str, Any]]
 
@@ -25,22 +27,97 @@ OUTLIER_MM = 100
 HARMFUL_MM = 20
 
 
-def save(path: Path, **tables: Rows) -> None:
-    write_record(path, tables)
+class Accuracy(Record):
+    errors: Rows
+    detection: Rows
+    stages: Rows
 
 
-def save_pictures(path: Path, pictures: dict[str, Any]) -> None:
-    with atomic_path(path) as scratch:
-        np.savez_compressed(scratch, **pictures)
+class Speeds(Record):
+    strategies: list[Speed]
+    arithmetic: list[Speed]
 
 
-def write_modelled_recording(sensor: Sensor, frames: int, seed: int, folder: Path) -> None:
-    """The files that a user would bring, so that a profile takes the same way in."""
-    recording = camera.record(sensor, camera.motorcycle(sensor, seed), frames, seed, BLUR_PIXELS)
-    with atomic_path(folder / "frames.npy") as raw, atomic_path(folder / camera.PATTERN_FILE) as pattern:
-        np.save(raw, recording.frames)
-        np.save(pattern, np.asarray(recording.pattern_mm))
-    write_text(folder / "sensor.yaml", recording.sensor.to_yaml())
+def model_sensor(
+    profile: Path, frames: Path, sensor: Path, pattern: Path, shrink: int, count: int, seed: int
+) -> None:
+    """Write the files that a user would bring, so that a profile takes the same way in."""
+    modelled = load_sensor(profile).shrunk(shrink)
+    recording = camera.record(modelled, camera.motorcycle(modelled, seed), count, seed, BLUR_PIXELS)
+    np.save(frames, recording.frames)
+    np.save(pattern, np.asarray(recording.pattern_mm))
+    sensor.write_text(recording.sensor.to_yaml(), encoding="utf-8")
+
+
+def process_recording(
+    rtl: Path, simulator: Path, clock_mhz: float, frames: Path, sensor: Path, metrics: Path
+) -> None:
+    recording = load_recording(frames, sensor)
+    # An earlier run may have had more frames.
+    index = len(recording.frames)
+    while stale := [path for path in map(metrics.with_name, frame_files(index)) if path.exists()]:
+        for path in stale:
+            path.unlink()
+        index += 1
+    write_results(Rig.load(rtl, simulator, clock_mhz), recording, metrics.parent)
+
+
+def measure_accuracy(
+    rtl: Path,
+    simulator: Path,
+    clock_mhz: float,
+    study: Path,
+    measured: Path,
+    pictures: Path,
+    shrink: int,
+    seed: int,
+) -> None:
+    rig, sensor = Rig.load(rtl, simulator, clock_mhz), load_sensor(study).shrunk(shrink)
+    errors, detection, images = frequency_sweep(rig, sensor, seed)
+    Accuracy(errors=errors, detection=detection, stages=stage_effects(rig, sensor, seed)).save(measured)
+    np.savez_compressed(pictures, **images)
+
+
+def measure_speeds(
+    rtl: Path,
+    simulator: Path,
+    clock_mhz: float,
+    frames: Path,
+    sensor: Path,
+    study: Path,
+    measured: Path,
+    strategies: Rows,
+    shrink: int,
+    count: int,
+    seed: int,
+) -> None:
+    rig, recording = Rig.load(rtl, simulator, clock_mhz), load_recording(frames, sensor)
+    own = recording.sensor.buffering.model_dump()
+    runs = (rig.run(recording.with_settings(buffering=own | strategy)) for strategy in strategies)
+    arithmetic = arithmetic_speed(rig, load_sensor(study).shrunk(shrink), count, seed)
+    Speeds(strategies=[speed for _, speed in runs], arithmetic=[arithmetic]).save(measured)
+
+
+def measure_cpu(frames: list[Path], sensors: list[Path], measured: Path) -> None:
+    write_record(measured, {"times": list(map(cpu_times, map(load_recording, frames, sensors)))})
+
+
+def measure_captures(
+    rtl: Path,
+    simulator: Path,
+    clock_mhz: float,
+    data: Path,
+    sensor: Path,
+    measured: Path,
+    pictures: Path,
+    metrics: Path,
+) -> None:
+    rig, paths = Rig.load(rtl, simulator, clock_mhz), sorted(data.rglob("*.mat"))
+    recording, theirs_mm = load_captures(paths, load_sensor(sensor))
+    rows, images = compare_captures(rig, recording, theirs_mm, [path.name.split("_")[0] for path in paths])
+    write_record(measured, {"captures": rows})
+    np.savez_compressed(pictures, **images)
+    write_results(rig, recording, metrics.parent)
 
 
 def _percent(selected: NDArray) -> float | None:
@@ -51,7 +128,7 @@ def _rms(error: NDArray) -> float | None:
     return float(np.sqrt(np.mean(error**2))) if error.size else None
 
 
-def frequency_sweep(rig: Rig, sensor: Sensor, seed: int) -> tuple[Rows, Rows, dict[str, NDArray]]:
+def frequency_sweep(rig: Rig, sensor: Sensor, seed: int) -> tuple[Rows, Rows, dict[str, Any]]:
     """Error and multipath detection with the first one, two, ... frequencies, unfiltered, and pictures."""
     scene = camera.motorcycle(sensor, seed)
     direct = scene.direct()
@@ -131,18 +208,12 @@ def stage_effects(rig: Rig, sensor: Sensor, seed: int) -> Rows:
     return rows
 
 
-def buffering_speeds(rig: Rig, recording: Recording, strategies: Rows) -> Rows:
-    own = recording.sensor.buffering.model_dump()
-    variants = (recording.with_settings(buffering=own | strategy) for strategy in strategies)
-    return [rig.speed(variant, rig.run(variant)[1]) for variant in variants]
-
-
-def arithmetic_speed(rig: Rig, sensor: Sensor, frames: int, seed: int) -> dict[str, Any]:
+def arithmetic_speed(rig: Rig, sensor: Sensor, frames: int, seed: int) -> Speed:
     """The pace from the I/Q stage on, where neither the raw stream nor the memory holds it back."""
     raw = camera.record(sensor, camera.motorcycle(sensor, seed), frames, seed)
     phasors = [i + 1j * q for i, q, _, _ in map(FloatIsp(raw).demodulate, raw.frames)]
-    recording = replace(raw, frames=np.stack(phasors))
-    return rig.speed(recording, rig.run(recording)[1])
+    _, speed = rig.run(replace(raw, frames=np.stack(phasors)))
+    return speed
 
 
 def cpu_times(recording: Recording) -> dict[str, float]:
@@ -158,9 +229,19 @@ def cpu_times(recording: Recording) -> dict[str, float]:
     return times
 
 
+def load_captures(paths: list[Path], sensor: Sensor) -> tuple[Recording, NDArray]:
+    """The captures of Su et al. (CVPR 2018) as I/Q frames, and the distance in mm that they computed."""
+    pairs = np.stack([loadmat(path)["im_pair"] for path in paths])
+    measured, distance = np.split(pairs, 2, axis=-1)
+    unit = 2 * measured[:, :4] - 1
+    # They keep unit phasors and one amplitude from 0 to 1, which becomes the largest that 12 bits can give.
+    iq = (unit[:, :2] + 1j * unit[:, 2:]) * measured[:, 4:] * (FULL_SCALE / 2)
+    return Recording(sensor, checked_iq(iq, paths[0].parent)), distance[:, 0] * 10_000
+
+
 def compare_captures(
     rig: Rig, recording: Recording, theirs_mm: NDArray, names: list[str]
-) -> tuple[Rows, dict[str, NDArray]]:
+) -> tuple[Rows, dict[str, Any]]:
     """Unfiltered distance against the authors', for each capture and for all, and pictures."""
     sensor = recording.sensor
     pixels, _ = rig.run(recording.unfiltered())

@@ -3,7 +3,6 @@
 from typing import Any
 
 from gatewright.blocks.knn.settings import Settings, Shape
-from gatewright.errors import GatewrightError
 
 Case = dict[str, Any]
 _EXACT = (False, True)
@@ -17,14 +16,11 @@ _TECHNIQUES: dict[str, dict[str, Any]] = {
 
 def studies(config: dict[str, Any]) -> dict[str, list[Case]]:
     """A case names its design, its pair of clouds, how many points to draw, and its settings."""
-    shape = Shape.of(**config["design"])
-    for name in (config["scored"], *config["scenes"], *config["tuning"]["pairs"]):
-        if name not in config["pairs"]:
-            raise GatewrightError(f"knn.pairs has no {name!r}; it has {', '.join(config['pairs'])}.")
+    shape = Shape(**config["design"])
 
     def case(label: str = "", pair: str = "", count: int | None = config["points"], **changes: Any) -> Case:
         design = changes.pop("design", shape)
-        settings = Settings.of(**config["search"] | changes).model_dump()
+        settings = Settings.checked(config["search"] | changes).model_dump()
         name = pair or config["scored"]
         clouds = {"pair": name, "scans": config["pairs"][name], "count": count}
         return {"label": label, "design": design.name, **clouds, "settings": settings}
@@ -42,13 +38,15 @@ def studies(config: dict[str, Any]) -> dict[str, list[Case]]:
     scaling = [
         case("channels", channels=count)
         if count <= shape.channels
-        else case("channels", design=Shape.of(branches=shape.branches, channels=count))
+        else case("channels", design=Shape(branches=shape.branches, channels=count))
         for count in config["channels"]
     ]
     scaling += [case("branches", branches=count) for count in range(1, shape.branches + 1)]
     tuning, scenes = config["tuning"], [config["scored"], *config["scenes"]]
     trials = {"as chosen": dict[str, Any]()}
-    trials |= {", ".join(f"{key} {trial[key]}" for key in trial): trial for trial in tuning["changes"]}
+    trials |= {
+        ", ".join(f"{key} {value}" for key, value in trial.items()): trial for trial in tuning["changes"]
+    }
     return {
         "scenes": [case(pair=pair, exact=exact) for pair in scenes for exact in _EXACT],
         "sizes": [case(count=count, exact=exact) for exact in _EXACT for count in [*config["sizes"], None]],

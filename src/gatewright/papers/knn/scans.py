@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gatewright.blocks.knn.clouds import Cloud, read_cloud
+from gatewright.blocks.knn.clouds import Cloud, read_cloud, valid_rows
 
 _SCANNER_HEIGHT_M, _RANGE_M, _NOISE_M, _STRIDE_M = 1.73, 80.0, 0.02, 0.7
 
@@ -16,6 +16,7 @@ def load_pair(scans: list[str | int], count: int | None, seed: int) -> tuple[Clo
     """
     rng = np.random.default_rng(seed)
     clouds = [modelled_scan(scan) if isinstance(scan, int) else read_cloud(Path(scan)) for scan in scans]
+    clouds = [cloud[valid_rows(cloud)] for cloud in clouds]
     if len(clouds) == 1:
         first = rng.permutation(len(clouds[0])) % 2 == 0
         clouds = [clouds[0][first], clouds[0][~first]]

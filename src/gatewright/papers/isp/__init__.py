@@ -1,0 +1,1 @@
+"""The time-of-flight ISP on modelled sensors and real captures."""

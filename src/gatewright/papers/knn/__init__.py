@@ -1,0 +1,1 @@
+"""Nearest-neighbour search in LiDAR scans, beside ParallelNN and k-d tree libraries."""
