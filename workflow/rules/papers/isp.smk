@@ -46,7 +46,7 @@ rule isp_model_sensor:
     params:
         "gatewright.papers.isp.studies:model_sensor",
         shrink=ISP["shrink"],
-        count=ISP["frames"],
+        frame_count=ISP["frames"],
         seed=ISP["seed"],
     script:
         JOB
@@ -119,7 +119,7 @@ rule isp_speeds:
         clock_mhz=ISP["clock_mhz"],
         strategies=ISP["strategies"],
         shrink=ISP["shrink"],
-        count=ISP["frames"],
+        frame_count=ISP["frames"],
         seed=ISP["seed"],
     script:
         JOB

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.blocks.knn.clouds import Cloud
-from gatewright.blocks.knn.exact import exact_neighbours, recall
+from gatewright.blocks.knn.exact import exact_neighbours, squared_distances
 from gatewright.blocks.knn.reference import Neighbours
 from gatewright.blocks.knn.settings import MAX_COORDINATE
 from gatewright.errors import GatewrightError
 from gatewright.fidelity import Loss
 
 _MAX_SPAN = 1e100
+# A point that is at most this much farther than the true neighbour is a near-tie, and no loss.
+_NEAR_TIE = 1.05
 # A stray lies _STRAY_FACTOR times as far from the middle as _BULK_SHARE of each cloud does.
 _BULK_SHARE, _STRAY_FACTOR = 0.95, 4
 
@@ -89,10 +91,13 @@ def choose_grid(
 def _loss(grid: Grid, points: Cloud, queries: Cloud, true: Neighbours) -> Loss:
     """The worst of three: the share of wrong neighbours, of wrong nearest ones, and the distances' error."""
     found = exact_neighbours(grid.snap(points), grid.snap(queries), true.indices.shape[1])
-    right = min(recall(points, queries, indices, true) for indices in (found.indices, found.indices[:, :1]))
     distances = np.sqrt(true.squared_distances)
+    given = np.sqrt(squared_distances(points, queries, found.indices))
+    wrong = max(
+        np.mean(given[:, :count] > _NEAR_TIE * distances[:, count - 1, None]) for count in (1, given.shape[1])
+    )
     error = np.linalg.norm(np.sqrt(found.squared_distances) * grid.step - distances)
     relative = float(error / (np.linalg.norm(distances) or 1))
-    if relative > 1 - right:
+    if relative > wrong:
         return GridLoss("regression", 100 * relative)
-    return GridLoss("labels", 100 * (1 - right))
+    return GridLoss("labels", 100 * float(wrong))

@@ -39,11 +39,11 @@ class Speeds(Record):
 
 
 def model_sensor(
-    profile: Path, frames: Path, sensor: Path, pattern: Path, shrink: int, count: int, seed: int
+    profile: Path, frames: Path, sensor: Path, pattern: Path, shrink: int, frame_count: int, seed: int
 ) -> None:
     """Write the files that a user would bring, so that a profile takes the same way in."""
     modelled = load_sensor(profile).shrunk(shrink)
-    recording = camera.record(modelled, camera.motorcycle(modelled, seed), count, seed, BLUR_PIXELS)
+    recording = camera.record(modelled, camera.motorcycle(modelled, seed), frame_count, seed, BLUR_PIXELS)
     np.save(frames, recording.frames)
     np.save(pattern, np.asarray(recording.pattern_mm))
     sensor.write_text(recording.sensor.to_yaml(), encoding="utf-8")
@@ -88,13 +88,13 @@ def measure_speeds(
     measured: Path,
     strategies: Rows,
     shrink: int,
-    count: int,
+    frame_count: int,
     seed: int,
 ) -> None:
     rig, recording = Rig.load(rtl, simulator, clock_mhz), load_recording(frames, sensor)
     own = recording.sensor.buffering.model_dump()
     runs = (rig.run(recording.with_settings(buffering=own | strategy)) for strategy in strategies)
-    arithmetic = arithmetic_speed(rig, load_sensor(study).shrunk(shrink), count, seed)
+    arithmetic = arithmetic_speed(rig, load_sensor(study).shrunk(shrink), frame_count, seed)
     Speeds(strategies=[speed for _, speed in runs], arithmetic=[arithmetic]).save(measured)
 
 
