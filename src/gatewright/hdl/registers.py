@@ -13,7 +13,6 @@ These are STATUS, STATUS_RUNNING, STATUS_DONE and COUNTERS, with the prefix REG_
 """
 
 from functools import cache
-from itertools import pairwise
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -47,7 +46,8 @@ class RegisterMap(Section):
     @model_validator(mode="after")
     def _place(self) -> Self:
         free = 0
-        for before, register in pairwise([None, *self.registers]):
+        before: Register | None = None
+        for register in self.registers:
             # What is only read may share the address of what is only written.
             if (
                 before
@@ -63,7 +63,7 @@ class RegisterMap(Section):
                 or register.end > 2**self.address_bits
             ):
                 raise ValueError(f"{register.name} overlaps another register, or lies off the port's words")
-            free = register.end
+            free, before = max(register.end, before.end if before else 0), register
         return self
 
     def __getitem__(self, constant: str) -> int:

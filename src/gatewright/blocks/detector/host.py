@@ -30,12 +30,12 @@ _IMAGE_ADDRESS = 0x1F00
 
 def event_words(windows: Sequence[Events], window_us: int, start_us: int = 0) -> NDArray[np.uint64]:
     """The windows one after another, between two markers that start the first and close the last."""
-    words = [[_MARKER | start_us % 2**32]]
+    words = [np.array([_MARKER | start_us % 2**32])]
     for index, window in enumerate(windows):
         events = window[np.argsort(window["t"], kind="stable")]
         t, x, y, p = (events[name].astype(np.int64) for name in "txyp")
         words.append((t + start_us + index * window_us) % 2**32 | x << 32 | y << 46 | p << 60)
-    words.append([_MARKER | (start_us + len(windows) * window_us) % 2**32])
+    words.append(np.array([_MARKER | (start_us + len(windows) * window_us) % 2**32]))
     return np.concatenate(words).astype(np.uint64)
 
 
