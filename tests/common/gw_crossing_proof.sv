@@ -25,7 +25,7 @@ module gw_crossing_proof #(
 
   logic s_clk, m_clk, s_ready_o, m_valid_o, marked, idle, in_order;
   logic [1:0] m_data_o, word, stored_word;
-  logic [7:0] held, ahead;
+  logic [4:0] held, ahead;
   position_t positions[6], stored;  // from the oldest view of the head to the tail
 
   assign s_clk = s_tick_i || !rst_n;
@@ -75,7 +75,7 @@ module gw_crossing_proof #(
   end
 
   assign idle_o = idle == (held == 0);
-  assign lemmas_o[0] = in_order && held == 8'(stored) + 8'(m_valid_o);
+  assign lemmas_o[0] = in_order && held == 5'(stored) + 5'(m_valid_o);
   assign lemmas_o[1] = binary(
       u_crossing.head_gray_q
   ) == u_crossing.head_q && binary(

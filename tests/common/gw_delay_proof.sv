@@ -13,7 +13,7 @@ module gw_delay_proof #(
   output logic [1:0] lemmas_o
 );
   logic [1:0] data_o, word_q;
-  logic [7:0] age_q, filled_q;  // enabled cycles since the mark, or 0; and since reset, up to CYCLES
+  logic [4:0] age_q, filled_q;  // enabled cycles since the mark, or 0; and since reset, up to CYCLES
 
   gw_delay #(
     .WIDTH(2),
@@ -25,7 +25,7 @@ module gw_delay_proof #(
 
   always_ff @(posedge clk) begin
     if (age_q == 0) word_q <= data_i;
-    if (en_i) age_q <= age_q == 0 ? 8'(mark_i) : age_q == CYCLES ? '0 : age_q + 1'b1;
+    if (en_i) age_q <= age_q == 0 ? 5'(mark_i) : age_q == CYCLES ? '0 : age_q + 1'b1;
     if (en_i && filled_q < CYCLES) filled_q <= filled_q + 1'b1;
     if (!rst_n) begin
       age_q <= '0;

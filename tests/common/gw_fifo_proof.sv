@@ -14,9 +14,13 @@ module gw_fifo_proof #(
   output logic [1:0] timing_o,
   output logic [1:0] lemmas_o
 );
+  function automatic logic [4:0] wrapped(input logic [7:0] place);
+    return place >= DEPTH ? place - 5'(DEPTH) : place;
+  endfunction
+
   logic s_ready_o, m_valid_o, marked, entered_q, left_q, late_state;
   logic [1:0] m_data_o, word;
-  logic [7:0] held, ahead, stored, occupied, address;
+  logic [4:0] held, ahead, stored, occupied, address;
 
   gw_fifo #(
     .WIDTH(2),
@@ -46,19 +50,22 @@ module gw_fifo_proof #(
     left_q <= rst_n && m_valid_o && m_ready_i;
   end
 
-  assign stored = held - 8'(m_valid_o);
-  assign occupied = LATE_READY != 0 ? held + 8'(left_q) : stored;
-  assign address = (8'(u_fifo.head) + ahead - 8'(m_valid_o)) % DEPTH;
+  assign stored = held - 5'(m_valid_o);
+  assign occupied = LATE_READY != 0 ? held + 5'(left_q) : stored;
+  assign address = wrapped(5'(u_fifo.head) + ahead - 5'(m_valid_o));
   if (LATE_READY != 0) begin : g_late
     assign late_state = u_fifo.g_late.held_q == occupied && u_fifo.g_late.left_q == left_q
-        && u_fifo.g_late.second_q == (u_fifo.head + 1) % DEPTH;
+        && u_fifo.g_late.second_q == wrapped(
+        u_fifo.head + 1
+    );
   end else begin : g_prompt
     assign late_state = 1'b1;
   end
 
-  assign timing_o[0] = m_valid_o == (held > 8'(entered_q));
+  assign timing_o[0] = m_valid_o == (held > 5'(entered_q));
   assign timing_o[1] = held <= DEPTH + 1 && occupied <= DEPTH && s_ready_o == (occupied < DEPTH);
-  assign lemmas_o[0] = late_state && u_fifo.stored_q == (stored != 0) && u_fifo.head < DEPTH
-      && u_fifo.tail == (u_fifo.head + stored) % DEPTH;
+  assign lemmas_o[0] = late_state && u_fifo.stored_q == (stored != 0) && u_fifo.head < DEPTH && u_fifo.tail == wrapped(
+      u_fifo.head + stored
+  );
   assign lemmas_o[1] = !marked || (ahead == 0 && m_valid_o) || u_fifo.u_ram.g_memory.words[address] == word;
 endmodule

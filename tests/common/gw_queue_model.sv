@@ -9,9 +9,9 @@ module gw_queue_model (
   input logic offered_i,
   input logic leaves_i,
   input logic [1:0] leaving_i,
-  output logic [7:0] held_o,
+  output logic [4:0] held_o,
   output logic marked_o,
-  output logic [7:0] ahead_o,  // of the marked word
+  output logic [4:0] ahead_o,  // of the marked word
   output logic [1:0] word_o,
   output logic [2:0] promises_o
 );
@@ -19,10 +19,10 @@ module gw_queue_model (
   logic [1:0] offer_q;
 
   always_ff @(posedge clk) begin
-    held_o <= held_o + 8'(enters_i) - 8'(leaves_i);
+    held_o <= held_o + 5'(enters_i) - 5'(leaves_i);
     if (!marked_o) begin
       marked_o <= enters_i && mark_i;
-      ahead_o <= held_o - 8'(leaves_i);
+      ahead_o <= held_o - 5'(leaves_i);
       word_o <= entering_i;
     end else if (leaves_i) begin
       marked_o <= ahead_o != 0;

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from gatewright.design import Design, DramPort, Stream
+from gatewright.eda import verilate
 from gatewright.eda.beats import Beats, pack, unpack
 from gatewright.eda.simulate import Deadlock, Dram, Poll, Read, WaitInterrupt, Write, build_simulator
 from gatewright.errors import GatewrightError
@@ -142,3 +143,28 @@ def test_packing_agrees_with_python_integers(bits, lanes):
 def test_packing_refuses_values_that_do_not_fit():
     with pytest.raises(GatewrightError, match="do not fit in 4 bits"):
         pack([[16]], 4)
+
+
+def test_a_simulator_is_reused_until_anything_that_made_it_changes(tmp_path, monkeypatch):
+    (tmp_path / "rtl").mkdir()
+    (tmp_path / "rtl/top.sv").write_text(
+        """module top (input clk, rst_n, m_tready, output logic m_tvalid, output [7:0] m_tdata);
+        `include "../a value.inc"
+        always_ff @(posedge clk) m_tvalid <= !rst_n || (m_tvalid && !m_tready);
+        endmodule"""
+    )
+    design = Design(folder=tmp_path / "rtl", top="top", files=["top.sv"], sinks=[Stream(name="m", bits=8)])
+
+    def built(value):
+        (tmp_path / "a value.inc").write_text(f"assign m_tdata = {value};")
+        simulator = build_simulator(design, tmp_path / "work", cycles=300, jobs=1)
+        assert simulator.run(expect={"m": 1}).streams["m"].data.tolist() == [[value]]
+        return simulator.program, simulator.program.stat().st_mtime_ns
+
+    first = built(1)
+    assert built(2) != first and built(1) == first
+    monkeypatch.setattr(verilate, "_toolchain", lambda: "another compiler")
+    monkeypatch.setattr(verilate, "_runtime", lambda trace: [])
+    monkeypatch.setattr(verilate, "_compile", lambda unit, trace: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        built(1)

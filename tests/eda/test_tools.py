@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gatewright.eda.cache import cached_folder
-from gatewright.eda.lint import lint
+from gatewright.eda.lint import lint, style_faults
 from gatewright.eda.tools import tool
 from gatewright.errors import GatewrightError
 from gatewright.targets.devices import Resources, load_device
@@ -57,3 +57,18 @@ def test_devices():
         load_device("xc9")
     with pytest.raises(GatewrightError, match="dsp: Field required"):
         load_device({"family": "xc7", "lut": 1, "ff": 1, "bram36": 1})
+
+
+@pytest.mark.fast
+def test_the_style_check_names_each_offender(tmp_path):
+    (tmp_path / "gw_odd.sv").write_text(
+        """module gw_odd #(parameter int WIDTH = 1, Depth = WIDTH == 1 ? 2 : 3) (
+          input logic clk, s_clk, input logic [WIDTH-1:0] data, output logic valid_o, output logic m0_axi_rready
+        );  // localparam int inComment = 0;
+          typedef enum logic [1:0] {IDLE, Busy = 2'd2} state_e;
+          typedef struct packed {logic a; logic b;} pair_t;
+          function automatic logic same(input logic x); return x; endfunction
+        endmodule"""
+    )
+    offenders = [fault.split(": ")[1].split(" must")[0] for fault in style_faults(tmp_path)]
+    assert offenders == ["the first line", "Depth", "Busy", "state_e", "data"]

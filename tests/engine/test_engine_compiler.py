@@ -1,19 +1,20 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from builds import run_stages
-from engine_networks import lowered, mobile, unit
+from engine_networks import lowered, mobile, residual, unit
 from models import Model
 
 from gatewright.engine.compiler import compile_network
-from gatewright.engine.hardware import Engine
+from gatewright.engine.hardware import Engine, write_driver
 from gatewright.engine.isa import Instruction, disassemble
 from gatewright.errors import GatewrightError
 from gatewright.frontend.lines import fit_activation
-from gatewright.frontend.network import Activation
+from gatewright.frontend.network import INPUT, Activation, Network
 from gatewright.settings import Settings
 
 
@@ -45,6 +46,29 @@ def test_a_fused_block_keeps_its_wide_tensor_on_chip_and_reads_back(tmp_path):
     listing = disassemble(program.image, 16, [each.layer for each in program.instructions])
     assert len(listing.splitlines()) == len(program.instructions)
     assert "conv6+conv7" in listing and "-> depthwise 3x3/2" in listing and "normalising tables" in listing
+
+
+def test_layers_names_change_nothing(tmp_path):
+    network = lowered(residual, tmp_path)[0]
+    names = {INPUT: INPUT} | {layer.name: f"conv_{index}" for index, layer in enumerate(network.layers)}
+    renamed = Network(
+        {names[name]: tensor for name, tensor in network.tensors.items()},
+        [
+            replace(each, name=names[each.name], inputs=[*map(names.get, each.inputs)])
+            for each in network.layers
+        ],
+    )
+    first, second = (compile_network(each, Engine()) for each in (network, renamed))
+    assert first.image == second.image
+    macs = [each.array.macs for each in first.operations]
+    assert 0 in macs and macs == [each.array.macs for each in second.operations]
+
+
+def test_the_shipped_driver_needs_no_gatewright(tmp_path):
+    write_driver(tmp_path)
+    script = "import sys; sys.modules['gatewright'] = None; import driver; print(driver.start(8, 16, 24))"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "[(8, 8), (12, 16), (16, 24), (0, 1)]\n", done.stderr
 
 
 REFUSED = {
@@ -95,4 +119,7 @@ def test_build_takes_the_engine_when_the_weights_do_not_fit(tmp_path):
         metrics["arch"] == "engine"
         and metrics["cycles_per_frame"] >= metrics["latency_cycles"] > 1100 * 1000 / 20
     )
-    assert all((tmp_path / "out/rtl" / name).is_file() for name in ("design.json", "host/program.txt"))
+    assert all(
+        (tmp_path / "out/rtl" / name).is_file()
+        for name in ("design.json", "host/program.txt", "host/registers.py")
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from engine_networks import lowered, many_weights, mobile, residual, unusual
 
-from gatewright.eda.simulate import Dram, Read, WaitInterrupt, Write
+from gatewright.eda.simulate import Dram, Read, Simulator, WaitInterrupt, Write
 from gatewright.engine.compiler import compile_network
 from gatewright.engine.hardware import Engine
 from gatewright.engine.isa import INSTRUCTION_BYTES, Instruction
@@ -52,6 +52,22 @@ def test_a_wrong_weight_is_noticed(small, simulator_for):
         GatewrightError, match="differs from the reference without stalls: the engine's output at input 0"
     ):
         verify(simulator_for(SMALL), damaged, network, codes)
+
+
+def test_the_period_is_that_of_the_interrupts_and_stalls_can_be_limited(small, simulator_for, monkeypatch):
+    network, codes, program = small
+    runs, run = {}, Simulator.run
+
+    def recorded(simulator, **options):
+        runs[options["stall_seed"]] = run(simulator, **options)
+        return runs[options["stall_seed"]]
+
+    monkeypatch.setattr(Simulator, "run", recorded)
+    _, timing = verify(simulator_for(SMALL), program, network, np.tile(codes, (3, 1)), stalled_frames=1)
+    free, stalled = runs[None].interrupts, runs[1].interrupts
+    assert (len(free), len(stalled), timing["frames"]) == (3, 1, 3)
+    assert 0 < timing["cycles_per_frame"] - timing["latency_cycles"] < 50
+    assert timing["cycles_per_frame"] == free[2] - free[1]
 
 
 def edited(program, opcode, **fields):

@@ -14,6 +14,7 @@ from gatewright.hdl.module import SPDX, Module
 from gatewright.hdl.pins import ADDRESS_BITS, Pin, design_pins, stream_pins
 from gatewright.paths import RTL
 from gatewright.targets.devices import Device
+from gatewright.targets.family import load_family
 
 XILINX = "xilinx"
 _PARTS = {"xc7z020": "xc7z020clg400-1", "xc7z045": "xc7z045ffg900-2"}
@@ -35,7 +36,7 @@ _XILINX_SHEET = """| `{top}.xdc` | The clock, for synthesis out of context. |
 
 def write_handover(design: Design, device: Device, clock_mhz: float) -> None:
     """Add the files to the design's folder, which stays movable, and list them in its README.md."""
-    folder, is_xilinx = design.folder, device.family == "xc7"
+    folder, is_xilinx = design.folder, load_family(device.family).xilinx_cells
     images = sorted(path.name for pattern in _IMAGES for path in folder.glob(pattern))
     headers = [str(path.relative_to(folder.absolute())) for path in design.headers()]
     part = _PARTS.get(device.name, "")

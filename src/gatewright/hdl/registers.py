@@ -64,6 +64,10 @@ class RegisterMap(Section):
             ):
                 raise ValueError(f"{register.name} overlaps another register, or lies off the port's words")
             free, before = max(register.end, before.end if before else 0), register
+        names = [each.name for each in self.registers]
+        names += [f"{each.name}_{flag}" for each in self.registers for flag in each.flags]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"{repeated[0].upper()} names two registers or flags")
         return self
 
     def __getitem__(self, constant: str) -> int:
