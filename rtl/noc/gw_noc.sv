@@ -133,17 +133,17 @@ module gw_noc
         assign m_ready[p] = m_ready_i[E];
         assign link_idle[p] = 1'b1;
       end else if (CROSSING) begin : g_crossing
-        gw_noc_crossing #(
+        gw_crossing #(
           .WIDTH(WIDTH)
         ) u_crossing (
           .s_clk(g_router[R].clock),
           .s_rst_n(g_router[R].running),
-          .s_packet_i(g_router[R].m_packet[P]),
+          .s_data_i(g_router[R].m_packet[P]),
           .s_valid_i(g_router[R].m_valid[P]),
           .s_ready_o(g_router[R].m_ready[P]),
           .m_clk(clock),
           .m_rst_n(running),
-          .m_packet_o(s_packet[p]),
+          .m_data_o(s_packet[p]),
           .m_valid_o(s_valid[p]),
           .m_ready_i(s_ready[p]),
           .idle_o(link_idle[p])

@@ -3,7 +3,7 @@ from pathlib import Path
 from gatewright.blocks.noc.graph import SpikeTrace
 from gatewright.blocks.noc.hardware import Network
 from gatewright.blocks.noc.replay import Bench
-from gatewright.blocks.noc.studies import curves, patterns
+from gatewright.papers.noc.studies import curves, patterns
 from gatewright.flow.job import job
 from gatewright.records import read_record, write_record
 

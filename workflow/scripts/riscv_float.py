@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from gatewright.blocks.riscv.study import write_float_solution
+from gatewright.papers.riscv.studies import write_float_solution
 from gatewright.flow.job import job
 
 with job(snakemake):

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from gatewright.blocks.riscv.study import try_neuron
+from gatewright.papers.riscv.studies import try_neuron
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
 from gatewright.flow.job import job

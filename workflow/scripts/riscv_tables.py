@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from gatewright.blocks.riscv.tables import write_riscv_tables
+from gatewright.papers.riscv.tables import write_riscv_tables
 from gatewright.flow.job import job
 from gatewright.report.metrics import write_metrics
 

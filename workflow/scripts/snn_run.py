@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from gatewright.blocks.snn.chip import Chip
-from gatewright.blocks.snn.experiment import Trained, measure
+from gatewright.papers.snn.studies import Trained, measure
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
 from gatewright.flow.job import job

@@ -1,5 +1,5 @@
 from gatewright.blocks.snn.chip import Chip
-from gatewright.blocks.snn.showcase import run_cases
+from gatewright.papers.snn.showcase import run_cases
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
 from gatewright.flow.job import job

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from gatewright.blocks.snn.chip import Chip
-from gatewright.blocks.snn.experiment import Trained, record_traffic
+from gatewright.papers.snn.studies import Trained, record_traffic
 from gatewright.flow.job import job
 
 with job(snakemake):

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import torch
 
-from gatewright.blocks.snn import digits
-from gatewright.blocks.snn.training import write_trained
+from gatewright.papers.snn import digits
+from gatewright.papers.snn.training import write_trained
 from gatewright.flow.job import job
 
 with job(snakemake):

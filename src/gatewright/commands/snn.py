@@ -36,7 +36,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from gatewright.blocks.snn.chip import Chip
-    from gatewright.blocks.snn.own import read_network, run_network
+    from gatewright.blocks.snn.run import read_network, run_network
     from gatewright.fidelity import DEFAULT_MAX_LOSS, Loss
 
     chip = Chip(**{name: size for name in _SIZES if (size := getattr(arguments, name)) is not None})

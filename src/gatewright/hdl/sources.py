@@ -31,13 +31,15 @@ def named_in(text: str) -> set[str]:
     return set(_LIBRARY_NAME.findall(_COMMENT.sub("", text))) & library().keys()
 
 
-def library_files(names: Iterable[str], constants: Constants | None = None) -> dict[str, str]:
+def library_files(
+    names: Iterable[str], constants: Constants | None = None, omit: Iterable[str] = ()
+) -> dict[str, str]:
     """The library's `names` and all that they use, by file name, in an order in which they compile."""
     configured = {
         name: package_text(name, "The constants of this design.", values)
         for name, values in (constants or {}).items()
     }
-    texts, gathered, seen = library() | configured, dict[str, str](), set[str]()
+    texts, gathered, seen = library() | configured, dict[str, str](), set(omit)
 
     def gather(name: str) -> None:
         if name not in seen:
@@ -58,11 +60,14 @@ def write_sources(
     *,
     constants: Constants | None = None,
     extra: Mapping[str, str] | None = None,
+    dependencies: Mapping[str, str] | None = None,
+    omit: Iterable[str] = (),
 ) -> Design:
     """Write `design`'s folder, and return the design with its files listed.
 
     The folder gets the generated `modules`, the `extra` files by name, whatever these and the top use of
-    rtl/, files.f, design.json, and a C header for each register map.
+    rtl/, files.f, design.json, and a C header for each register map. `dependencies` are others' files that
+    compile first, and `omit` names modules that this design's parameters leave out.
     """
     generated: dict[str, str] = {}
     for module in modules:
@@ -73,7 +78,8 @@ def write_sources(
             raise GatewrightError(f"The design has two different files named {file}. Rename yours.")
     own = dict(extra or {}) | {f"{name}.sv": text for name, text in generated.items()}
     sources = (text for name, text in own.items() if name.endswith(_COMPILED))
-    files = library_files({design.top}.union(*map(named_in, sources)), constants) | own
+    used = library_files({design.top}.union(*map(named_in, sources)), constants, omit)
+    files = dict(dependencies or {}) | used | own
     for registers in register_maps():
         if f"{registers.package}.sv" in files:
             files[f"gw_{registers.name}_registers.h"] = registers.c_header()

@@ -108,6 +108,7 @@ def test_a_trace_round_trips(trace, tmp_path):
     assert loaded.measured_graph() == trace.measured_graph() and np.array_equal(loaded.time, trace.time)
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize(
     ("call", "message"),
     [

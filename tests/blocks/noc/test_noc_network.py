@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gatewright.blocks.noc import studies, traffic
+from gatewright.blocks.noc import traffic
 from gatewright.blocks.noc.hardware import Network
 from gatewright.blocks.noc.packets import Kind, PacketFormat
-from gatewright.blocks.noc.proof import prove_pool
-from gatewright.blocks.noc.replay import Bench, check_arrivals, soak
+from gatewright.blocks.noc.replay import Bench, check_arrivals
 from gatewright.blocks.noc.topology import Topology
 from gatewright.errors import GatewrightError
+from gatewright.papers.noc import studies
+from gatewright.papers.noc.studies import prove_pool, soak
 from gatewright.paths import RTL
 
 
@@ -58,7 +59,7 @@ def test_broadcasts_arrive_and_packets_without_targets_vanish(bench):
     ],
 )
 def test_other_parameters_survive_saturation_and_stalls(network, tmp_path):
-    assert soak(Bench.build(network, tmp_path), 5000, seed=1)["packets"] == 5000
+    assert soak(Bench.build(network, tmp_path), 5000, seed=1).packets == 5000
 
 
 def test_the_pool_absorbs_bursts_better_than_private_channels(bench, tmp_path):
@@ -78,9 +79,9 @@ def test_saturation_of_one_link_is_a_packet_a_cycle(bench):
 
 def test_mappers_cut_hops_and_simulated_latency(bench, trace):
     record = studies.compare_mappers(bench, trace, trace, load=0.02, time_limit=1, moves=4)
-    rows = record["mappers"]
+    rows = {name: dict(row) for name, row in record.mappers.items()}
     for measure in ("hops", "latency"):
-        assert rows[record["best"]][measure] < rows["remapped"][measure] < rows["round_robin"][measure]
+        assert rows[record.best][measure] < rows["remapped"][measure] < rows["round_robin"][measure]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_the_check_notices_a_faulty_network(seen, flipped, message):
 
 
 def test_the_proof_holds():
-    prove_pool(Network.of(4, depth=2), ports=2)
+    assert "no loss" in prove_pool(Network.of(4, depth=2), ports=2).proved
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_the_proof_holds():
 def test_the_proof_fails_on_a_broken_pool(module, right, wrong, tmp_path):
     file = shutil.copytree(RTL / "noc", tmp_path / "noc") / f"gw_noc_{module}.sv"
     file.write_text(file.read_text().replace(right, wrong))
-    with pytest.raises(GatewrightError, match="proof of the pool with 2 ports fails on"):
+    with pytest.raises(GatewrightError, match=r"proof gw_noc_pool_proof .* fails on"):
         prove_pool(Network.of(4, depth=2), 2, file.parent)
 
 

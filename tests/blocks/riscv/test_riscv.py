@@ -5,12 +5,13 @@ import pytest
 import yaml
 
 from gatewright.blocks.riscv import hodgkin_huxley as hh
-from gatewright.blocks.riscv.firmware import build_program
+from gatewright.blocks.riscv.firmware import build_program, included_files
 from gatewright.blocks.riscv.hardware import load_operations, run_program, write_design
 from gatewright.blocks.riscv.native import run_native, updates
-from gatewright.blocks.riscv.study import currents, try_neuron
+from gatewright.eda import ibex
 from gatewright.eda.simulate import Beats, Poll, Read, build_simulator
 from gatewright.errors import GatewrightError
+from gatewright.papers.riscv.studies import currents, try_neuron
 from gatewright.paths import ROOT
 
 
@@ -106,3 +107,19 @@ def test_an_unknown_neuron_faults_until_the_next_load(simulator):
         {"s_axis": fifth}, lite=[*loads, Read(0)], lite_after=[Poll(0, 1, 1), *loads, Read(0)]
     )
     assert run.reads == [0, 0] and run.beats["m_axis"] == 0
+
+
+@pytest.mark.fast
+def test_a_neuron_depends_on_what_it_includes_from_other_folders(tmp_path):
+    (tmp_path / "lib").mkdir()
+    texts = {"mine.c": '#include "lib/a.h"', "lib/a.h": '#include "b.inc"', "lib/b.inc": '#include "a.h"'}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    assert included_files(tmp_path / "mine.c") == [tmp_path / name for name in texts]
+
+
+@pytest.mark.fast
+def test_a_patch_that_does_not_fit_ibex_is_refused(monkeypatch):
+    monkeypatch.setattr(ibex, "_PATCH", [("posedge clk_i", "posedge clk", 1)])
+    with pytest.raises(GatewrightError, match="patch expects 1"):
+        ibex.ibex_files()

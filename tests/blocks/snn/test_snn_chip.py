@@ -11,9 +11,9 @@ from gatewright.blocks.snn.compiler import compile_network
 from gatewright.blocks.snn.host import run_verified
 from gatewright.blocks.snn.model import run_model
 from gatewright.blocks.snn.network import MILLIVOLT, Custom, Izhikevich, Layer, Model, Network, Stdp
-from gatewright.blocks.snn.showcase import run_cases
 from gatewright.eda.simulate import build_simulator
 from gatewright.errors import GatewrightError
+from gatewright.papers.snn.showcase import run_cases
 
 
 def weights(rng, neurons, inputs, low=-127, density=1.0):
@@ -154,7 +154,7 @@ def test_a_wrong_weight_is_caught(simulator, chip):
     layers = (lif(rng, 20, 20), Layer(sparse.csr_array((2, 20), dtype=int), (2,), bias=1, threshold=1))
     program = compile_network(Network((20,), layers), chip, inputs, "round_robin")
     program.partition.parts[0].wiring.words[:] //= 2
-    with pytest.raises(GatewrightError, match=r"differs from the model in .* of layer 1"):
+    with pytest.raises(GatewrightError, match=r"differs from the reference .* layer 1's output at sample"):
         run_verified(simulator, program, inputs)
 
 

@@ -14,12 +14,12 @@ from gatewright.blocks.snn.compiler import compile_network
 from gatewright.blocks.snn.export import FORMS, export_onnx
 from gatewright.blocks.snn.from_nir import read_nir
 from gatewright.blocks.snn.from_onnx import read_onnx
-from gatewright.blocks.snn.host import require_same, run_verified
+from gatewright.blocks.snn.host import require_layers_equal, run_verified
 from gatewright.blocks.snn.lower import lower
 from gatewright.blocks.snn.model import run_model
 from gatewright.blocks.snn.operators import Chain, Neurons, convolution, run_chain
-from gatewright.blocks.snn.training import build_network, framework_activity, run_basic_onnx
 from gatewright.errors import GatewrightError
+from gatewright.papers.snn.training import build_network, framework_activity, run_basic_onnx
 
 SHAPE = (2, 9, 9)
 LAYERS = [
@@ -56,7 +56,7 @@ def test_framework_model_and_rtl_agree_in_every_layer(simulator, chip, tmp_path,
     lowered, expected = lower(read_onnx(tmp_path / "net.onnx"), inputs), framework_activity(network, inputs)
     assert lowered.rounded == () and all(each.any() for each in expected)
     result = run_verified(simulator, compile_network(lowered.network, chip, inputs, "round_robin"), inputs)
-    require_same(result.activity.values[1:], expected, ("RTL", "framework"))
+    require_layers_equal(result.activity.values[1:], expected)
     if form == "basic":
         assert np.array_equal(run_basic_onnx(tmp_path / "net.onnx", inputs), expected[-1])
 

@@ -24,7 +24,7 @@ add_design(
     "gatewright.blocks.isp.design:write_design",
     ["isp"],
     ISP["device"],
-    record="synthesis/synthesis.json",
+    synthesis_folder=f"{ISP_DIR}/synthesis",
 )
 
 

@@ -1,51 +1,54 @@
 # The spiking chip's network on chip and its mappers. snn.smk records the spike traces, and adds
 # NOC_INPUTS, NOC_TABLES and NOC_FIGURES to its own tables.
 
-NOC, _ = experiment("noc")
+from gatewright.papers.noc.settings import NocSettings
+
+NOC, _ = experiment("noc", NocSettings)
 NOC_DIR = f"{RESULTS}/snn/noc"
 NOC_TRACES = {name: f"{RESULTS}/snn/traffic/{name}.npz" for name in ("profile", "test")}
 NOC_BENCH = f"{NOC_DIR}/benches/{{variant}}_{{cores}}"
+NOC_SIMULATOR = f"{NOC_BENCH}/simulator"
 NOC_CURVES = f"{NOC_DIR}/curves/{{variant}}_{{cores}}.json"
 
 
 def noc_baseline(wildcards):
     """The private channels' saturation sets the loads of every other curve."""
-    return (
-        NOC_CURVES.format(variant="private", cores=wildcards.cores) if wildcards.variant != "private" else []
-    )
+    if wildcards.variant == "private":
+        return []
+    return [NOC_CURVES.format(variant="private", cores=wildcards.cores)]
 
 
 def noc_soaked_bench(wildcards):
     soak = NOC["soaks"][int(wildcards.index)]
-    return NOC_BENCH.format(variant="crossing" if soak["crossing"] else "shared", cores=soak["cores"])
+    return NOC_SIMULATOR.format(variant="crossing" if soak["crossing"] else "shared", cores=soak["cores"])
 
 
-rule noc_bench:
-    """The network alone, with its simulator, which serves every traffic and load."""
-    input:
-        rtl_files("noc", "common"),
-    output:
-        directory(NOC_BENCH),
-    log:
-        f"{NOC_DIR}/logs/bench_{{variant}}_{{cores}}.log",
-    benchmark:
-        f"{NOC_DIR}/benchmarks/bench_{{variant}}_{{cores}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        pool=NOC["pool"],
-    script:
-        "../../scripts/noc_bench.py"
+# A bench holds each packet back until it is due, so one simulator serves every traffic and load.
+add_design(
+    "noc_bench",
+    NOC_BENCH,
+    "gatewright.papers.noc.studies:write_network",
+    rtl=["noc"],
+    device=NOC["device"],
+    params={"pool": NOC["pool"], "timed": True},
+)
+add_design(
+    "noc",
+    f"{NOC_DIR}/synthesis/{{variant}}_{{cores}}",
+    "gatewright.papers.noc.studies:write_network",
+    rtl=["noc"],
+    device=NOC["device"],
+    params={"pool": NOC["pool"], "timed": False},
+)
 
 
 rule noc_curves:
     input:
         **NOC_TRACES,
-        bench=NOC_BENCH,
+        simulator=NOC_SIMULATOR,
         baseline=noc_baseline,
     output:
-        NOC_CURVES,
+        record=NOC_CURVES,
     log:
         f"{NOC_DIR}/logs/curves_{{variant}}_{{cores}}.log",
     benchmark:
@@ -54,20 +57,21 @@ rule noc_curves:
     resources:
         mem_mb=500,
     params:
+        "gatewright.papers.noc.studies:measure_curves",
         pool=NOC["pool"],
         packets_a_core=NOC["packets_a_core"],
         seed=NOC["seed"],
     script:
-        "../../scripts/noc_curves.py"
+        JOB
 
 
 rule noc_mappers:
     input:
         **NOC_TRACES,
-        bench=NOC_BENCH.format(variant="shared", cores=max(NOC["cores"])),
+        simulator=NOC_SIMULATOR.format(variant="shared", cores=max(NOC["cores"])),
         baseline=NOC_CURVES.format(variant="private", cores=max(NOC["cores"])),
     output:
-        f"{NOC_DIR}/mappers.json",
+        record=f"{NOC_DIR}/mappers.json",
     log:
         f"{NOC_DIR}/logs/mappers.log",
     benchmark:
@@ -76,18 +80,19 @@ rule noc_mappers:
     resources:
         mem_mb=500,
     params:
+        "gatewright.papers.noc.studies:measure_mappers",
         pool=NOC["pool"],
         time_limit=NOC["time_limit"],
         moves=NOC["moves"],
     script:
-        "../../scripts/noc_mappers.py"
+        JOB
 
 
 rule noc_soak:
     input:
-        noc_soaked_bench,
+        simulator=noc_soaked_bench,
     output:
-        f"{NOC_DIR}/soaks/{{index}}.json",
+        record=f"{NOC_DIR}/soaks/{{index}}.json",
     log:
         f"{NOC_DIR}/logs/soak_{{index}}.log",
     benchmark:
@@ -96,18 +101,19 @@ rule noc_soak:
     resources:
         mem_mb=500,
     params:
+        "gatewright.papers.noc.studies:write_soak",
         pool=NOC["pool"],
-        soak=lambda wildcards: NOC["soaks"][int(wildcards.index)],
+        settings=lambda wildcards: NOC["soaks"][int(wildcards.index)],
         seed=NOC["seed"],
     script:
-        "../../scripts/noc_soak.py"
+        JOB
 
 
 rule noc_prove:
     input:
-        rtl_files("noc"),
+        rtl=rtl_files("noc"),
     output:
-        f"{NOC_DIR}/proofs/{{ports}}.json",
+        record=f"{NOC_DIR}/proofs/{{ports}}.json",
     log:
         f"{NOC_DIR}/logs/prove_{{ports}}.log",
     benchmark:
@@ -116,28 +122,10 @@ rule noc_prove:
     resources:
         mem_mb=1000,
     params:
+        "gatewright.papers.noc.studies:write_proof",
         pool=NOC["pool"],
     script:
-        "../../scripts/noc_prove.py"
-
-
-rule noc_synthesise:
-    input:
-        rtl_files("noc", "common"),
-    output:
-        f"{NOC_DIR}/synthesis/{{variant}}_{{cores}}/resources.json",
-    log:
-        f"{NOC_DIR}/logs/synthesise_{{variant}}_{{cores}}.log",
-    benchmark:
-        f"{NOC_DIR}/benchmarks/synthesise_{{variant}}_{{cores}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=1500,
-    params:
-        pool=NOC["pool"],
-        device=NOC["device"],
-    script:
-        "../../scripts/noc_synthesise.py"
+        JOB
 
 
 NOC_INPUTS = {

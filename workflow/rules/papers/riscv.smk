@@ -1,7 +1,10 @@
 # The spiking chip's RISC-V neuron unit: neurons in C, compiled and run on its RTL.
 # Its tables belong to the experiment `snn`; the target `riscv` makes them alone.
 
-RISCV, _ = experiment("riscv")
+from gatewright.blocks.riscv.firmware import included_files
+from gatewright.papers.riscv.settings import RiscvSettings
+
+RISCV, _ = experiment("riscv", RiscvSettings)
 RISCV_DIR = f"{RESULTS}/snn/riscv"
 _riscv_sizes = {key: RISCV[key] for key in ("code_words", "data_words")}
 _riscv_neurons = {
@@ -10,32 +13,20 @@ _riscv_neurons = {
 }
 
 
-def _riscv_own_files(wildcards):
-    """A user's C file and the headers beside it. The built-in neurons are under rtl/."""
-    name = _riscv_neurons[wildcards.neuron]["source"]
-    source = Path(name).expanduser()
-    return [source, *sorted(source.parent.glob("*.h"))] if source.suffix or source.is_file() else []
+def _riscv_files(wildcards):
+    neuron = _riscv_neurons[wildcards.neuron]
+    files = included_files(neuron["source"])
+    return [*files, neuron["inputs"]] if neuron.get("inputs") else files
 
 
-rule riscv_design:
-    """Gather the unit's RTL and Ibex, and compile their simulator."""
-    input:
-        [path for path in rtl_files("riscv") if path.endswith(".sv")],
-        RTL / "common" / "gw_axil_bus.sv",
-    output:
-        rtl=directory(f"{RISCV_DIR}/rtl"),
-        simulator=directory(f"{RISCV_DIR}/simulator"),
-    log:
-        f"{RISCV_DIR}/logs/design.log",
-    benchmark:
-        f"{RISCV_DIR}/benchmarks/design.tsv"
-    threads: 1
-    resources:
-        mem_mb=600,
-    params:
-        sizes=_riscv_sizes,
-    script:
-        "../../scripts/riscv_design.py"
+add_design(
+    "riscv",
+    RISCV_DIR,
+    "gatewright.blocks.riscv.hardware:write_design",
+    rtl=["riscv"],
+    device=RISCV["device"],
+    params=_riscv_sizes,
+)
 
 
 rule riscv_float:
@@ -51,21 +42,21 @@ rule riscv_float:
     resources:
         mem_mb=300,
     params:
+        "gatewright.papers.riscv.studies:write_float_solution",
         milliseconds=RISCV["milliseconds"],
     script:
-        "../../scripts/riscv_float.py"
+        JOB
 
 
 rule riscv_neuron:
     """Compile one neuron, and run it on the RTL against the same C on the workstation."""
     input:
-        rtl=rules.riscv_design.output.rtl,
-        simulator=rules.riscv_design.output.simulator,
-        firmware=rtl_files("riscv/firmware"),
-        own=_riscv_own_files,
-        inputs=lambda wildcards: _riscv_neurons[wildcards.neuron].get("inputs", []),
+        rtl_files("riscv/firmware"),
+        _riscv_files,
+        rtl=f"{RISCV_DIR}/rtl",
+        simulator=f"{RISCV_DIR}/simulator",
     output:
-        directory(f"{RISCV_DIR}/neurons/{{neuron}}"),
+        folder=directory(f"{RISCV_DIR}/neurons/{{neuron}}"),
     log:
         f"{RISCV_DIR}/logs/neuron_{{neuron}}.log",
     benchmark:
@@ -76,37 +67,16 @@ rule riscv_neuron:
     resources:
         mem_mb=600,
     params:
-        neuron=lambda wildcards: _riscv_neurons[wildcards.neuron],
-        sizes=_riscv_sizes,
+        "gatewright.papers.riscv.studies:measure_neuron",
+        settings=lambda wildcards: _riscv_neurons[wildcards.neuron] | _riscv_sizes,
     script:
-        "../../scripts/riscv_neuron.py"
-
-
-rule riscv_synthesise:
-    """Count the unit's resources, and find its longest logic path."""
-    input:
-        rtl=rules.riscv_design.output.rtl,
-    output:
-        f"{RISCV_DIR}/synthesis.json",
-    log:
-        f"{RISCV_DIR}/logs/synthesise.log",
-    benchmark:
-        f"{RISCV_DIR}/benchmarks/synthesise.tsv"
-    threads: 1
-    resources:
-        mem_mb=800,
-    params:
-        device=RISCV["device"],
-    script:
-        "../../scripts/riscv_synthesise.py"
+        JOB
 
 
 RISCV_INPUTS = {
-    "riscv": [
-        rules.riscv_float.output.solution,
-        *(f"{RISCV_DIR}/neurons/{name}" for name in _riscv_neurons),
-        *(rules.riscv_synthesise.output if RISCV["synthesise"] else []),
-    ]
+    "riscv_solution": rules.riscv_float.output.solution,
+    "riscv_neurons": expand(rules.riscv_neuron.output, neuron=_riscv_neurons),
+    "riscv_synthesis": list(rules.riscv_synthesise.output) if RISCV["synthesise"] else [],
 }
 RISCV_TABLES = ["riscv_neurons", "hodgkin_huxley"]
 RISCV_FIGURES = ["hodgkin_huxley.png"]
@@ -117,7 +87,7 @@ rule riscv:
     input:
         **RISCV_INPUTS,
     output:
-        f"{RISCV_DIR}/metrics.csv",
+        record=f"{RISCV_DIR}/metrics.csv",
     log:
         f"{RISCV_DIR}/logs/tables.log",
     benchmark:
@@ -127,5 +97,7 @@ rule riscv:
         mem_mb=500,
     message:
         f"The results go into {RISCV_DIR}/"
+    params:
+        "gatewright.papers.riscv.tables:write_metrics_alone",
     script:
-        "../../scripts/riscv_tables.py"
+        JOB

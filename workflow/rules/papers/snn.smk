@@ -1,26 +1,27 @@
 # The spiking many-core chip: networks trained in SpikingJelly, compiled, and run on its RTL.
 # noc.smk and riscv.smk measure its network and its RISC-V unit; their tables are written here.
 
-SNN, SNN_DIR = experiment("snn")
+from gatewright.papers.snn.settings import SnnSettings
+
+SNN, SNN_DIR = experiment("snn", SnnSettings)
 SNN_CHIPS, SNN_NETWORKS = SNN["chips"], SNN["networks"]
 _SNN_RUN_KEYS = ("chip", "tiles", "stalled")
-
-for _chip in [SNN["synthesise"] or "main", *(network["chip"] for network in SNN_NETWORKS.values())]:
-    if _chip not in SNN_CHIPS:
-        raise GatewrightError(configuration.unknown_name("chip", _chip, SNN_CHIPS))
 
 
 def _snn_chip(network):
     return SNN_NETWORKS[network]["chip"]
 
 
+def _snn_recordings(wildcards):
+    return ["data/nmnist"] if SNN["recordings"] and SNN_NETWORKS[wildcards.network]["data"] == "nmnist" else []
+
+
 rule snn_train:
     """Train with quantised weights, and export to ONNX both ways."""
     input:
-        lambda wildcards: ["data/nmnist"]
-        * (SNN["recordings"] and SNN_NETWORKS[wildcards.network]["data"] == "nmnist"),
+        recordings=_snn_recordings,
     output:
-        directory(f"{SNN_DIR}/trained/{{network}}"),
+        folder=directory(f"{SNN_DIR}/trained/{{network}}"),
     log:
         f"{SNN_DIR}/logs/train_{{network}}.log",
     benchmark:
@@ -31,32 +32,24 @@ rule snn_train:
     resources:
         mem_mb=1200,
     params:
+        "gatewright.papers.snn.training:write_trained",
         settings=lambda wildcards: {
             key: value for key, value in SNN_NETWORKS[wildcards.network].items() if key not in _SNN_RUN_KEYS
         },
         seed=SNN["seed"],
     script:
-        "../../scripts/snn_train.py"
+        JOB
 
 
-rule snn_design:
-    """A chip's RTL in a folder of its own, and its simulator, which serves every network."""
-    input:
-        [path for path in rtl_files("snn", "noc", "riscv", "common") if path.endswith(".sv")],
-    output:
-        rtl=directory(f"{SNN_DIR}/chips/{{chip}}/rtl"),
-        simulator=directory(f"{SNN_DIR}/chips/{{chip}}/simulator"),
-    log:
-        f"{SNN_DIR}/logs/design_{{chip}}.log",
-    benchmark:
-        f"{SNN_DIR}/benchmarks/design_{{chip}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=600,
-    params:
-        chip=lambda wildcards: SNN_CHIPS[wildcards.chip],
-    script:
-        "../../scripts/snn_design.py"
+add_design(
+    "snn",
+    f"{SNN_DIR}/chips/{{chip}}",
+    "gatewright.papers.snn.studies:write_chip",
+    rtl=["snn", "noc", "riscv"],
+    device=SNN["device"],
+    params={"sizes": lambda wildcards: SNN_CHIPS[wildcards.chip]},
+    synthesis_folder=f"{SNN_DIR}/chips/{{chip}}/synthesis",
+)
 
 
 rule snn_traffic:
@@ -74,10 +67,11 @@ rule snn_traffic:
     resources:
         mem_mb=500,
     params:
-        chip=SNN_CHIPS[_snn_chip("nmnist")],
+        "gatewright.papers.snn.studies:record_traffic",
+        sizes=SNN_CHIPS[_snn_chip("nmnist")],
         tiles=SNN_NETWORKS["nmnist"]["tiles"],
     script:
-        "../../scripts/snn_traffic.py"
+        JOB
 
 
 rule snn_run:
@@ -87,7 +81,9 @@ rule snn_run:
         rtl=lambda wildcards: f"{SNN_DIR}/chips/{_snn_chip(wildcards.network)}/rtl",
         simulator=lambda wildcards: f"{SNN_DIR}/chips/{_snn_chip(wildcards.network)}/simulator",
     output:
-        multiext(f"{SNN_DIR}/runs/{{network}}/", "measured.json", "first_sample.npz", "program.txt"),
+        record=f"{SNN_DIR}/runs/{{network}}/measured.json",
+        first_sample=f"{SNN_DIR}/runs/{{network}}/first_sample.npz",
+        listing=f"{SNN_DIR}/runs/{{network}}/program.txt",
     log:
         f"{SNN_DIR}/logs/run_{{network}}.log",
     benchmark:
@@ -96,21 +92,23 @@ rule snn_run:
     resources:
         mem_mb=600,
     params:
-        chip=lambda wildcards: SNN_CHIPS[_snn_chip(wildcards.network)],
-        settings=lambda wildcards: {key: SNN_NETWORKS[wildcards.network][key] for key in _SNN_RUN_KEYS},
+        "gatewright.papers.snn.studies:measure",
+        sizes=lambda wildcards: SNN_CHIPS[_snn_chip(wildcards.network)],
+        tiles=lambda wildcards: SNN_NETWORKS[wildcards.network]["tiles"],
+        stalled=lambda wildcards: SNN_NETWORKS[wildcards.network]["stalled"],
         mapper=SNN["mapper"],
     script:
-        "../../scripts/snn_run.py"
+        JOB
 
 
 rule snn_showcase:
     """Izhikevich neurons, STDP, and Hodgkin-Huxley neurons on the RISC-V units, all through packets."""
     input:
+        rtl_files("riscv/firmware"),
         rtl=f"{SNN_DIR}/chips/showcase/rtl",
         simulator=f"{SNN_DIR}/chips/showcase/simulator",
-        firmware=rtl_files("riscv/firmware"),
     output:
-        f"{SNN_DIR}/runs/showcase.json",
+        record=f"{SNN_DIR}/runs/showcase.json",
     log:
         f"{SNN_DIR}/logs/showcase.log",
     benchmark:
@@ -119,43 +117,26 @@ rule snn_showcase:
     resources:
         mem_mb=500,
     params:
-        chip=SNN_CHIPS["showcase"],
+        "gatewright.papers.snn.studies:run_showcase",
+        sizes=SNN_CHIPS["showcase"],
         steps=SNN["showcase_steps"],
     script:
-        "../../scripts/snn_showcase.py"
-
-
-rule snn_synthesise:
-    input:
-        rtl=f"{SNN_DIR}/chips/{{chip}}/rtl",
-    output:
-        f"{SNN_DIR}/chips/{{chip}}/synthesis/synthesis.json",
-    log:
-        f"{SNN_DIR}/logs/synthesise_{{chip}}.log",
-    benchmark:
-        f"{SNN_DIR}/benchmarks/synthesise_{{chip}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        device=SNN["device"],
-    script:
-        "../../scripts/design_synthesise.py"
+        JOB
 
 
 add_tables(
     "snn",
-    "gatewright.blocks.snn.tables:write_tables",
+    "gatewright.papers.snn.tables:write_tables",
     inputs={
-        "runs": expand(rules.snn_run.output[0], network=SNN_NETWORKS),
+        "runs": expand(rules.snn_run.output.record, network=SNN_NETWORKS),
         "raster": f"{SNN_DIR}/runs/nmnist/first_sample.npz",
         "showcase": str(rules.snn_showcase.output),
         "synthesis": expand(rules.snn_synthesise.output, chip=SNN["synthesise"] or []),
         **RISCV_INPUTS,
         **NOC_INPUTS,
     },
-    tables=["accuracy", "layers", "neurons", *["chip_resources"] * bool(SNN["synthesise"]), *RISCV_TABLES]
-    + NOC_TABLES,
+    tables=["accuracy", "layers", "neurons", *RISCV_TABLES, *NOC_TABLES]
+    + (["chip_resources"] if SNN["synthesise"] else []),
     figures=["raster.png", *RISCV_FIGURES, *NOC_FIGURES],
     params={"clock_mhz": SNN["clock_mhz"], "device": SNN["device"]},
     parts=["noc", "riscv"],

@@ -85,7 +85,8 @@ class Cost:
             (weights.energy, driven, topology.mesh_distance[np.ix_(ends, ends)]),
             (weights.buffer, spikes, hops > 1),
         ]
-        in_turn = np.ix_(*[[*np.arange(graph.partitions) // topology.leaves, -1]] * 2)
+        round_robin = [*np.arange(graph.partitions) // topology.leaves, -1]
+        in_turn = np.ix_(round_robin, round_robin)
         affinities, distances = [], []
         for weight, flows, distance in terms:
             if weight:

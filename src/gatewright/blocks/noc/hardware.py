@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,21 +10,13 @@ from gatewright.blocks.noc.packets import PacketFormat
 from gatewright.blocks.noc.topology import Topology
 from gatewright.design import Design, Stream
 from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path
-from gatewright.paths import RTL
+from gatewright.hdl.module import CLOCKED, Module, joined
+from gatewright.hdl.pins import by_name, lite_pins
+from gatewright.hdl.sources import write_sources
 
-_MODULES = ("_pkg", "_channel", "_output", "_allocator", "_pool", "_router", "_crossing", "")
-RTL_FILES = tuple(RTL / "noc" / f"gw_noc{name}.sv" for name in _MODULES)
-"""What gw_noc needs, in compilation order."""
-
-TOP = "gw_noc_top"
 DUE_BITS = 32
+_LITE_ADDRESS_BITS = 3
 _DEEP = 256
-_SIGNALS = {"data": "packet", "valid": "valid", "ready": "ready"}
-_LITE_INPUTS = {"awaddr": 3, "awvalid": 1, "wdata": 32, "wstrb": 4, "wvalid": 1, "bready": 1}
-_LITE_INPUTS |= {"araddr": 3, "arvalid": 1, "rready": 1}
-_LITE_OUTPUTS = {"awready": 1, "wready": 1, "bresp": 2, "bvalid": 1, "arready": 1}
-_LITE_OUTPUTS |= {"rdata": 32, "rresp": 2, "rvalid": 1}
 
 
 @dataclass(frozen=True)
@@ -66,14 +57,17 @@ class Network:
     def packets(self) -> PacketFormat:
         return PacketFormat(self.topology, self.payload_bits)
 
-    def parameters(self) -> str:
-        """For an instance of gw_noc."""
-        values = {"COLUMNS": self.topology.columns, "ROWS": self.topology.rows}
-        values |= {"PAYLOAD_BITS": self.payload_bits, "CHANNELS": self.channels}
-        values |= {"RESERVE": self.reserve, "DEPTH": self.depth}
-        flags = {"TREES": self.topology.tree, "CROSSING": self.crossing}
-        texts = [f".{name}({value})" for name, value in values.items()]
-        return ", ".join(texts + [f".{name}(1'b{flag:d})" for name, flag in flags.items()])
+    def parameters(self) -> dict[str, int | bool]:
+        return {
+            "COLUMNS": self.topology.columns,
+            "ROWS": self.topology.rows,
+            "TREES": self.topology.tree,
+            "PAYLOAD_BITS": self.payload_bits,
+            "CHANNELS": self.channels,
+            "RESERVE": self.reserve,
+            "DEPTH": self.depth,
+            "CROSSING": self.crossing,
+        }
 
 
 def write_design(network: Network, folder: Path, *, timed: bool = True) -> Design:
@@ -84,63 +78,52 @@ def write_design(network: Network, folder: Path, *, timed: bool = True) -> Desig
     simulator replays any traffic.
     """
     endpoints, bits = range(network.topology.endpoints), network.packets.bits
-    with atomic_path(folder) as scratch:
-        scratch.mkdir()
-        files = [
-            Path(shutil.copy(path, scratch)).name for path in (*RTL_FILES, RTL / "common/gw_axil_bus.sv")
-        ]
-        design = Design(
-            folder=scratch,
-            top=TOP,
-            files=[*files, f"{TOP}.sv"],
-            sources=[Stream(name=f"s{index}", bits=bits + DUE_BITS * timed) for index in endpoints],
-            sinks=[Stream(name=f"m{index}", bits=bits) for index in endpoints],
-            lite_address_bits=3,
-        )
-        (scratch / f"{TOP}.sv").write_text(_top(network, design, timed))
-        design.save()
-    return Design.load(folder)
+    source_bits = bits + DUE_BITS if timed else bits
+    design = Design(
+        folder=folder,
+        top="gw_noc_top",
+        sources=[Stream(name=f"s{index}", bits=source_bits) for index in endpoints],
+        sinks=[Stream(name=f"m{index}", bits=bits) for index in endpoints],
+        lite_address_bits=_LITE_ADDRESS_BITS,
+    )
+    return write_sources(design, [_top(network, design, timed)])
 
 
-def _top(network: Network, design: Design, timed: bool) -> str:
-    ports = ["input logic clk", "input logic rst_n"]
-    for direction, pins in (("input", _LITE_INPUTS), ("output", _LITE_OUTPUTS)):
-        ports += [f"{direction} logic [{bits - 1}:0] s_axil_{name}" for name, bits in pins.items()]
-    wiring = []
-    for index, (source, sink) in enumerate(zip(design.sources, design.sinks, strict=True)):
-        s, m = source.name, sink.name
-        ports += [f"input logic [{source.bits - 1}:0] {s}_tdata", f"input logic {s}_tvalid, {m}_tready"]
-        ports += [f"output logic [{sink.bits - 1}:0] {m}_tdata", f"output logic {m}_tvalid, {s}_tready"]
-        due = f" && now_q >= {s}_tdata[{DUE_BITS - 1}:0]" * timed
-        wiring += [
-            f"assign s_packet[{index}] = {s}_tdata[{source.bits - 1}-:{sink.bits}];",
-            f"assign s_valid[{index}] = {s}_tvalid{due};",
-            f"assign {s}_tready = s_ready[{index}]{due};",
-            *(f"assign {m}_t{pin} = m_{_SIGNALS[pin]}[{index}];" for pin in ("data", "valid")),
-            f"assign m_ready[{index}] = {m}_tready;",
-        ]
+def _top(network: Network, design: Design, timed: bool) -> Module:
+    top = Module.top_of(design, "The network alone, with a stream in and out for each endpoint.")
     count, bits = network.topology.endpoints, network.packets.bits
-    body = [
+    top.lines += [
         f"logic [{bits - 1}:0] s_packet[{count}], m_packet[{count}];",
         f"logic [{count - 1}:0] s_valid, s_ready, m_valid, m_ready;",
         "logic [31:0] written, counter;",
         "logic [15:0] index_q;",
         "logic write, idle, reads_idle;",
-        *[f"logic [{DUE_BITS - 1}:0] now_q;", "always_ff @(posedge clk) now_q <= rst_n ? now_q + 1 : 0;"]
-        * timed,
-        *_router_clocks(network),
-        *wiring,
         "always_ff @(posedge clk) if (write || !rst_n) index_q <= rst_n ? written[15:0] : '0;",
-        "gw_axil_bus #(.ADDRESS_BITS(3)) u_bus (.*, .write_o(write), .write_address_o(),",
-        "    .write_data_o(written), .read_address_o(reads_idle),",
-        "    .read_data_i(reads_idle ? 32'(idle) : counter));",
-        f"gw_noc #({network.parameters()}) u_noc (",
-        "    .clk, .rst_n, .router_clk_i(router_clk),",
-        "    .s_packet_i(s_packet), .s_valid_i(s_valid), .s_ready_o(s_ready),",
-        "    .m_packet_o(m_packet), .m_valid_o(m_valid), .m_ready_i(m_ready),",
-        "    .counter_index_i(index_q), .counter_o(counter), .idle_o(idle));",
+        *_router_clocks(network),
     ]
-    return f"module {TOP} (\n  " + ",\n  ".join(ports) + "\n);\n  " + "\n  ".join(body) + "\nendmodule\n"
+    if timed:
+        top.lines += [
+            f"logic [{DUE_BITS - 1}:0] now_q;",
+            "always_ff @(posedge clk) now_q <= rst_n ? now_q + 1 : 0;",
+        ]
+    for index, source in enumerate(design.sources):
+        due = f" && now_q >= s{index}_tdata[{DUE_BITS - 1}:0]" if timed else ""
+        top.lines += [
+            f"assign s_packet[{index}] = s{index}_tdata[{source.bits - 1}-:{bits}];",
+            f"assign s_valid[{index}] = s{index}_tvalid{due};",
+            f"assign s{index}_tready = s_ready[{index}]{due};",
+            f"assign m{index}_tdata = m_packet[{index}];",
+            f"assign m{index}_tvalid = m_valid[{index}];",
+            f"assign m_ready[{index}] = m{index}_tready;",
+        ]
+    bus = {"write_o": "write", "write_address_o": "", "write_data_o": "written"}
+    bus |= {"read_address_o": "reads_idle", "read_data_i": "reads_idle ? 32'(idle) : counter"}
+    lite = by_name(lite_pins(_LITE_ADDRESS_BITS))
+    top.instance("gw_axil_bus", {"ADDRESS_BITS": _LITE_ADDRESS_BITS}, CLOCKED | lite | bus)
+    links = ("router_clk_i", "s_packet_i", "s_valid_i", "s_ready_o", "m_packet_o", "m_valid_o", "m_ready_i")
+    ports = {port: port.rpartition("_")[0] for port in (*links, "counter_o", "idle_o")}
+    top.instance("gw_noc", network.parameters(), CLOCKED | ports | {"counter_index_i": "index_q"})
+    return top
 
 
 def _router_clocks(network: Network) -> list[str]:
@@ -152,12 +135,12 @@ def _router_clocks(network: Network) -> list[str]:
     slow = ["by_three_q[0]", "by_four_q[0]", "by_four_q[1]"]
     clocks = [
         slow[(router - 1) % 3] if topology.tree and 0 < router < topology.tiles else "clk"
-        for router in reversed(range(topology.routers))
+        for router in range(topology.routers)
     ]
     return [
         declaration,
         "logic [1:0] by_three_q, by_four_q;",
         "always_ff @(posedge clk) by_three_q <= by_three_q[1] ? 2'd0 : by_three_q + 2'd1;",
         "always_ff @(negedge clk) by_four_q <= by_four_q + 2'd1;",
-        f"assign router_clk = {{{', '.join(clocks)}}};",
+        f"assign router_clk = {joined(clocks)};",
     ]

@@ -41,7 +41,8 @@ def solve_tiles(cost: Cost, topology: Topology, start: Tiles, seconds: float) ->
         if unchanged == len(windows) or (left := deadline - time.monotonic()) <= 0:
             break
         better, _ = _solve(cost, topology, best, window, left)
-        best, unchanged = better, unchanged + 1 if better is best else 0
+        unchanged = unchanged + 1 if better is best else 0
+        best = better
     return best, bound
 
 
@@ -73,7 +74,7 @@ def _solve(
     affinity = cost.affinity[0][np.ix_(free, free)]
     first, second = np.nonzero(np.triu(affinity))
     weight, borders = affinity[first, second], _borders(topology, tiles)
-    tree_hops = 2 * topology.tree  # two tree routers more, besides a mesh router for each border
+    tree_hops = 2 if topology.tree else 0  # two tree routers more, besides a mesh router for each border
     objective = [cost.pull(start, ~is_free)[np.ix_(free, tiles)].ravel(), weight * tree_hops]
     objective.append(weight.repeat(len(borders)))
     binary = np.arange(sum(map(len, objective))) < len(objective[0])
@@ -120,11 +121,7 @@ def _constraints(
         ([None, pairs, -sparse.kron(pairs, np.ones((1, len(borders))))], -np.inf, 0),
         ([None, ends, None], ends.sum(axis=1) - (leaves - 1), np.inf),
     ]
-    heights = [next(block for block in blocks if block is not None).shape[0] for blocks, _, _ in rows]
-    low, high = (
-        np.concatenate(
-            [np.broadcast_to(row[side], height) for row, height in zip(rows, heights, strict=True)]
-        )
-        for side in (1, 2)
-    )
-    return LinearConstraint(sparse.block_array([blocks for blocks, _, _ in rows], format="csr"), low, high)
+    grid, lows, highs = zip(*rows, strict=True)
+    heights = [next(block for block in blocks if block is not None).shape[0] for blocks in grid]
+    low, high = (np.concatenate(list(map(np.broadcast_to, bounds, heights))) for bounds in (lows, highs))
+    return LinearConstraint(sparse.block_array(list(grid), format="csr"), low, high)

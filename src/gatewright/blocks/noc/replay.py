@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.blocks.noc.hardware import Network, write_design
 from gatewright.blocks.noc.topology import PORTS
-from gatewright.blocks.noc.traffic import Traffic, stress
+from gatewright.blocks.noc.traffic import Traffic
 from gatewright.design import Design
 from gatewright.eda.simulate import Beats, Read, Simulator, Wait, Write, build_simulator
 from gatewright.eda.stimulus import Operation
@@ -20,9 +19,6 @@ from gatewright.errors import GatewrightError
 _START = 4  # the bench offers nothing in its first cycles
 _COUNTERS_A_ROUTER = 8
 _IDLE = 4
-# Packets in one run of a soak. The bench's pauses grow as a run slows down, and with many sinks each pause
-# slows all the others, so a large network gets short runs.
-_SOAK_PACKETS, _SOAK_PACKETS_IF_LARGE, _SMALL_CORES = 500_000, 10_000, 16
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ class Bench:
     @classmethod
     def load(cls, network: Network, folder: Path) -> Bench:
         """The bench that was built in `folder` for this network."""
-        return cls(network, build_simulator(Design.load(folder / "rtl"), folder, jobs=1))
+        return cls(network, build_simulator(Design.load(folder / "rtl"), folder / "simulator", jobs=1))
 
     def play(self, traffic: Traffic, stall_seed: int | None = None, counters: bool = False) -> Replay:
         network, topology = self.network, self.network.topology
@@ -69,8 +65,9 @@ class Bench:
         beats = np.hstack([due.astype("<u4")[:, None].view(np.uint8), data])
         sources = {f"s{end}": Beats(beats[traffic.source == end]) for end in range(topology.endpoints)}
         reads: list[Operation] = [Wait(32), Read(_IDLE)]
-        for router, port in np.ndindex(topology.routers * counters, PORTS):
-            reads += [Write(0, _COUNTERS_A_ROUTER * router + port), Wait(2), Read(0)]
+        if counters:
+            for router, port in np.ndindex(topology.link_shape):
+                reads += [Write(0, _COUNTERS_A_ROUTER * router + port), Wait(2), Read(0)]
         run = self.simulator.run(
             sources,
             {f"m{end}": int(count) for end, count in enumerate(traffic.targets.sum(axis=0))},
@@ -79,12 +76,13 @@ class Bench:
             idle_limit=10_000 + int(np.diff(due, prepend=0).max()),
             drain_cycles=32,
         )
-        if not run.reads[0]:
+        idle, *counted = run.reads
+        if not idle:
             raise GatewrightError("The network is not idle although every packet has arrived.")
         latencies, end = [], 0
         for target in range(topology.endpoints):
             arrived = run.streams[f"m{target}"]
-            seen = network.packets.unpack(arrived.data)[2]
+            _, _, seen = network.packets.unpack(arrived.data)
             wanted = numbers[traffic.targets[:, target]]
             check_arrivals(target, arrived.data, seen, wanted, data, traffic.source)
             latencies.append(arrived.cycle - due[seen])
@@ -96,20 +94,8 @@ class Bench:
             cycles=end - int(due[0]),
             mean_latency=float(latency.mean()),
             p99_latency=float(np.percentile(latency, 99)),
-            link_packets=np.reshape(run.reads[1:], (-1, PORTS)) if counters else None,
+            link_packets=np.reshape(counted, (-1, PORTS)) if counters else None,
         )
-
-
-def soak(bench: Bench, packets: int, seed: int) -> dict[str, Any]:
-    """Offer everything at once to sinks that stall. Any loss, duplicate, reordering or deadlock raises."""
-    most = _SOAK_PACKETS if bench.network.topology.cores <= _SMALL_CORES else _SOAK_PACKETS_IF_LARGE
-    sizes = np.diff(np.append(np.arange(0, packets, most), packets)).tolist()
-    runs = [
-        bench.play(stress(bench.network.topology, size, seed + index), stall_seed=seed + index)
-        for index, size in enumerate(sizes)
-    ]
-    totals = {name: sum(getattr(run, name) for run in runs) for name in ("packets", "deliveries", "cycles")}
-    return {"cores": bench.network.topology.cores, "crossing": bench.network.crossing} | totals
 
 
 def check_arrivals(
@@ -129,5 +115,5 @@ def check_arrivals(
     if not np.array_equal(arrived, sent[seen]):
         raise GatewrightError(f"A packet was changed on its way to endpoint {target}.")
     by_source = [order[np.argsort(source[order].astype(np.int16), kind="stable")] for order in (seen, wanted)]
-    if not np.array_equal(by_source[0], by_source[1]):
+    if not np.array_equal(*by_source):
         raise GatewrightError(f"Packets from one source reached endpoint {target} out of order.")

@@ -22,7 +22,7 @@ def swap_cores(cost: Cost, start: NDArray[np.int64], moves: int) -> NDArray[np.i
         tile = core // cost.leaves
         there = np.pad(cost.pull(tile[:count]), [(0, cores - count), (0, 0)])[:, tile]
         change = there - there.diagonal()[:, None] + (affinity * excess[:, tile][:, :, tile]).sum(axis=0)
-        away = (core != home[:, None]) * real[:, None].astype(int)
+        away = ((core != home[:, None]) & real[:, None]).astype(int)
         leaving = away - away.diagonal()[:, None]
         change = np.where(away.trace() + leaving + leaving.T <= moves, change + change.T, 0)
         first, second = np.unravel_index(change.argmin(), change.shape)

@@ -44,7 +44,7 @@ class Topology:
         """The squarest mesh with exactly this many cores."""
         tiles, odd = divmod(cores, LEAVES if tree else 1)
         if odd or not 1 <= cores <= MOST_CORES:
-            multiple = f", in multiples of {LEAVES}" * tree
+            multiple = f", in multiples of {LEAVES}" if tree else ""
             raise GatewrightError(f"A chip cannot have {cores} cores: choose up to {MOST_CORES}{multiple}.")
         rows = max(rows for rows in range(1, math.isqrt(tiles) + 1) if tiles % rows == 0)
         return cls(tiles // rows, rows, tree)
@@ -72,7 +72,7 @@ class Topology:
 
     @property
     def routers(self) -> int:
-        return self.tiles * (1 + self.tree)
+        return 2 * self.tiles if self.tree else self.tiles
 
     @property
     def link_shape(self) -> tuple[int, int]:
@@ -114,6 +114,6 @@ class Topology:
     @cached_property
     def hops(self) -> NDArray[np.int64]:
         """[source, target]: the routers on the path, tree routers included. Cores of one tree are 1 apart."""
-        has_tree = (np.arange(self.endpoints) != self.host).astype(np.int64) * self.tree
+        has_tree = ((np.arange(self.endpoints) != self.host) & self.tree).astype(np.int64)
         trees = has_tree + has_tree[:, None]
         return np.where((self.mesh_distance == 0) & (trees == 2), 1, self.mesh_distance + 1 + trees)

@@ -25,6 +25,7 @@ _STACK_BYTES = 512
 _SIZES = slice(4, 8)  # the words in which unit.c says where its sections end
 # No compressed instructions: a whole one that straddles two words costs a cycle after each jump.
 _TARGET = ("--target=riscv32", "-march=rv32im", "-mabi=ilp32", "-mno-relax", "-ffreestanding")
+_INCLUDE = re.compile(r'#\s*include\s*"([^"\n]+)"')
 _HINTS = {
     "undefined symbol": "The unit has no C library, floating point or 64-bit division.",
     "region 'code'": "Shorten the program, or give the unit more `code_words`.",
@@ -75,6 +76,18 @@ def neuron_source(neuron: str | Path) -> Path:
     if not path.is_file():
         raise GatewrightError(f"There is no neuron {neuron}. Name a C file, or one of {', '.join(BUILT_IN)}.")
     return path
+
+
+def included_files(neuron: str | Path) -> list[Path]:
+    """A neuron's C file, the headers beside it, and whatever these include from other folders."""
+    source = neuron_source(neuron)
+    found = [path.resolve() for path in (source, *sorted(source.parent.glob("*.h")))]
+    for path in found:  # it grows meanwhile
+        for name in _INCLUDE.findall(path.read_text(errors="replace")):
+            included = (path.parent / name).resolve()
+            if included.is_file() and included not in found:
+                found.append(included)
+    return found
 
 
 def compiler_options(

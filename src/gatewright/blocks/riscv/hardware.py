@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,40 +11,34 @@ from gatewright.blocks.riscv.firmware import CODE_WORDS, DATA_WORDS, Program
 from gatewright.blocks.riscv.native import Results
 from gatewright.design import Design, Stream
 from gatewright.eda.beats import Beats, pack, unpack
-from gatewright.eda.ibex import write_ibex
+from gatewright.eda.ibex import ibex_files
 from gatewright.eda.simulate import Deadlock, Read, Simulator, Write
 from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path
-from gatewright.paths import RTL
+from gatewright.hdl.module import Module
+from gatewright.hdl.sources import library_files, write_sources
 
-TOP = "gw_riscv_stream"
 _BEAT_BITS = 49
 _MOST_CYCLES = 1_000_000  # of one update, or of putting all neurons at rest
 
 
 def copy_sources(folder: Path) -> list[str]:
     """Copy all that gw_riscv_neuron needs into a design's folder. Returns the names in compilation order."""
-    own = [RTL / "riscv" / f"gw_riscv_{name}.sv" for name in ("cpu", "memory", "neuron")]
-    return [write_ibex(folder).name, *(Path(shutil.copy(path, folder)).name for path in own)]
+    files = ibex_files() | library_files(["gw_riscv_neuron"])
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return [name for name in files if name.endswith(".sv")]
 
 
 def write_design(folder: Path, code_words: int = CODE_WORDS, data_words: int = DATA_WORDS) -> Design:
-    top = (RTL / "riscv" / f"{TOP}.sv").read_text()
-    top = top.replace(f"CODE_WORDS = {CODE_WORDS}", f"CODE_WORDS = {code_words}")
-    top = top.replace(f"DATA_WORDS = {DATA_WORDS}", f"DATA_WORDS = {data_words}")
-    with atomic_path(folder) as scratch:
-        scratch.mkdir()
-        (scratch / f"{TOP}.sv").write_text(top)
-        bus = Path(shutil.copy(RTL / "common" / "gw_axil_bus.sv", scratch))
-        Design(
-            folder=scratch,
-            top=TOP,
-            files=[*copy_sources(scratch), bus.name, f"{TOP}.sv"],
-            sources=[Stream(name="s_axis", bits=_BEAT_BITS)],
-            sinks=[Stream(name="m_axis", bits=_BEAT_BITS)],
-            lite_address_bits=18,
-        ).save()
-    return Design.load(folder)
+    design = Design(
+        folder=folder,
+        top="gw_riscv_top",
+        sources=[Stream(name="s_axis", bits=_BEAT_BITS)],
+        sinks=[Stream(name="m_axis", bits=_BEAT_BITS)],
+        lite_address_bits=18,
+    )
+    top = Module.wrapping(design, "gw_riscv_stream", {"CODE_WORDS": code_words, "DATA_WORDS": data_words})
+    return write_sources(design, [top], dependencies=ibex_files())
 
 
 def load_operations(program: Program) -> list[Write]:

@@ -1,24 +1,22 @@
 """A chip's size, and its RTL as a design."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatewright.blocks.noc.hardware import RTL_FILES
 from gatewright.blocks.noc.packets import KIND_BITS, PacketFormat
 from gatewright.blocks.noc.topology import Topology
-from gatewright.blocks.riscv.hardware import copy_sources
 from gatewright.blocks.snn.isa import LANES, PAYLOAD_BITS
 from gatewright.design import Design, Stream
+from gatewright.eda.ibex import ibex_files
 from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path
-from gatewright.paths import RTL
+from gatewright.hdl.module import Module
+from gatewright.hdl.sources import write_sources
 
 HOST_IN, HOST_OUT, TICK = "s_axis", "m_axis", "tick"
 BODY_BITS = KIND_BITS + PAYLOAD_BITS
 MEMORIES = {"neurons": 1 << 11, "axons": 1 << 15, "synapses": 1 << 16, "words": 1 << 16}
 """Each memory of a core, with its greatest size."""
-_TOP, _CUSTOM = "gw_snn_top", "gw_snn_custom"
+_CUSTOM = "gw_snn_custom"
 
 
 @dataclass(frozen=True)
@@ -60,62 +58,35 @@ def probe(core: int) -> str:
 
 def write_design(chip: Chip, folder: Path) -> Design:
     """The RTL in a folder of its own. It is the same for every network, which is loaded through packets."""
-    probes = [Stream(name=TICK, bits=1), *(Stream(name=probe(c), bits=BODY_BITS) for c in range(chip.cores))]
-    with atomic_path(folder) as scratch:
-        scratch.mkdir()
-        files = _copy_sources(chip, scratch)
-        (scratch / f"{_TOP}.sv").write_text(_top(chip, probes))
-        Design(
-            folder=scratch,
-            top=_TOP,
-            files=[*files, f"{_TOP}.sv"],
-            sources=[Stream(name=HOST_IN, bits=chip.packets.bits)],
-            sinks=[Stream(name=HOST_OUT, bits=BODY_BITS, last=True)],
-            probes=probes,
-            parts={"RISC-V units": _CUSTOM} if chip.riscv else {},
-        ).save()
-    return Design.load(folder)
-
-
-def _copy_sources(chip: Chip, folder: Path) -> list[str]:
-    own = sorted((RTL / "snn").glob("*.sv"), key=lambda path: (not path.stem.endswith("_pkg"), path.name))
-    own = [path for path in own if chip.riscv or path.stem != _CUSTOM]
-    common = [RTL / "common" / f"gw_{name}.sv" for name in ("counter", "ram", "fifo")]
-    names = [Path(shutil.copy(path, folder)).name for path in dict.fromkeys([*common, *RTL_FILES, *own])]
-    if chip.riscv:
-        names = list(dict.fromkeys(copy_sources(folder) + names))
-    return names
-
-
-def _top(chip: Chip, probes: list[Stream]) -> str:
-    values = [("1'b0", "tick"), *((f"sent_body[{core}]", f"sent[{core}]") for core in range(chip.cores))]
-    sizes = ", ".join(f".{name.upper()}({getattr(chip, name)})" for name in MEMORIES)
-    watched = "".join(
-        f"  wire [{stream.bits - 1}:0] {stream.name}_tdata = {data};\n"
-        f"  wire {stream.name}_tvalid = {valid}, {stream.name}_tready = 1'b1;\n"
-        for stream, (data, valid) in zip(probes, values, strict=True)
+    design = Design(
+        folder=folder,
+        top="gw_snn_top",
+        sources=[Stream(name=HOST_IN, bits=chip.packets.bits)],
+        sinks=[Stream(name=HOST_OUT, bits=BODY_BITS, last=True)],
+        probes=[
+            Stream(name=TICK, bits=1),
+            *(Stream(name=probe(c), bits=BODY_BITS) for c in range(chip.cores)),
+        ],
+        parts={"RISC-V units": _CUSTOM} if chip.riscv else {},
     )
-    return f"""// Written by Gatewright: a spiking chip of {chip.cores} cores. See gw_snn_chip.
-module {_TOP} (
-    input  logic clk,
-    input  logic rst_n,
-    input  logic [{chip.packets.bits - 1}:0] s_axis_tdata,
-    input  logic s_axis_tvalid,
-    output logic s_axis_tready,
-    output logic [{BODY_BITS - 1}:0] m_axis_tdata,
-    output logic m_axis_tlast,
-    output logic m_axis_tvalid,
-    input  logic m_axis_tready
-);
-  logic tick;
-  logic [{chip.cores - 1}:0] sent;
-  logic [{BODY_BITS - 1}:0] sent_body[{chip.cores}];
+    if chip.riscv:
+        return write_sources(design, [_top(chip, design)], dependencies=ibex_files())
+    return write_sources(design, [_top(chip, design)], omit=[_CUSTOM])
 
-  gw_snn_chip #(
-      .COLUMNS({chip.topology.columns}), .ROWS({chip.topology.rows}), .RISCV('{chip.riscv:d}),
-      {sizes}
-  ) u_chip (.tick_o(tick), .sent_o(sent), .sent_body_o(sent_body), .*);
 
-  // For the test bench alone.
-{watched}endmodule
-"""
+def _top(chip: Chip, design: Design) -> Module:
+    parameters = {"COLUMNS": chip.topology.columns, "ROWS": chip.topology.rows, "RISCV": f"'{chip.riscv:d}"}
+    parameters |= {name.upper(): getattr(chip, name) for name in MEMORIES}
+    watched = {"tick_o": "tick", "sent_o": "sent", "sent_body_o": "sent_body"}
+    top = Module.wrapping(design, "gw_snn_chip", parameters, watched)
+    signals = [
+        "logic tick;",
+        f"logic [{chip.cores - 1}:0] sent;",
+        f"logic [{BODY_BITS - 1}:0] sent_body[{chip.cores}];",
+    ]
+    top.lines = [*signals, *top.lines, "// For the test bench alone."]
+    values = [("1'b0", "tick"), *((f"sent_body[{core}]", f"sent[{core}]") for core in range(chip.cores))]
+    for stream, (data, valid) in zip(design.probes, values, strict=True):
+        link = top.link(stream.name, 1, stream.bits)
+        top.lines.append(f"assign {link.data} = {data}, {link.valid} = {valid}, {link.ready} = 1'b1;")
+    return top

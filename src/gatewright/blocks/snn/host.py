@@ -15,10 +15,11 @@ from gatewright.blocks.snn.model import Activity, Values, run_model
 from gatewright.blocks.spiking.lif import Integers
 from gatewright.eda.beats import Beats, unpack
 from gatewright.eda.simulate import Recording, Simulator
+from gatewright.eda.verify import Mismatch, require_equal, verify
 from gatewright.errors import GatewrightError
 
 _READS_A_WORD = LANES * 8 // WORD_BITS
-_PATIENCE = 20_000_000
+_CUSTOM_IDLE_CYCLES = 20_000_000
 """Cycles of silence that a step may take: a full core of custom neurons is slow."""
 
 
@@ -60,7 +61,11 @@ def _read_packets(program: Program) -> tuple[list[NDArray[np.uint8]], int]:
             for chunk in np.split(
                 addresses, range(program.chip.neurons, len(addresses), program.chip.neurons)
             ):
-                packets += [program.to_cores([core], Kind.WEIGHT, isa.writes(Target.READ, 0 * chunk, chunk))]
+                packets += [
+                    program.to_cores(
+                        [core], Kind.WEIGHT, isa.writes(Target.READ, np.zeros_like(chunk), chunk)
+                    )
+                ]
                 packets += [_mark(program)]
                 beats += len(chunk) + 1
     return packets, beats
@@ -96,9 +101,7 @@ def _spread(program: Program, depth: int, samples: int, payloads: Integers, tick
     fitting = (neuron_of[ids] >= 0) & (sample >= 0) & (sample < samples) & (step < program.steps)
     result[sample[fitting], step[fitting], neuron_of[ids[fitting]]] = values[fitting]
     if np.count_nonzero(result) != len(payloads):
-        raise GatewrightError(
-            f"The RTL of layer {depth + 1} sent a spike twice, misnamed or out of its time."
-        )
+        raise Mismatch(f"layer {depth + 1} sent a spike twice, misnamed or out of its time")
     return result
 
 
@@ -113,7 +116,7 @@ def simulate(simulator: Simulator, program: Program, expected: Activity, stall_s
         {HOST_OUT: int(beats)},
         stall_seed=stall_seed,
         record=[TICK, *map(probe, program.cores)],
-        idle_limit=_PATIENCE if program.chip.riscv else 100_000 + 16 * program.chip.synapses,
+        idle_limit=_CUSTOM_IDLE_CYCLES if program.chip.riscv else 100_000 + 16 * program.chip.synapses,
     )
     received = run.streams[HOST_OUT]
     is_spike, payloads = _bodies(received)
@@ -135,15 +138,9 @@ def simulate(simulator: Simulator, program: Program, expected: Activity, stall_s
     return Result(activity, cycles, enabled / cycles.sum() / program.chip.cores, int(received.cycle[ends[0]]))
 
 
-def require_same(ours: list[Values], theirs: list[NDArray[Any]], names: tuple[str, str]) -> None:
-    """Two accounts of each layer's [samples, steps, neurons] must be equal."""
-    for number, (first, second) in enumerate(zip(ours, theirs, strict=True), 1):
-        if len(wrong := np.argwhere(first != second)):
-            sample, step, neuron = where = tuple(wrong[0])
-            raise GatewrightError(
-                f"{names[0]} differs from {names[1]} in {len(wrong)} outputs of layer {number}. The first is "
-                f"sample {sample}, step {step}, neuron {neuron}: {first[where]}, not {second[where]}."
-            )
+def require_layers_equal(found: list[Values], expected: list[NDArray[Any]]) -> None:
+    for number, (ours, theirs) in enumerate(zip(found, expected, strict=True), 1):
+        require_equal(ours, theirs, f"layer {number}'s output", ("sample", "step", "neuron"))
 
 
 def run_verified(
@@ -152,12 +149,14 @@ def run_verified(
     """The RTL's result, equal to the model's. The first `stalled` samples also run with stalls."""
     if inputs.ndim > 1 and inputs.shape[1] != program.steps:
         raise GatewrightError(f"The program was compiled for {program.steps} steps, not {inputs.shape[1]}.")
-    for stall_seed, chosen in ((1, inputs[:stalled]), (None, inputs)):
-        expected = run_model(program.network, chosen)
+
+    def check(stall_seed: int | None) -> Result:
+        expected = run_model(program.network, inputs if stall_seed is None else inputs[:stalled])
         result = simulate(simulator, program, expected, stall_seed)
-        how = "The RTL, with stalls," if stall_seed else "The RTL"
-        require_same(result.activity.values[1:], expected.values[1:], (how, "the model"))
+        require_layers_equal(result.activity.values[1:], expected.values[1:])
         for index, weights in expected.weights.items():
-            if not np.array_equal(result.activity.weights[index], weights):
-                raise GatewrightError(f"{how} learnt other weights in layer {index + 1} than the model.")
-    return result
+            name = f"layer {index + 1}'s learnt weight"
+            require_equal(result.activity.weights[index], weights, name, ("neuron", "input"))
+        return result
+
+    return verify(check)

@@ -102,7 +102,7 @@ def _loop(target: int, times: int = 0) -> Instruction:
 def period(layers: Iterable[Layer], steps: int) -> int:
     """Ticks to a sample: a layer runs a tick behind the one before; a recurrent one needs a tick off."""
     recurrent = [layer.recurrent is not None for layer in layers]
-    return steps + max(len(recurrent) - 1, any(recurrent))
+    return steps + max(len(recurrent) - 1, 1 if any(recurrent) else 0)
 
 
 def instructions(

@@ -186,11 +186,10 @@ def _check(name: str, layer: Layer, inputs: int, low: int, high: int) -> None:
             if weights.shape != (layer.size, columns):
                 raise GatewrightError(f"{name} needs weights {(layer.size, columns)}, not {weights.shape}.")
             require_range(f"{name}'s weights", weights.data, -WEIGHT_LIMIT, WEIGHT_LIMIT)
-            sums += (
-                columns * WEIGHT_LIMIT * (highest - lowest)
-                if layer.stdp
-                else largest_sums(weights, lowest, highest)
-            )
+            if layer.stdp:
+                sums += columns * WEIGHT_LIMIT * (highest - lowest)
+            else:
+                sums += largest_sums(weights, lowest, highest)
     if layer.current_shift not in (CURRENT_SHIFTS if layer.current_leak is not None else [0]):
         raise GatewrightError(f"{name}'s current_shift needs a current_leak, and one of {CURRENT_SHIFTS}.")
     sums *= 2**layer.current_shift

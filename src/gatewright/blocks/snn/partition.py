@@ -105,9 +105,8 @@ class _Choices:
         )
 
     def _middle(self, tile: Tile) -> Wiring:
-        starts = [
-            (size // n - 1 + (size // n > 2)) // 2 * n for size, n in zip(self.grid.shape, tile, strict=True)
-        ]
+        whole_tiles = [size // n for size, n in zip(self.grid.shape, tile, strict=True)]
+        starts = [count // 2 * n if count > 2 else 0 for count, n in zip(whole_tiles, tile, strict=True)]
         where = tuple(slice(at, at + n) for at, n in zip(starts, tile, strict=True))
         return wire(self.layer, self.grid[where].ravel(), self.input_ids, self.own_ids)
 
@@ -156,7 +155,8 @@ def partition(network: Network, chip: Chip, rates: Sequence[float], tiles: Seque
     for layer, tile in zip(layers, tiles, strict=False):
         if len(tile) != 3 or not all(1 <= n <= size for n, size in zip(tile, layer.grid.shape, strict=True)):
             raise GatewrightError(f"Layer {layer.number}'s tile {tile} must lie within {layer.grid.shape}.")
-        layer.tiles = [(tile[0], tile[1], tile[2])]
+        rows, columns, channels = tile
+        layer.tiles = [(rows, columns, channels)]
         if math.isinf(layer.cycles(layer.tiles[0])):
             raise GatewrightError(f"Layer {layer.number}'s tile {tile} does not fit a core. Make it smaller.")
     while True:

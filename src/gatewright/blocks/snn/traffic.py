@@ -29,7 +29,9 @@ def spike_trace(partition: Partition, activity: Activity, ticks: int) -> SpikeTr
     flows: dict[tuple[int, tuple[int, ...]], int] = {}
     flow_of_page = np.full(partition.pages, -1)
     for page, listens in enumerate(listeners(partition)):
-        targets = (*np.flatnonzero(listens[:HOST]).tolist(), *[HOST] * int(listens[HOST]))
+        targets = tuple(np.flatnonzero(listens[:HOST]).tolist())
+        if listens[HOST]:
+            targets += (HOST,)
         if targets:
             flow_of_page[page] = flows.setdefault((int(sender[page * LANES]), targets), len(flows))
     flow, time = [], []

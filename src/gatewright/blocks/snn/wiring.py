@@ -38,7 +38,8 @@ class Wiring:
 
     def cycles(self, rates: NDArray[np.float64] | float) -> float:
         """For one step, given how often each axon spikes: one a neuron, and one a word or else an event."""
-        return len(self.neurons) + float(np.sum(rates * np.maximum(self.axons[:, 1], 1)))
+        _, lengths, _ = self.axons.T
+        return len(self.neurons) + float(np.sum(rates * np.maximum(lengths, 1)))
 
 
 def wire(layer: Layer, neurons: Integers, input_ids: Integers, own_ids: Integers) -> Wiring:
@@ -67,7 +68,8 @@ def wire(layer: Layer, neurons: Integers, input_ids: Integers, own_ids: Integers
     placed, total = [], 0
     for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
         placed.append(lists.setdefault(entries[start : start + length].tobytes(), total))
-        total += length * (placed[-1] == total)
+        if placed[-1] == total:
+            total += length
     axons = np.zeros((len(pages) * LANES, 3), np.int64)
     axons[page * LANES + sources % LANES] = np.stack([row[starts], lengths, placed], axis=1)
     synapses = np.frombuffer(b"".join(lists), np.int64).reshape(-1, 2)

@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
-from gatewright.blocks.noc.studies import HEADLINE, LOADS
 from gatewright.blocks.noc.topology import EAST, LEAVES, LOCAL, NORTH, SOUTH, WEST, Topology
+from gatewright.papers.noc.studies import HEADLINE, LOADS, Curve
 from gatewright.report.style import PAPER, figure
 
 LABELS = {
@@ -26,7 +26,7 @@ _TREE = np.array([0.48, 0.48])
 _CORES = 0.25 * np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
 
 
-def draw_curves(path: Path, curves: Mapping[tuple[int, str], Mapping[str, Any]]) -> None:
+def draw_curves(path: Path, curves: Mapping[tuple[int, str], Mapping[str, Curve]]) -> None:
     """`curves` is by cores and variant, and then by traffic."""
     sizes = sorted({cores for cores, _ in curves})
     names = list(curves[sizes[-1], "private"])
@@ -39,8 +39,8 @@ def draw_curves(path: Path, curves: Mapping[tuple[int, str], Mapping[str, Any]])
                 for index, (variant, label) in enumerate(LABELS.items()):
                     if curve := curves.get((cores, variant), {}).get(name):
                         style = {"color": f"C{index}", "marker": ".", "zorder": 9 - index}
-                        axes.semilogy(curve["loads"], curve["mean"], label=label, linewidth=1, **style)
-                marked = curves[cores, "private"][name]["loads"][LOADS.index(HEADLINE)]
+                        axes.semilogy(curve.loads, curve.mean, label=label, linewidth=1, **style)
+                marked = curves[cores, "private"][name].loads[LOADS.index(HEADLINE)]
                 axes.axvline(marked, color=PAPER, linestyle=":")
                 axes.set(title=f"{name.replace('_', ' ')}, {cores} cores", xlabel="packets a core and cycle")
             row[0].set_ylabel("mean latency (cycles)")
@@ -59,7 +59,7 @@ def draw_links(path: Path, topology: Topology, counters: Mapping[str, Any]) -> N
             )
             heat.set_array([packets[router][port] for router, port in lines])
             axes.add_collection(heat)
-            tiles = np.array([_place(topology, tile) for tile in range(topology.tiles)])
+            tiles = np.array([_position(topology, tile) for tile in range(topology.tiles)])
             axes.scatter(*tiles.T, marker="s", color="black", zorder=3, label="mesh router")
             axes.scatter(*(tiles + _TREE).T, color="black", s=14, zorder=3, label="tree router")
             cores = (tiles[:, None] + _TREE + _CORES).reshape(-1, 2)
@@ -70,7 +70,7 @@ def draw_links(path: Path, topology: Topology, counters: Mapping[str, Any]) -> N
         axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
-def _place(topology: Topology, tile: int) -> Any:
+def _position(topology: Topology, tile: int) -> Any:
     return np.array([tile % topology.columns, tile // topology.columns], float)
 
 
@@ -81,7 +81,7 @@ def _link_lines(topology: Topology) -> dict[tuple[int, int], Any]:
 
     lines = {(0, NORTH): line(np.zeros(2), np.array([0, -0.4]), 1)}
     for tile in range(topology.tiles):
-        mesh, tree = _place(topology, tile), topology.tiles + tile
+        mesh, tree = _position(topology, tile), topology.tiles + tile
         for port, heading in _HEADINGS.items():
             if (mesh + heading >= 0).all() and (mesh + heading < (topology.columns, topology.rows)).all():
                 lines[tile, port] = line(mesh, mesh + heading, 1)

@@ -21,7 +21,7 @@ Case = tuple[Network, NDArray[Any]]
 def _driven(first: Layer, steps: int, value: int) -> Case:
     """`first` under random input, feeding two LIF neurons on another core."""
     second = Layer(sparse.csr_array(np.full((2, first.size), 40)), (2,), threshold=[40, 100], leak=16)
-    inputs = value * (np.random.default_rng(0).random((1, steps, _INPUTS)) < 0.25)
+    inputs = np.where(np.random.default_rng(0).random((1, steps, _INPUTS)) < 0.25, value, 0)
     return Network((_INPUTS,), (first, second), (0, value)), inputs
 
 

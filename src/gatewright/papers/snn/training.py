@@ -13,7 +13,6 @@ from spikingjelly.activation_based import functional, layer
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import OneCycleLR
 
-from gatewright.blocks.snn.digits import encode
 from gatewright.blocks.snn.export import FORMS, export_onnx
 from gatewright.blocks.spiking.layers import (
     IntegerConv2d,
@@ -25,6 +24,7 @@ from gatewright.blocks.spiking.layers import (
 from gatewright.data.samples import Samples
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
+from gatewright.papers.snn.digits import encode, mnist, nmnist
 from gatewright.records import FORMAT
 from gatewright.training.checkpoint import Checkpoint, run_identity
 from gatewright.training.loop import fit, training_device
@@ -43,7 +43,8 @@ def build_network(layers: Sequence[Mapping[str, int]], shape: Sequence[int], lea
     for index, spec in enumerate([*layers, {"dense": 10}]):
         synapses: nn.Module
         if "dense" in spec:
-            modules += [layer.Flatten()] * (len(shape) > 1)
+            if len(shape) > 1:
+                modules.append(layer.Flatten())
             synapses = IntegerLinear(math.prod(shape), spec["dense"], scale=SCALE)
         else:
             window = {"stride": spec["stride"], "padding": spec.get("padding", 0)}
@@ -150,8 +151,14 @@ def run_basic_onnx(path: Path, inputs: NDArray[Any]) -> NDArray[np.float32]:
     return np.stack(outputs, axis=1)
 
 
-def write_trained(samples: Samples, settings: Mapping[str, Any], seed: int, folder: Path) -> None:
-    """Train, and write what experiment.Trained reads: both exports, and SpikingJelly's test activity."""
+def write_trained(
+    recordings: list[Path], settings: Mapping[str, Any], seed: int, folder: Path, threads: int
+) -> None:
+    """Train, and write what studies.Trained reads: both exports, and SpikingJelly's test activity."""
+    torch.set_num_threads(threads)
+    samples = (
+        mnist() if settings["data"] == "mnist" else nmnist(next(iter(recordings), None), settings["steps"])
+    )
     checkpoint = folder.with_suffix(".checkpoint")
     network, test = train(samples, settings, seed, checkpoint), samples.part("test")
     inputs = encode(test.inputs[: settings["samples"]], settings)

@@ -1,0 +1,1 @@
+"""The measurements of the spiking chip's network and mappers."""

@@ -1,0 +1,1 @@
+"""The experiment `snn`: networks trained in SpikingJelly, and run on the spiking chip."""
