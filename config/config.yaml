@@ -1,4 +1,4 @@
-# Defaults for the whole workflow; docs/configuration.md lists every setting.
+# Defaults for the whole workflow; docs/reference/configuration.md lists every setting.
 # Override them with `--config KEY=VALUE` or `--configfile FILE`, and an experiment's
 # (see experiments/) under its name: --config 'underwater={seeds: [0]}'.
 format: 1

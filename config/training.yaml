@@ -1,4 +1,4 @@
-# Defaults of every experiment's `training` section; docs/training.md explains them.
+# Defaults of every experiment's `training` section; docs/guide/training.md explains them.
 network:
   topology: convnet
 epochs: 30

@@ -1,4 +1,4 @@
-# The tuned kernels against stock FINN's RTL kernels on the same networks. docs/benchmark.md has the method.
+# The tuned kernels against stock FINN's RTL kernels on the same networks. docs/papers/benchmark.md has the method.
 seed: 0
 # Folders to search for the models under `published` that name a file. A row without its file is left out.
 model_folders: []

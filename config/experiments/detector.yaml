@@ -1,4 +1,4 @@
-# Object detection on event-camera recordings; docs/detector.md explains it.
+# Object detection on event-camera recordings; docs/papers/detector.md explains it.
 device: xc7z020
 clock_mhz: 100
 # The events of one frame.

@@ -1,4 +1,4 @@
-# The grid-inspection experiment; docs/grid.md explains each setting.
+# The grid-inspection experiment; docs/papers/grid.md explains each setting.
 data:
   window: 32
   crops: {train: 200, test: 50}

@@ -1,4 +1,4 @@
-# The time-of-flight ISP; docs/isp.md explains it. Sensors are named after their files in config/sensors.
+# The time-of-flight ISP; docs/papers/isp.md explains it. Sensors are named after their files in config/sensors.
 device: xc7z020
 clock_mhz: 75
 seed: 0

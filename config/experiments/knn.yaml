@@ -1,4 +1,4 @@
-# Nearest-neighbour search in LiDAR scans; docs/knn.md explains it.
+# Nearest-neighbour search in LiDAR scans; docs/papers/knn.md explains it.
 # The part only chooses Yosys's family of cells.
 device: xc7z045
 max_clock_mhz: 250

@@ -1,4 +1,4 @@
-# The MobileNetV2 experiment; docs/mobilenet.md explains each setting.
+# The MobileNetV2 experiment; docs/papers/mobilenet.md explains each setting.
 seed: 0
 training:
   batch_size: 16

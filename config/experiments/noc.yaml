@@ -1,4 +1,4 @@
-# The spiking chip's network and mappers, which the target `snn` measures; docs/noc.md explains them.
+# The spiking chip's network and mappers, which the target `snn` measures; docs/papers/noc.md explains them.
 seed: 0
 device: xc7z045
 # Virtual channels that a port brings to its router's pool, how many of them it keeps, and packets in each.

@@ -1,4 +1,4 @@
-# The spiking chip's RISC-V neuron unit; docs/riscv.md explains each setting.
+# The spiking chip's RISC-V neuron unit; docs/papers/riscv.md explains each setting.
 device: xc7z020
 code_words: 1024
 data_words: 2048

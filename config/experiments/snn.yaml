@@ -1,4 +1,4 @@
-# The spiking many-core chip; docs/snn.md explains it. noc.yaml and riscv.yaml hold its other parts' settings.
+# The spiking many-core chip; docs/papers/snn.md explains it. noc.yaml and riscv.yaml hold its other parts' settings.
 device: xc7z045
 clock_mhz: 100
 seed: 0

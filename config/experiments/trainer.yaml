@@ -1,4 +1,4 @@
-# The on-chip trainer; docs/trainer.md explains it.
+# The on-chip trainer; docs/papers/trainer.md explains it.
 clock_mhz: 100
 # Your own samples, in place of `problems`: {file: FILE.csv, targets: [NAME, ...], hidden: 8}.
 data: null

@@ -1,4 +1,4 @@
-# The underwater experiment; docs/underwater.md explains each setting.
+# The underwater experiment; docs/papers/underwater.md explains each setting.
 data:
   least_cover: 0.6
   validation_share: 0.1

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// A design's streams, registers and reset, worked over a serial line. docs/boards.md gives the protocol.
+// A design's streams, registers and reset, worked over a serial line. docs/guide/boards.md gives the protocol.
 // RESET acts as it arrives. All else waits its turn in a queue of 2**QUEUE_BITS tokens, which the host must
 // not overfill. Every signal to the design is a register.
 module gw_serial_link

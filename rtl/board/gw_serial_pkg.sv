@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The commands of the serial link, which docs/boards.md describes, and its checksum.
+// The commands of the serial link, which docs/guide/boards.md describes, and its checksum.
 package gw_serial_pkg;
   typedef enum logic [7:0] {
     RESET = 8'd1,

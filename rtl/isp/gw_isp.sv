@@ -5,7 +5,7 @@
 //   s_axis_iq  -----------------------------------------------------+
 //
 // Everything about the sensor is a register. A frame takes (width + 1) * (height + 1) cycles, or one for each
-// raw beat if that is more, as long as the memory keeps up. docs/isp.md describes the ports and registers.
+// raw beat if that is more, as long as the memory keeps up. docs/papers/isp.md describes the ports and registers.
 module gw_isp
   import gw_isp_pkg::*;
 (

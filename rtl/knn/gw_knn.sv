@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // k-nearest-neighbour search among points in HBM: BRANCHES branches build an octree together and then answer
 // queries from it, over CHANNELS AXI4 channels of 256 bits that hold the lines of memory by turns. The host
-// writes the registers and a command, and irq rises when memory holds the results. docs/knn.md has the formats.
+// writes the registers and a command, and irq rises when memory holds the results. docs/papers/knn.md has the formats.
 // A reset must last four cycles.
 module gw_knn
   import gw_knn_pkg::*;

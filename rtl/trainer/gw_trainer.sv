@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Trains a network with one hidden layer by back-propagation: forward pass, error, gradients, update and stopping
 // test. The host loads samples and weights over AXI-Lite, starts it, and reads the result when irq rises.
-// docs/trainer.md gives the arithmetic, and registers.yaml the registers. m_axi is used only with EXTERNAL.
+// docs/papers/trainer.md gives the arithmetic, and registers.yaml the registers. m_axi is used only with EXTERNAL.
 module gw_trainer
   import gw_trainer_pkg::*;
 #(

@@ -102,7 +102,7 @@ class Settings(Section):
     )
     arch: Literal["auto", "dataflow", "engine"] = setting(
         "auto",
-        "A core for each layer, or an engine with its weights in DRAM, which `auto` takes if they do not fit.",
+        "A core for each layer, or an engine with weights in DRAM, which `auto` takes if they do not fit.",
         "--arch",
     )
     kernels: Literal["gatewright", "finn"] = setting(
@@ -113,6 +113,11 @@ class Settings(Section):
     )
     frames_per_second: float | None = setting(
         None, "Give the smallest design that reaches it, instead of the fastest.", "--fps", "N", gt=0
+    )
+    optimise: Literal["throughput", "latency"] = setting(
+        "throughput",
+        "The most frames per second, or the shortest time from a frame's first input to its last output.",
+        "--optimise",
     )
     max_resources: Caps = setting(Caps(), "Caps on the resources.")
     input_bits: int = setting(128, "The widest input stream allowed.", "--input-bits", "N", ge=1, le=65536)

@@ -1,4 +1,4 @@
-"""The numbers of docs/compiler.md."""
+"""The numbers of docs/internals/compiler.md."""
 
 import numpy as np
 import pytest
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.fast
 
 
 def row(title):
-    lines = (ROOT / "docs" / "compiler.md").read_text(encoding="utf-8").splitlines()
+    lines = (ROOT / "docs/internals/compiler.md").read_text(encoding="utf-8").splitlines()
     (line,) = (line for line in lines if line.startswith(f"| {title} |"))
     return [int(cell.strip(" *")) for cell in line.split("|")[2:-1]]
 

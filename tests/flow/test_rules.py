@@ -68,7 +68,7 @@ def test_a_folder_of_the_user_in_the_place_of_a_data_set_is_kept(folder, run):
 
 
 def test_the_offline_recipe_covers_every_data_set_and_model(folder, installed, run):
-    assert "gatewright run downloads" in (ROOT / "docs/clusters.md").read_text()
+    assert "gatewright run downloads" in (ROOT / "docs/guide/clusters.md").read_text()
     planned = run("downloads", "--dry-run").stdout
     listings = {path.stem for path in (ROOT / "config/datasets").glob("*.tsv")}
     assert set(re.findall(r"wildcards: dataset=(.*)", planned)) == listings

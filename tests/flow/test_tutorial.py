@@ -1,4 +1,4 @@
-"""docs/tutorial.md, block by block, on drawn leaves in a folder with a space in its path."""
+"""docs/guide/tutorial.md, block by block, on drawn leaves in a folder with a space in its path."""
 
 import os
 import re
@@ -46,7 +46,7 @@ def shell(folder, commands):
 
 
 def test_the_tutorial_takes_photos_to_hardware(folder):
-    tutorial = (ROOT / "docs" / "tutorial.md").read_text()
+    tutorial = (ROOT / "docs/guide/tutorial.md").read_text()
     for language, block in re.findall(r"^```(sh|yaml|python)\n(.*?)^```", tutorial, re.MULTILINE | re.DOTALL):
         if language == "sh":
             shell(folder, block)

@@ -1,4 +1,4 @@
-"""Seeded random graphs of everything that docs/models.md lists."""
+"""Seeded random graphs of everything that docs/reference/models.md lists."""
 
 import numpy as np
 from models import Model

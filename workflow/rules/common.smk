@@ -1,4 +1,4 @@
-# What every rule file may use. docs/adding-a-paper.md has the steps; an experiment's rule file looks like this:
+# What every rule file may use. docs/internals/adding-a-paper.md has the steps; an experiment's rule file looks like this:
 #
 #     DEMO, DEMO_DIR = experiment("demo", DemoSettings)
 #

@@ -1,4 +1,4 @@
-description: The settings of one build. docs/hardware.md explains each.
+description: The settings of one build. docs/guide/hardware.md explains each.
 type: object
 additionalProperties: false
 properties:

@@ -1,5 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: The spiking chip's network and mappers. docs/noc.md explains the settings.
+description: The spiking chip's network and mappers. docs/papers/noc.md explains the settings.
 type: object
 additionalProperties: false
 properties:

@@ -1,5 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: A user's experiment; docs/configuration.md explains each setting.
+description: A user's experiment; docs/reference/configuration.md explains each setting.
 type: object
 additionalProperties: false
 required: [data]

@@ -1,4 +1,4 @@
-"""The host's end of gw_serial_link. docs/boards.md gives the protocol."""
+"""The host's end of gw_serial_link. docs/guide/boards.md gives the protocol."""
 
 from __future__ import annotations
 

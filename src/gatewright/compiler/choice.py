@@ -28,23 +28,13 @@ class Entry:
 
 
 _STREAMS = frozenset({"input_bits", "top_k"})
+_FOLDING = frozenset({"optimise", "output_bits", "folding", "unrolling", "dram", "batch"})
 BACK_ENDS = {
     "dataflow": Entry(
         "gatewright.dataflow.backend",
         "A dataflow design",
         "use `--arch engine`",
-        _STREAMS
-        | {
-            "input_type",
-            "output_bits",
-            "folding",
-            "unrolling",
-            "dram",
-            "batch",
-            "reloadable",
-            "before",
-            "after",
-        },
+        _STREAMS | _FOLDING | {"input_type", "reloadable", "before", "after"},
     ),
     "engine": Entry(
         "gatewright.engine.backend",

@@ -3,7 +3,7 @@
 Queues are sized from a schedule in which every stream's beats are spread evenly over the period. Each
 stream gets the earliest start that its kernel allows, and each buffer is as deep as that schedule fills it.
 Handshakes only ever let a beat go earlier than scheduled, so the design reaches the period, and no pattern
-of stalls deadlocks it. docs/compiler.md has a worked example.
+of stalls deadlocks it. docs/internals/compiler.md has a worked example.
 """
 
 from __future__ import annotations

@@ -2,7 +2,7 @@
 
 For a period, each kernel offers the foldings that meet it. The program picks one for each, pays for the
 adapters between neighbours whose beats differ, and keeps every resource and the DRAM's time in budget.
-Bisection finds the shortest period for which it is feasible. docs/compiler.md has a worked example.
+Bisection finds the shortest period for which it is feasible. docs/internals/compiler.md has a worked example.
 """
 
 from __future__ import annotations

@@ -137,7 +137,7 @@ def _registers(assembly: Assembly) -> str:
 | write of part of a word | Changes nothing, and answers SLVERR. |
 
 The design starts with the model that it was built for, and reset leaves the tables as they are.
-`gatewright reload NEW.onnx` makes a `host/` folder for new weights; write its {len(assembly.table_writes):,}
+`gatewright reload NEW.onnx` makes a `host/` folder for new weights; write its
 `Host.table_writes()` while no frame is under way."""
 
 

@@ -129,7 +129,14 @@ def _run(
     )
     simulator = build_simulator(build.design(), workdir, trace=settings.trace, jobs=build.jobs)
     found, timing = verify(
-        simulator, program, network, codes, settings.clock_mhz, build.jobs, build.waveforms
+        simulator,
+        program,
+        network,
+        codes,
+        settings.clock_mhz,
+        build.jobs,
+        build.waveforms,
+        settings.stalled_frames,
     )
     return reference.decode(found), Timing.model_validate(
         timing | {"arch": "engine", "engine": asdict(program.engine)}

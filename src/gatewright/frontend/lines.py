@@ -1,7 +1,7 @@
 """Fits a multiply-and-shift to an activation's thresholds, and proves the two equal.
 
 Both are monotonic, so they agree on every input if they agree on both sides of every threshold. That is
-checked in exact integers. docs/compiler.md has a worked example.
+checked in exact integers. docs/internals/compiler.md has a worked example.
 
 Hardware takes lines in two formats: `Lines` are as narrow as a layer allows, for a multiplier that is built
 for it, and `FixedLines` have the field widths of the engine's one requantiser.

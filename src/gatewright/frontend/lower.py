@@ -202,7 +202,7 @@ def _lower_node(
     if node.op_type not in OPERATORS or (node.domain and node.op_type not in QUANTISERS):
         raise UnsupportedError(
             "Gatewright has no hardware for this operator",
-            "Replace it with those in docs/models.md, or move it after the last weighted layer and quantiser",
+            "Replace it with those in docs/reference/models.md, or move it after the last weighted layer and quantiser",
         )
     builder.node = node.name
     inputs = [values[name] if name in values else folded.exact.get(name) for name in node.input]

@@ -79,7 +79,7 @@ class Claims(Section):
     """Markdown: how the figures are taken."""
     targets: list[Target] = []
     tables: list[str] = []
-    """The stems of the tables that docs/results.md shows."""
+    """The stems of the tables that docs/reference/results.md shows."""
     claims: list[Claim] = []
     figures: dict[str, Any] = {}
     """Further published figures, laid out as the experiment's own tables need them."""

@@ -20,8 +20,10 @@ _TIME_MARGIN, _MEMORY_MARGIN, _LEAST_MINUTES, _OWN_MB = 3, 1.5, 5, 500
 
 
 def publish(results: Path) -> None:
-    _rewrite_after(ROOT / "docs" / "results.md", _RESULTS_MARK, (results / "paper" / "report.md").read_text())
-    shutil.copyfile(results / "paper" / "headline.png", ROOT / "docs" / "headline.png")
+    _rewrite_after(
+        ROOT / "docs/reference/results.md", _RESULTS_MARK, (results / "paper" / "report.md").read_text()
+    )
+    shutil.copyfile(results / "paper" / "headline.png", ROOT / "docs/reference/headline.png")
     minutes = read_minutes()
     for folder in (path.parent for path in results.glob("paper/*/metrics.csv")):
         if used := cpu_minutes(folder):

@@ -1,4 +1,4 @@
-"""finn-rtllib's files with their known faults mended, in copies. docs/benchmark.md explains each."""
+"""finn-rtllib's files with their known faults mended, in copies. docs/papers/benchmark.md explains each."""
 
 from __future__ import annotations
 

@@ -58,7 +58,7 @@ class Recipe:
         if unknown := sorted(set(cells).difference(*self.costs.values())):
             raise GatewrightError(
                 f"Synthesis left cells whose cost is unknown: {', '.join(unknown)}. "
-                "Describe that logic in plain RTL, or with the primitives that docs/tools.md lists."
+                "Describe that logic in plain RTL, or with the primitives that docs/internals/tools.md lists."
             )
 
         def total(resource: str) -> float:

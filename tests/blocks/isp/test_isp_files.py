@@ -106,7 +106,9 @@ def test_a_pattern_beyond_its_register_is_refused(load, tmp_path, value):
 
 @pytest.mark.fast
 def test_bundled_and_documented_sensors_load_and_survive_saving(tmp_path):
-    (example,) = re.findall(r"```yaml\n(format: 1.*?)```", (ROOT / "docs/isp.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```yaml\n(format: 1.*?)```", (ROOT / "docs/papers/isp.md").read_text(), re.DOTALL
+    )
     (tmp_path / "example.yaml").write_text(example)
     for path in [tmp_path / "example.yaml", *(ROOT / "config/sensors").glob("*.yaml")]:
         sensor = load_sensor(path)

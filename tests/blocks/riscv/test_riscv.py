@@ -67,7 +67,9 @@ def test_hodgkin_huxley_stays_sound_under_any_input():
 
 
 def test_the_documented_neuron_runs(simulator, tmp_path):
-    source, config = re.findall(r"```(?:c|yaml)\n(.*?)```", (ROOT / "docs/riscv.md").read_text(), re.DOTALL)
+    source, config = re.findall(
+        r"```(?:c|yaml)\n(.*?)```", (ROOT / "docs/papers/riscv.md").read_text(), re.DOTALL
+    )
     (tmp_path / "adaptive.c").write_text(source)
     defines = yaml.safe_load(config)["riscv"]["neurons"]["adaptive"]["defines"]
     np.save(tmp_path / "x.npy", np.full((60, 2), 1000.0))

@@ -1,4 +1,4 @@
-# gatewright run --workflow-profile slurm; see docs/clusters.md.
+# gatewright run --workflow-profile slurm; see docs/guide/clusters.md.
 executor: slurm
 jobs: 100
 # It works without an accounting database; the executor turns to sacct if SLURM forgets jobs too soon.

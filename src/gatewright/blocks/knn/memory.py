@@ -1,4 +1,4 @@
-"""What lies where in HBM, and the formats of points, nodes and results. docs/knn.md describes them."""
+"""What lies where in HBM, and the formats of points, nodes and results. docs/papers/knn.md describes them."""
 
 from dataclasses import dataclass
 from itertools import accumulate

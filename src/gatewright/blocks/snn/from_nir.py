@@ -107,7 +107,7 @@ def _affine(node: Any, shape: Shape) -> Affine:
             total = node.dilation * (np.array(node.weight.shape[2:]) - 1)
             pads = [total // 2, total - total // 2] if pads in ("same", b"same") else 0
         return ops.convolution(shape, node.weight, node.bias, node.stride, pads, node.dilation)
-    raise GatewrightError("the chip has no such node. See docs/snn.md for what it runs.")
+    raise GatewrightError("the chip has no such node. See docs/papers/snn.md for what it runs.")
 
 
 def _neurons(node: Any, shape: Shape, step: float, loop: Affine | None) -> list[Operator]:

@@ -21,7 +21,7 @@ from gatewright.frontend.graph import Graph, UnsupportedError
 from gatewright.frontend.model_files import read_model
 
 DOMAIN = "gatewright"
-_REMEDY = "See docs/snn.md for what the chip runs"
+_REMEDY = "See docs/papers/snn.md for what the chip runs"
 
 
 @dataclass(frozen=True, eq=False)
