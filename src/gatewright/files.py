@@ -4,11 +4,9 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from gatewright.errors import GatewrightError
 
 
 @contextmanager
@@ -26,13 +24,6 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         if scratch.is_dir() and target.is_dir():
             shutil.move(target, f"{scratch}.old")
         scratch.replace(target)
-
-
-def require_only(folder: Path, own: Iterable[Path], results: str) -> None:
-    """Results replace their folder whole, so it may hold nothing but `own`, the paths of earlier results."""
-    known = set(own)
-    if folder.exists() and not (folder.is_dir() and all(path in known for path in folder.rglob("*"))):
-        raise GatewrightError(f"{folder} holds something other than {results}. Choose a new folder.")
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

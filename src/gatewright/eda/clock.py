@@ -10,7 +10,3 @@ def nominal_clock_mhz(asked_mhz: float, logic_ns: float | None) -> float:
     """`asked_mhz`, or the whole number of MHz that the longest logic path allows if that is less."""
     allowed_mhz = 1000 * LOGIC_SHARE / logic_ns if logic_ns else math.inf
     return asked_mhz if asked_mhz <= allowed_mhz else math.floor(allowed_mhz)
-
-
-def nominal_limit_mhz(logic_ns: float) -> float:
-    return 1000 * LOGIC_SHARE / logic_ns
