@@ -10,7 +10,7 @@ from typing import Any
 
 from gatewright.data.csv_file import read_table
 from gatewright.files import atomic_path
-from gatewright.report.text import spreadsheet_text
+from gatewright.text import spreadsheet_text
 
 BASES = ("simulated", "synthesised", "routed", "software", "modelled")
 _BARE_UNITS = ("fraction", "share", "ratio", "count", "bool", "boolean", "yes or no")

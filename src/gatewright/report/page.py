@@ -15,7 +15,7 @@ from gatewright.report.claims import TOLERANCE, Target, Verdict
 from gatewright.report.findings import Findings
 from gatewright.report.headline import draw_headline
 from gatewright.report.tables import shown
-from gatewright.report.text import markdown_text
+from gatewright.text import markdown_text
 
 # Without HTML, links or images, nothing in a table can run or load anything.
 _MARKDOWN = MarkdownIt("zero").enable(["table", "escape", "backticks", "emphasis", "list"])

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from gatewright.files import write_text
-from gatewright.report.text import latex_text, markdown_text, spreadsheet_text
+from gatewright.text import latex_text, markdown_text, spreadsheet_text
 
 Row = Mapping[str, Any]
 

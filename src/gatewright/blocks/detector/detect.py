@@ -16,7 +16,7 @@ from gatewright.blocks.detector.reference import Model
 from gatewright.data.events import Events, read_events
 from gatewright.errors import GatewrightError
 from gatewright.outputs import writing_file
-from gatewright.report.text import spreadsheet_text
+from gatewright.text import spreadsheet_text
 
 
 class Detected(NamedTuple):
