@@ -126,10 +126,14 @@ module gw_isp_measure
     .pixel_o
   );
 
-  logic [FUSED_AT+GRADE_CYCLES-1:0] valid_q;
-  assign valid_o = valid_q[FUSED_AT+GRADE_CYCLES-1];
-  always_ff @(posedge clk) begin
-    if (!rst_n) valid_q <= '0;
-    else if (en_i) valid_q <= {valid_q[FUSED_AT+GRADE_CYCLES-2:0], valid_i};
-  end
+  gw_delay #(
+    .CYCLES(FUSED_AT + GRADE_CYCLES),
+    .RESET(1)
+  ) u_valid (
+    .clk,
+    .rst_n,
+    .en_i,
+    .data_i(valid_i),
+    .data_o(valid_o)
+  );
 endmodule

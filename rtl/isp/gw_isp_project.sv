@@ -58,8 +58,17 @@ module gw_isp_project
     return 18'((36'(component) * signed'(36'(distance)) + 36'sd131072) >>> 18);
   endfunction
 
-  logic [RAY_CYCLES:0] valid_q;
-  assign m_valid_o = valid_q[RAY_CYCLES];
+  gw_delay #(
+    .CYCLES(RAY_CYCLES + 1),
+    .RESET(1)
+  ) u_valid (
+    .clk,
+    .rst_n,
+    .en_i(m_ready_i),
+    .data_i(s_valid_i),
+    .data_o(m_valid_o)
+  );
+
   always_ff @(posedge clk) begin
     if (m_ready_i) begin
       if (s_valid_i) begin
@@ -76,12 +85,10 @@ module gw_isp_project
           distance: 16'((pixel.distance + 18'd2) >> 2)
       };
       m_last_o <= last;
-      valid_q <= {valid_q[RAY_CYCLES-1:0], s_valid_i};
     end
     if (!rst_n) begin
       x_q <= '0;
       y_q <= '0;
-      valid_q <= '0;
     end
   end
 endmodule

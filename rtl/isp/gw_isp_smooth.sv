@@ -109,9 +109,17 @@ module gw_isp_smooth
     .data_i(centre),
     .data_o(pixel)
   );
+  gw_delay #(
+    .CYCLES(SHIFT_AT + 1),
+    .RESET(1)
+  ) u_valid (
+    .clk,
+    .rst_n,
+    .en_i(en),
+    .data_i(valid),
+    .data_o(m_valid_o)
+  );
 
-  logic [SHIFT_AT:0] valid_q;
-  assign m_valid_o = valid_q[SHIFT_AT];
   always_ff @(posedge clk) begin
     if (en) begin
       total_weight_q <= g_row[0].row_weight_q + g_row[1].row_weight_q + g_row[2].row_weight_q;
@@ -125,8 +133,6 @@ module gw_isp_smooth
         m_pixel_o.distance <= '0;
         m_pixel_o.confidence <= '0;
       end
-      valid_q <= {valid_q[SHIFT_AT-1:0], valid};
     end
-    if (!rst_n) valid_q <= '0;
   end
 endmodule

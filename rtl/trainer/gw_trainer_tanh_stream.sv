@@ -20,14 +20,18 @@ module gw_trainer_tanh_stream
 );
   localparam int LATENCY = tanh_latency(SLOPED);
 
-  logic [LATENCY-1:0] valid_q;
-
-  assign m_axis_tvalid = valid_q[LATENCY-1];
   assign s_axis_tready = m_axis_tready || !m_axis_tvalid;
-  always_ff @(posedge clk) begin
-    if (!rst_n) valid_q <= '0;
-    else if (s_axis_tready) valid_q <= {valid_q[LATENCY-2:0], s_axis_tvalid};
-  end
+
+  gw_delay #(
+    .CYCLES(LATENCY),
+    .RESET(1)
+  ) u_valid (
+    .clk,
+    .rst_n,
+    .en_i(s_axis_tready),
+    .data_i(s_axis_tvalid),
+    .data_o(m_axis_tvalid)
+  );
 
   gw_trainer_tanh #(
     .WORD(WORD),
