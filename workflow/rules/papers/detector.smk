@@ -68,7 +68,7 @@ add_design(
         **detector_settings("sensor", "lanes", "layers", "steps"),
         "classes": len(DETECTOR["recordings"]["classes"]) if DETECTOR["recordings"] else 10,
     },
-    synthesis_folder=f"{DETECTOR_DIR}/synthesis",
+    synthesis=f"{DETECTOR_DIR}/synthesis/synthesis.json",
 )
 
 

@@ -5,6 +5,7 @@ from gatewright.papers.isp.settings import IspExperiment, recording_files, senso
 ISP, ISP_DIR = experiment("isp", IspExperiment)
 ISP_PROFILES = {Path(sensor).stem: sensor_file(sensor) for sensor in ISP["profiles"]}
 ISP_RECORDINGS = recording_files(list(ISP_PROFILES), ISP["recordings"], f"{ISP_DIR}/modelled")
+ISP_FIRST_PROFILE = next(iter(ISP_PROFILES))
 ISP_RIG = {"rtl": f"{ISP_DIR}/rtl", "simulator": f"{ISP_DIR}/simulator"}
 
 
@@ -24,7 +25,7 @@ add_design(
     "gatewright.blocks.isp.design:write_design",
     ["isp"],
     ISP["device"],
-    synthesis_folder=f"{ISP_DIR}/synthesis",
+    synthesis=f"{ISP_DIR}/synthesis/synthesis.json",
 )
 
 
@@ -53,13 +54,13 @@ rule isp_model_sensor:
 
 
 rule isp_process:
-    """A recording through the RTL to depth images and point clouds, which lie beside metrics.json."""
+    """A recording through the RTL to depth images, point clouds and metrics.json."""
     input:
         lambda wildcards: isp_patterns(wildcards.name),
         unpack(lambda wildcards: isp_inputs(wildcards.name)),
         **ISP_RIG,
     output:
-        metrics=f"{ISP_DIR}/frames/{{name}}/metrics.json",
+        folder=directory(f"{ISP_DIR}/frames/{{name}}"),
     log:
         f"{ISP_DIR}/logs/process/{{name}}.log",
     benchmark:
@@ -101,9 +102,9 @@ rule isp_accuracy:
 rule isp_speeds:
     """The frame rate with other buffering, and from the I/Q stage."""
     input:
-        isp_patterns(next(iter(ISP_PROFILES))),
+        isp_patterns(ISP_FIRST_PROFILE),
         **ISP_RIG,
-        **isp_inputs(next(iter(ISP_PROFILES))),
+        **isp_inputs(ISP_FIRST_PROFILE),
         study=sensor_file(ISP["study"]),
     output:
         measured=f"{ISP_DIR}/measured/speeds.json",
@@ -155,7 +156,7 @@ rule isp_captures:
     output:
         measured=f"{ISP_DIR}/measured/captures.json",
         pictures=f"{ISP_DIR}/measured/captures.npz",
-        metrics=f"{ISP_DIR}/capture_frames/metrics.json",
+        folder=directory(f"{ISP_DIR}/capture_frames"),
     log:
         f"{ISP_DIR}/logs/captures.log",
     benchmark:
@@ -183,7 +184,7 @@ ISP_FIGURES = ["depth.png", "frequencies.png", "multipath.png"]
 if ISP["captures"]:
     ISP_INPUTS["captures"] = rules.isp_captures.output.measured
     ISP_INPUTS["capture_pictures"] = rules.isp_captures.output.pictures
-    ISP_INPUTS["capture_metrics"] = rules.isp_captures.output.metrics
+    ISP_INPUTS["capture_frames"] = rules.isp_captures.output.folder
     ISP_TABLES.append("captures")
     ISP_FIGURES.append("captures.png")
 

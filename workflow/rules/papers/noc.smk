@@ -8,6 +8,7 @@ NOC_DIR = f"{RESULTS}/snn/noc"
 NOC_TRACES = {name: f"{RESULTS}/snn/traffic/{name}.npz" for name in ("profile", "test")}
 NOC_BENCH = f"{NOC_DIR}/benches/{{variant}}_{{cores}}"
 NOC_SIMULATOR = f"{NOC_BENCH}/simulator"
+NOC_UNTIMED = f"{NOC_DIR}/synthesis/{{variant}}_{{cores}}"
 NOC_CURVES = f"{NOC_DIR}/curves/{{variant}}_{{cores}}.json"
 
 
@@ -34,11 +35,12 @@ add_design(
 )
 add_design(
     "noc",
-    f"{NOC_DIR}/synthesis/{{variant}}_{{cores}}",
+    NOC_UNTIMED,
     "gatewright.papers.noc.studies:write_network",
     rtl=["noc"],
     device=NOC["device"],
     params={"pool": NOC["pool"], "timed": False},
+    synthesis=f"{NOC_UNTIMED}/resources.json",
 )
 
 

@@ -95,9 +95,9 @@ rule riscv:
     threads: 1
     resources:
         mem_mb=500,
-    message:
-        f"The results go into {RISCV_DIR}/"
     params:
         "gatewright.papers.riscv.tables:write_metrics_alone",
+    message:
+        f"The results go into {RISCV_DIR}/"
     script:
         JOB

@@ -13,7 +13,8 @@ def _snn_chip(network):
 
 
 def _snn_recordings(wildcards):
-    return ["data/nmnist"] if SNN["recordings"] and SNN_NETWORKS[wildcards.network]["data"] == "nmnist" else []
+    is_recorded = SNN["recordings"] and SNN_NETWORKS[wildcards.network]["data"] == "nmnist"
+    return ["data/nmnist"] if is_recorded else []
 
 
 rule snn_train:
@@ -48,7 +49,7 @@ add_design(
     rtl=["snn", "noc", "riscv"],
     device=SNN["device"],
     params={"sizes": lambda wildcards: SNN_CHIPS[wildcards.chip]},
-    synthesis_folder=f"{SNN_DIR}/chips/{{chip}}/synthesis",
+    synthesis=f"{SNN_DIR}/chips/{{chip}}/synthesis/synthesis.json",
 )
 
 

@@ -60,7 +60,7 @@ add_design(
     lambda wildcards: wildcards.device,
     params={"build": trainer_setting},
     inputs={"problem": TRAINER_PROBLEM},
-    synthesis_folder=f"{TRAINER_BUILD}/{{device}}",
+    synthesis=f"{TRAINER_BUILD}/{{device}}/synthesis.json",
 )
 
 

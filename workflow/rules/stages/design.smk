@@ -1,15 +1,16 @@
 # The rules that every design has: its RTL, its simulator and its synthesis.
 
 
-def add_design(name, folder, function, rtl, device, params=None, inputs=None, synthesis_folder=None):
+def add_design(name, folder, function, rtl, device, params=None, inputs=None, synthesis=None):
     """Add the rules NAME_design, NAME_simulator and NAME_synthesise.
 
     They make rtl/, simulator/ and synthesis.json in `folder`, which may hold wildcards. `function`
     ("module:function") writes the design, and is called as JOB calls any: with `folder`, and the named
-    `inputs` and `params`. `rtl` names the folders of rtl/ that it builds from. `synthesis_folder` is
-    another place for synthesis.json, which may add a wildcard for the device.
+    `inputs` and `params`. `rtl` names the folders of rtl/ that it builds from. `synthesis` is another
+    path for synthesis.json, which may add a wildcard for the device.
     """
-    synthesis_folder = synthesis_folder or folder
+    synthesis = synthesis or f"{folder}/synthesis.json"
+    synthesis_folder = os.path.dirname(synthesis)
 
     rule:
         name:
@@ -57,7 +58,7 @@ def add_design(name, folder, function, rtl, device, params=None, inputs=None, sy
         input:
             rtl=f"{folder}/rtl",
         output:
-            record=f"{synthesis_folder}/synthesis.json",
+            record=synthesis,
         log:
             f"{synthesis_folder}/logs/synthesise.log",
         benchmark:

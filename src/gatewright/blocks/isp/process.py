@@ -59,6 +59,7 @@ def process(recording: Recording, folder: Path, clock_mhz: float) -> Processed:
 
 def write_results(rig: Rig, recording: Recording, folder: Path) -> Processed:
     """Write what a host needs to set the ISP up, each frame's files, and last metrics.json."""
+    folder.mkdir(exist_ok=True)
     _write_setup(recording, folder)
     reference, agreement, speeds = FloatIsp(recording), Agreement(), []
     batch = max(2, BATCH_SAMPLES // max(recording.frames[0].size, 16 * recording.sensor.pixels))
@@ -69,7 +70,8 @@ def write_results(rig: Rig, recording: Recording, folder: Path) -> Processed:
         for index, (frame, result) in enumerate(zip(frames, pixels, strict=True), first):
             agreement.add(result, reference.process(frame))
             write_frame(result, folder, index)
-    processed = Processed(**dict(speeds[0]) | agreement.summary() | {"frames": len(recording.frames)})
+    figures = dict(speeds[0]) | agreement.summary() | {"frames": len(recording.frames)}
+    processed = Processed.model_validate(figures)
     # Unlike `save`, this keeps the keys whose values are None.
     write_record(folder / "metrics.json", processed.model_dump(mode="json"))
     return processed

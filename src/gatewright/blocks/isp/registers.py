@@ -1,7 +1,5 @@
 """A sensor's settings as the integers that the hardware holds, in the map of rtl/isp/registers.yaml."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import asdict, dataclass
 
@@ -186,9 +184,9 @@ def _ray_grid(sensor: Sensor) -> tuple[int, NDArray]:
 
 
 def quantise_pattern(pattern_mm: NDArray | None) -> NDArray:
-    return (
-        np.zeros((), np.int64) if pattern_mm is None else np.rint(pattern_mm * UNITS_PER_MM).astype(np.int64)
-    )
+    if pattern_mm is None:
+        return np.zeros((), np.int64)
+    return np.rint(pattern_mm * UNITS_PER_MM).astype(np.int64)
 
 
 def quantise_iq(frame: NDArray, order: tuple[int, ...]) -> NDArray:

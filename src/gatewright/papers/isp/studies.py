@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.io import loadmat
 
-from gatewright.blocks.isp.export import frame_files
 from gatewright.blocks.isp.floating import FloatIsp
 from gatewright.blocks.isp.host import Rig, Speed
 from gatewright.blocks.isp.pixels import Flag, is_valid
@@ -50,16 +49,9 @@ def model_sensor(
 
 
 def process_recording(
-    rtl: Path, simulator: Path, clock_mhz: float, frames: Path, sensor: Path, metrics: Path
+    rtl: Path, simulator: Path, clock_mhz: float, frames: Path, sensor: Path, folder: Path
 ) -> None:
-    recording = load_recording(frames, sensor)
-    # An earlier run may have had more frames.
-    index = len(recording.frames)
-    while stale := [path for path in map(metrics.with_name, frame_files(index)) if path.exists()]:
-        for path in stale:
-            path.unlink()
-        index += 1
-    write_results(Rig.load(rtl, simulator, clock_mhz), recording, metrics.parent)
+    write_results(Rig.load(rtl, simulator, clock_mhz), load_recording(frames, sensor), folder)
 
 
 def measure_accuracy(
@@ -110,14 +102,14 @@ def measure_captures(
     sensor: Path,
     measured: Path,
     pictures: Path,
-    metrics: Path,
+    folder: Path,
 ) -> None:
     rig, paths = Rig.load(rtl, simulator, clock_mhz), sorted(data.rglob("*.mat"))
     recording, theirs_mm = load_captures(paths, load_sensor(sensor))
     rows, images = compare_captures(rig, recording, theirs_mm, [path.name.split("_")[0] for path in paths])
     write_record(measured, {"captures": rows})
     np.savez_compressed(pictures, **images)
-    write_results(rig, recording, metrics.parent)
+    write_results(rig, recording, folder)
 
 
 def _percent(selected: NDArray) -> float | None:

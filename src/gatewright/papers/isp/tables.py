@@ -40,9 +40,9 @@ def write_tables(
     device: str | dict[str, Any],
     captures: Path | None = None,
     capture_pictures: Path | None = None,
-    capture_metrics: Path | None = None,
+    capture_frames: Path | None = None,
 ) -> None:
-    runs = {path.parent.name: Processed.load(path) for path in processed}
+    runs = {path.name: Processed.load(path / "metrics.json") for path in processed}
     asked_mhz = runs[profiles[0]].clock_mhz
     clock_mhz, part = quoted_clock_mhz(synthesis, asked_mhz), load_device(device).name
     rows = _speed(folder, runs, profiles, Speeds.load(speeds), read_record(cpu)["times"], clock_mhz)
@@ -52,9 +52,9 @@ def write_tables(
     rows += _accuracy(folder, measured)
     figures.draw_model(folder, np.load(pictures), measured.errors)
     errors = {f"{name}, {SCENE}": runs[name].fixed_point_rms_mm for name in profiles}
-    if captures and capture_pictures and capture_metrics:
+    if captures and capture_pictures and capture_frames:
         rows += _captures(folder, read_record(captures)["captures"], np.load(capture_pictures))
-        runs[CAPTURES] = Processed.load(capture_metrics)
+        runs[CAPTURES] = Processed.load(capture_frames / "metrics.json")
         errors[CAPTURES] = runs[CAPTURES].fixed_point_rms_mm
     agreement = named_rows({name: dict(run) for name, run in runs.items()}, "recording")
     write_table(agreement[["valid_percent", *AGREEMENT, "same_flags_percent"]], folder / "fixed_point")
