@@ -4,13 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-_SIZES = {
-    "cores": "cores of the chip, a multiple of 4 (default: 16)",
-    "neurons": "neurons that a core holds (default: 512)",
-    "axons": "neurons that a core listens to (default: 2048)",
-    "synapses": "entries of a core's axon lists (default: 4096)",
-    "words": "words of 16 weights that a core holds (default: 1024)",
-}
+_SIZES = ("cores", "neurons", "axons", "synapses", "words")
 
 
 def add_parser(subparsers: Any) -> None:
@@ -29,9 +23,17 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--max-loss", type=float, metavar="PERCENT", help="the loss that rounding may cause (default: 5)"
     )
-    for name, meaning in _SIZES.items():
-        parser.add_argument(f"--{name}", type=int, help=meaning)
+    parser.add_late = _add_sizes
     parser.set_defaults(run=run)
+
+
+def _add_sizes(parser: argparse.ArgumentParser) -> None:
+    from gatewright.blocks.snn.chip import Chip
+
+    for name in _SIZES:
+        field = Chip.model_fields[name]
+        meaning = f"{field.description} Default: {field.default}."
+        parser.add_argument(f"--{name}", type=int, default=field.default, help=meaning)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -39,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     from gatewright.blocks.snn.run import read_network, run_network
     from gatewright.fidelity import DEFAULT_MAX_LOSS, Loss
 
-    chip = Chip(**{name: size for name in _SIZES if (size := getattr(arguments, name)) is not None})
+    chip = Chip(**{name: getattr(arguments, name) for name in _SIZES})
     max_loss = DEFAULT_MAX_LOSS if arguments.max_loss is None else arguments.max_loss
     chain = read_network(arguments.model, arguments.dt)
     metrics = run_network(

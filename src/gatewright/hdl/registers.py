@@ -23,11 +23,12 @@ from gatewright.paths import RTL
 
 DESCRIPTION = "registers.yaml"
 WORD_BYTES = 4
+_NEXT_FREE = -1
 
 
 class Register(Section):
     name: str
-    address: int = -1
+    address: int = _NEXT_FREE
     words: int = 1
     access: Literal["read", "write", "read/write"] = "read/write"
     meaning: str
@@ -36,6 +37,10 @@ class Register(Section):
     @property
     def end(self) -> int:
         return self.address + WORD_BYTES * self.words
+
+    def complements(self, other: Self) -> bool:
+        """What is only read may share the address of what is only written."""
+        return self.address == other.address and {self.access, other.access} == {"read", "write"}
 
 
 class RegisterMap(Section):
@@ -48,22 +53,13 @@ class RegisterMap(Section):
         free = 0
         before: Register | None = None
         for register in self.registers:
-            # What is only read may share the address of what is only written.
-            if (
-                before
-                and before.address == register.address
-                and {before.access, register.access} == {"read", "write"}
-            ):
-                free = before.address
-            if register.address < 0:
+            shares = before is not None and register.complements(before)
+            if register.address == _NEXT_FREE:
                 register.address = free
-            if (
-                register.address < free
-                or register.address % WORD_BYTES
-                or register.end > 2**self.address_bits
-            ):
+            overlaps = register.address < free and not shares
+            if overlaps or register.address % WORD_BYTES or register.end > 2**self.address_bits:
                 raise ValueError(f"{register.name} overlaps another register, or lies off the port's words")
-            free, before = max(register.end, before.end if before else 0), register
+            free, before = max(free, register.end), register
         names = [each.name for each in self.registers]
         names += [f"{each.name}_{flag}" for each in self.registers for flag in each.flags]
         if repeated := [name for name in names if names.count(name) > 1]:

@@ -11,6 +11,7 @@ from gatewright.blocks.noc.hardware import Network
 from gatewright.blocks.noc.packets import Kind, PacketFormat
 from gatewright.blocks.noc.replay import Bench, check_arrivals
 from gatewright.blocks.noc.topology import Topology
+from gatewright.eda.verify import Mismatch
 from gatewright.errors import GatewrightError
 from gatewright.papers.noc import studies
 from gatewright.papers.noc.studies import prove_pool, soak
@@ -90,7 +91,7 @@ def test_mappers_cut_hops_and_simulated_latency(bench, trace):
 )
 def test_the_check_notices_a_faulty_network(seen, flipped, message):
     sent, source = np.arange(3, dtype=np.uint8)[:, None], np.array([0, 1, 0])
-    with pytest.raises(GatewrightError, match=message):
+    with pytest.raises(Mismatch, match=message):
         check_arrivals(7, sent[seen] ^ flipped, np.array(seen), np.arange(3), sent, source)
 
 

@@ -136,7 +136,7 @@ def test_stdp_strengthens_causes_and_weakens_effects():
 
 
 def test_custom_neurons_run_on_the_risc_v_units(tmp_path):
-    chip = Chip(4, 32, 64, 64, 64, riscv=True)
+    chip = Chip(cores=4, neurons=32, axons=64, synapses=64, words=64, riscv=True)
     simulator = build_simulator(write_design(chip, tmp_path / "rtl"), tmp_path, optimise=False, jobs=1)
     rows = run_cases(simulator, chip, steps=40)
     assert [row["neurons"] for row in rows if row["spikes"]] == ["Izhikevich", "Hodgkin-Huxley", "STDP"]

@@ -4,8 +4,6 @@ A cell gives its closeness to an object's centre (a logit), the offset to it and
 (both in cells), and a logit for each class.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -45,15 +43,15 @@ def decode(outputs: Floats, stride: int) -> Detections:
     """Outputs [rows, columns, channels] as boxes. Cells that a better one suppresses vote on its box."""
     cells = outputs.reshape(-1, outputs.shape[2]).astype(np.float64)
     closeness = expit(cells[:, 0])
-    left = np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness > _LEAST_CLOSENESS)]
+    remaining = np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness > _LEAST_CLOSENESS)]
     centres = cell_centres(*outputs.shape[:2]) + cells[:, 1:3]
     halves = np.exp(np.clip(cells[:, 3:5], -_LARGEST_LOG_SIZE, _LARGEST_LOG_SIZE)) / 2
     corners = stride * np.hstack([centres - halves, centres + halves])
     boxes: list[Floats] = []
     scores = []
-    while len(left) and len(boxes) < MOST_OBJECTS:
-        same = _overlap(corners[left[0]], corners[left]) > _SAME_OBJECT_IOU
-        voters, left = left[same], left[~same]
+    while len(remaining) and len(boxes) < MOST_OBJECTS:
+        same = _overlap(corners[remaining[0]], corners[remaining]) > _SAME_OBJECT_IOU
+        voters, remaining = remaining[same], remaining[~same]
         votes = closeness[voters] ** 2 / (closeness[voters] ** 2).sum()
         boxes.append(votes @ corners[voters])
         # An object's closeness sums to about the same over its cells, wherever in a cell its centre lies.
@@ -66,7 +64,7 @@ def decode(outputs: Floats, stride: int) -> Detections:
 
 
 def _overlap(box: Floats, others: Floats) -> Floats:
-    shared = np.maximum(0, np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])).prod(
-        axis=1
-    )
+    """Intersection over union, of boxes as left, top, right and bottom."""
+    sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
+    shared = np.maximum(0, sides).prod(axis=1)
     return shared / ((box[2:] - box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1) - shared)

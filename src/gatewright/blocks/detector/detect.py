@@ -1,7 +1,5 @@
 """An unlabelled recording through a trained detector, to a table of boxes."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path

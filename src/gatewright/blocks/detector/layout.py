@@ -6,16 +6,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from operator import floordiv
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.blocks.detector.reference import (
-    INPUT_CHANNELS,
-    INPUT_STRIDE,
-    KERNEL,
-    Model,
-)
+from gatewright.blocks.detector.reference import INPUT_CHANNELS, INPUT_STRIDE, KERNEL, Model
 from gatewright.blocks.spiking.lif import POTENTIAL_BITS
 from gatewright.data.events import Size
 from gatewright.eda.beats import pack
@@ -46,7 +42,8 @@ class Geometry:
     @classmethod
     def plan(cls, sensor: Size, shapes: Sequence[tuple[int, int]], steps: int, lanes: int) -> Geometry:
         """For layers of (channels, stride), unpruned, with `steps` in each, on up to `lanes` lanes."""
-        stride = INPUT_STRIDE * math.prod(stride for _, stride in shapes)
+        strides = [stride for _, stride in shapes]
+        stride = INPUT_STRIDE * math.prod(strides)
         columns, cells_down = (math.ceil(side / stride) for side in sensor)
         width, _ = sensor
         if columns > lanes:
@@ -55,7 +52,7 @@ class Geometry:
             )
         cell_rows = math.ceil(cells_down / (lanes // columns))
         channels = [INPUT_CHANNELS, *(count for count, _ in shapes)]
-        widths = accumulate((one for _, one in shapes), lambda width, one: width // one, initial=stride // 2)
+        widths = accumulate(strides, floordiv, initial=stride // INPUT_STRIDE)
         maps = [count * cell_rows * width**2 * steps for count, width in zip(channels, widths, strict=True)]
         weights = KERNEL**2 * sum(inputs * outputs for inputs, outputs in pairwise(channels))
         # A layer reads from one end of the memory and writes to the other.
@@ -81,12 +78,9 @@ class Geometry:
     def holds(self, model: Model) -> bool:
         """Whether it was planned for the layers of `model`."""
         shapes = [(len(layer.bias), layer.stride) for layer in model.layers]
-        fits = (
-            model.stride == 1 << self.cell_shift and max(layer.steps for layer in model.layers) <= self.steps
-        )
-        return fits and self == self.plan(
-            (self.sensor_width, self.sensor_height), shapes, self.steps, self.lanes
-        )
+        if model.stride != 1 << self.cell_shift or max(layer.steps for layer in model.layers) > self.steps:
+            return False
+        return self == self.plan((self.sensor_width, self.sensor_height), shapes, self.steps, self.lanes)
 
     @property
     def lanes(self) -> int:

@@ -1,7 +1,9 @@
 """Users' point clouds. Row i of a cloud is point i of its file, and a row of NaN is a hole."""
 
 import io
+import math
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +21,7 @@ _PLY_TYPE_BYTES = {b"char": 1, b"short": 2, b"int": 4, b"float": 4, b"double": 8
 
 def read_cloud(path: Path, bin_columns: int | None = None) -> Cloud:
     """[points, 3], with at least one point. `bin_columns` is the number of float32 a point in a .bin."""
-    readers = {
+    readers: dict[str, Callable[[Path], Cloud]] = {
         ".bin": partial(_read_bin, columns=bin_columns),
         ".ply": _read_ply,
         ".pcd": _read_pcd,
@@ -78,7 +80,7 @@ def _read_bin(path: Path, columns: int | None) -> Cloud:
     if columns is not None and columns not in _BIN_COLUMNS:
         raise GatewrightError(f"--bin-columns must be from 3 to 16, not {columns}.")
     size = path.stat().st_size
-    _require_count(path, -(-size // (4 * (columns or _KITTI_COLUMNS))))
+    _require_count(path, math.ceil(size / 4 / (columns or _KITTI_COLUMNS)))
     fitting = [count for count in _BIN_COLUMNS if size % (4 * count) == 0]
     if columns and columns not in fitting:
         raise GatewrightError(f"{path} does not hold a whole number of points of {columns} float32.")
@@ -151,12 +153,11 @@ def _read_pcd(path: Path) -> Cloud:
         )
     if data[1] == b"ascii":
         body = b"\n".join(b" ".join(row.split()) for row in body.splitlines())
-    cloud = PointCloud.from_fileobj(io.BytesIO(header + body))
+    cloud = PointCloud.from_fileobj(io.BufferedReader(io.BytesIO(header + body)))
     if not set("xyz") <= set(cloud.fields):
         raise GatewrightError(f"{path} has the fields {', '.join(cloud.fields)}. Give one with x, y and z.")
-    return _require_whole(
-        path, np.column_stack([cloud.pc_data[axis] for axis in "xyz"]), cloud.metadata.points
-    )
+    points = np.column_stack([cloud.pc_data[axis] for axis in "xyz"])
+    return _require_whole(path, points, cloud.metadata.points)
 
 
 def _read_las(path: Path) -> Cloud:

@@ -1,5 +1,6 @@
 """What lies where in HBM, and the formats of points, nodes and results. docs/papers/knn.md describes them."""
 
+import math
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -28,9 +29,11 @@ class MemoryMap:
 
 def plan_memory(tree: Octree, queries: int, k: int) -> MemoryMap:
     """Just the room that this tree takes, so that hardware which takes more is caught."""
-    split = tree.count[tree.inner]
-    slots = [len(tree.points), queries, queries * k, len(split) * WORD_BYTES // SLOT_BYTES]
-    lines = [-(-count // LINE_SLOTS) for count in slots] + [8 * int((-(-split // LINE_SLOTS) | 1).sum())]
+    split_counts = tree.count[tree.inner].tolist()
+    slots = [len(tree.points), queries, queries * k, len(split_counts) * WORD_BYTES // SLOT_BYTES]
+    # A split gives each of its eight children room for all of its points, in an odd number of lines.
+    heap_lines = sum(8 * (math.ceil(count / LINE_SLOTS) | 1) for count in split_counts)
+    lines = [*(math.ceil(count / LINE_SLOTS) for count in slots), heap_lines]
     return MemoryMap(*(LINE_BYTES * line for line in accumulate(lines, initial=0)))
 
 

@@ -28,8 +28,8 @@ class Shape(Section):
 
 
 def named_shape(name: str) -> Shape:
-    branches, channels = map(int, name.split("x"))
-    return Shape(branches=branches, channels=channels)
+    branches, channels = name.split("x")
+    return Shape.checked({"branches": branches, "channels": channels})
 
 
 class Settings(Section):

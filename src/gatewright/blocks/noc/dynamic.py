@@ -5,8 +5,6 @@ the tiles of the placed partitions that still have unplaced neighbours. That is 
 cheapest way to each is kept. The result is exact as long as all states are.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -5,8 +5,6 @@ Each pair with traffic has a variable for being on different tiles, and one for 
 or rows that lies between them. Spike hops are linear in those.
 """
 
-from __future__ import annotations
-
 import itertools
 import time
 from typing import Any

@@ -1,7 +1,6 @@
 """Place a graph's partitions on cores, one to a core, and adjust a placement to measured traffic."""
 
-from __future__ import annotations
-
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,12 +68,14 @@ def _dynamic(cost: Cost) -> tuple[Tiles, bool]:
     plans, exact = plan_tiles(cost)
     if exact:
         return plans[0], True
-    starts = [*plans[:: -(-len(plans) // _POLISHED)], np.arange(cost.partitions) // cost.leaves]
+    round_robin = np.arange(cost.partitions) // cost.leaves
+    starts = [*plans[:: math.ceil(len(plans) / _POLISHED)], round_robin]
     polished = (swap_cores(cost, _cores(tiles, cost.leaves), cost.partitions) for tiles in starts)
     return min((cores // cost.leaves for cores in polished), key=cost.total), False
 
 
 def _cores(tiles: Tiles, leaves: int) -> NDArray[np.int64]:
+    """The partitions of a tile take its cores in turn."""
     return tiles * leaves + np.tril(tiles == tiles[:, None], -1).sum(axis=1)
 
 

@@ -1,7 +1,5 @@
 """Packets as the bytes of stream beats, in the layout of rtl/noc/gw_noc_pkg.sv."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum

@@ -9,16 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.blocks.noc.hardware import Network, write_design
+from gatewright.blocks.noc.packets import Kind
 from gatewright.blocks.noc.topology import PORTS
 from gatewright.blocks.noc.traffic import Traffic
 from gatewright.design import Design
 from gatewright.eda.simulate import Beats, Read, Simulator, Wait, Write, build_simulator
 from gatewright.eda.stimulus import Operation
+from gatewright.eda.verify import Mismatch, comparing
 from gatewright.errors import GatewrightError
 
 _START = 4  # the bench offers nothing in its first cycles
 _COUNTERS_A_ROUTER = 8
-_IDLE = 4
+_COUNTER_ADDRESS, _IDLE_ADDRESS = 0, 4
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,15 @@ class Bench:
                 f"so give 1 to {1 << network.payload_bits}."
             )
         numbers = np.arange(len(traffic.due))
-        data = network.packets.pack(traffic.targets, numbers % 4, numbers)
+        data = network.packets.pack(traffic.targets, numbers % len(Kind), numbers)
         due = traffic.due + _START
         beats = np.hstack([due.astype("<u4")[:, None].view(np.uint8), data])
         sources = {f"s{end}": Beats(beats[traffic.source == end]) for end in range(topology.endpoints)}
-        reads: list[Operation] = [Wait(32), Read(_IDLE)]
+        reads: list[Operation] = [Wait(32), Read(_IDLE_ADDRESS)]
         if counters:
             for router, port in np.ndindex(topology.link_shape):
-                reads += [Write(0, _COUNTERS_A_ROUTER * router + port), Wait(2), Read(0)]
+                index = _COUNTERS_A_ROUTER * router + port
+                reads += [Write(_COUNTER_ADDRESS, index), Wait(2), Read(_COUNTER_ADDRESS)]
         run = self.simulator.run(
             sources,
             {f"m{end}": int(count) for end, count in enumerate(traffic.targets.sum(axis=0))},
@@ -77,16 +80,17 @@ class Bench:
             drain_cycles=32,
         )
         idle, *counted = run.reads
-        if not idle:
-            raise GatewrightError("The network is not idle although every packet has arrived.")
         latencies, end = [], 0
-        for target in range(topology.endpoints):
-            arrived = run.streams[f"m{target}"]
-            _, _, seen = network.packets.unpack(arrived.data)
-            wanted = numbers[traffic.targets[:, target]]
-            check_arrivals(target, arrived.data, seen, wanted, data, traffic.source)
-            latencies.append(arrived.cycle - due[seen])
-            end = max(end, int(arrived.cycle.max(initial=0)))
+        with comparing(stall_seed):
+            if not idle:
+                raise Mismatch("the network is not idle although every packet has arrived")
+            for target in range(topology.endpoints):
+                arrived = run.streams[f"m{target}"]
+                _, _, seen = network.packets.unpack(arrived.data)
+                wanted = numbers[traffic.targets[:, target]]
+                check_arrivals(target, arrived.data, seen, wanted, data, traffic.source)
+                latencies.append(arrived.cycle - due[seen])
+                end = max(end, int(arrived.cycle.max(initial=0)))
         latency = np.concatenate(latencies)
         return Replay(
             packets=len(numbers),
@@ -108,12 +112,16 @@ def check_arrivals(
 ) -> None:
     """`seen` and `wanted` are the numbers of the packets that reached `target`, and that should have."""
     if not np.array_equal(np.sort(seen), wanted):
-        raise GatewrightError(
-            f"Endpoint {target} lost {len(np.setdiff1d(wanted, seen))} of its {len(wanted)} packets, "
-            "and got duplicates or others' packets in their place."
+        raise Mismatch(
+            f"endpoint {target} lost {len(np.setdiff1d(wanted, seen))} of its {len(wanted)} packets, "
+            "and got duplicates or others' packets in their place"
         )
     if not np.array_equal(arrived, sent[seen]):
-        raise GatewrightError(f"A packet was changed on its way to endpoint {target}.")
-    by_source = [order[np.argsort(source[order].astype(np.int16), kind="stable")] for order in (seen, wanted)]
-    if not np.array_equal(*by_source):
-        raise GatewrightError(f"Packets from one source reached endpoint {target} out of order.")
+        raise Mismatch(f"a packet was changed on its way to endpoint {target}")
+
+    def by_source(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+        # NumPy sorts 16-bit keys in linear time.
+        return numbers[np.argsort(source[numbers].astype(np.int16), kind="stable")]
+
+    if not np.array_equal(by_source(seen), by_source(wanted)):
+        raise Mismatch(f"packets from one source reached endpoint {target} out of order")

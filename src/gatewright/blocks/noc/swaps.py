@@ -1,7 +1,5 @@
 """Improve a placement by exchanging cores, a pair at a time."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

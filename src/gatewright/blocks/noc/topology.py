@@ -92,7 +92,12 @@ class Topology:
         strides = {NORTH: -self.columns, EAST: 1, SOUTH: self.columns, WEST: -1}
         while tile != last:
             across = last % self.columns - tile % self.columns
-            heading = (EAST if across > 0 else WEST) if across else (SOUTH if last > tile else NORTH)
+            if across > 0:
+                heading = EAST
+            elif across < 0:
+                heading = WEST
+            else:
+                heading = SOUTH if last > tile else NORTH
             links.append((tile, heading))
             tile += strides[heading]
         if target == self.host:

@@ -1,7 +1,5 @@
 """Traffic for the network: synthetic patterns and recorded spikes, at any load."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Compile a neuron's C file into the writes that load it into a unit."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The unit's sources, the unit alone as a design, and runs of a program on it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -3,8 +3,6 @@
 Potentials are in mV with rest at -65, times in ms, currents in uA/cm^2 and conductances in mS/cm^2.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 

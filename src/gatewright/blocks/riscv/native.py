@@ -1,7 +1,5 @@
 """A neuron's C file compiled for the workstation: the reference for the unit's RTL and its compiler."""
 
-from __future__ import annotations
-
 import subprocess
 import tempfile
 from collections.abc import Mapping

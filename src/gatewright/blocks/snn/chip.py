@@ -1,11 +1,14 @@
 """A chip's size, and its RTL as a design."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from gatewright.blocks.noc.packets import KIND_BITS, PacketFormat
 from gatewright.blocks.noc.topology import Topology
 from gatewright.blocks.snn.isa import LANES, PAYLOAD_BITS
+from gatewright.config import Section
 from gatewright.design import Design, Stream
 from gatewright.eda.ibex import ibex_files
 from gatewright.errors import GatewrightError
@@ -19,28 +22,24 @@ MEMORIES = {"neurons": 1 << 11, "axons": 1 << 15, "synapses": 1 << 16, "words": 
 _CUSTOM = "gw_snn_custom"
 
 
-@dataclass(frozen=True)
-class Chip:
-    cores: int = 16
-    neurons: int = 512
-    """In each core, as are the next three."""
-    axons: int = 2048
-    """Neurons that a core listens to, in whole pages of 16."""
-    synapses: int = 4096
-    """Entries of the axons' lists, each of which joins an axon to a row of 16 neurons."""
-    words: int = 1024
-    """Distinct words of 16 weights."""
-    riscv: bool = False
-    """Whether each core has a RISC-V unit. Only custom neurons need it."""
+class Chip(Section):
+    cores: int = Field(16, description="Cores of the chip, a multiple of 4.")
+    neurons: int = Field(512, description="Neurons that a core holds.")
+    axons: int = Field(2048, description="Neurons that a core listens to, in whole pages of 16.")
+    synapses: int = Field(4096, description="Entries of a core's lists, each from an axon to 16 neurons.")
+    words: int = Field(1024, description="Distinct words of 16 weights that a core holds.")
+    riscv: bool = Field(False, description="Whether each core has a RISC-V unit, for custom neurons.")
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
         Topology.of(self.cores)
         for name, most in MEMORIES.items():
             size = getattr(self, name)
-            if not 2 * LANES <= size <= most or size & size - 1:
+            if not 2 * LANES <= size <= most or size.bit_count() != 1:
                 raise GatewrightError(
                     f"A core's {name} must be a power of two from 32 to {most}, not {size}."
                 )
+        return self
 
     @property
     def topology(self) -> Topology:

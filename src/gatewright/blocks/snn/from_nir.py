@@ -32,10 +32,8 @@ def read_nir(path: Path, step_seconds: float) -> Chain:
     loops = {}
     for name in [name for name in graph if isinstance(nodes[name], _NEURONS)]:
         for other in list(graph.successors(name)):
-            if (
-                list(graph.successors(other)) == [name] == list(graph.predecessors(other))
-                and name not in loops
-            ):
+            only_feeds_back = list(graph.successors(other)) == [name] == list(graph.predecessors(other))
+            if only_feeds_back and name not in loops:
                 loops[name] = other
                 graph.remove_node(other)
     starts = [name for name in graph if isinstance(nodes[name], nir.Input)]

@@ -16,7 +16,7 @@ from gatewright.blocks.snn.network import Shape
 from gatewright.blocks.snn.operators import Affine, Chain, Neurons, Operator, Rectifier, SpikeMax
 from gatewright.blocks.snn.recognise import ELEMENTWISE, Cell, Form, V, elementwise
 from gatewright.errors import GatewrightError
-from gatewright.frontend.executor import attributes
+from gatewright.frontend.executor import attributes, opset_of
 from gatewright.frontend.graph import Graph, UnsupportedError
 from gatewright.frontend.model_files import read_model
 
@@ -39,12 +39,15 @@ def _is_constant(value: Any) -> bool:
 
 
 def _chain(value: Any) -> Chain:
+    """The operators that lead from the model's input to `value`."""
     operators: list[Operator] = []
     while not isinstance(value, Chain):
         if isinstance(value, Form):
-            operators[:0], value = value.operators(), value.cell.source
+            operators = [*value.operators(), *operators]
+            value = value.cell.source
         elif isinstance(value, _Signal) and value.operator:
-            operators[:0], value = [value.operator], value.before
+            operators = [value.operator, *operators]
+            value = value.before
         else:
             raise GatewrightError(
                 f"The model's output is constant, or is rounded with no ReLU after. {_REMEDY}."
@@ -63,9 +66,12 @@ def read_onnx(path: Path) -> Chain:
                 f"The input {tensor.name!r} of {path} needs a batch axis and then fixed sizes."
             )
         ops.require_size(shape)
-        values[tensor.name] = Form(cell := Cell(shape), cell.symbol(V)) if number else Chain(shape)
-    opset = next((entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx")), 11)
-    runner = Graph([], {}, "", (), np.dtype("f4"), "", opset, 1)
+        if number == 0:
+            values[tensor.name] = Chain(shape)
+        else:
+            cell = Cell(shape)
+            values[tensor.name] = Form(cell, cell.symbol(V))
+    runner = Graph([], {}, "", (), np.dtype("f4"), "", opset_of(model), 1)
     for node in body.node:
         try:
             given = [values[name] if name else None for name in node.input]
@@ -80,9 +86,8 @@ def read_onnx(path: Path) -> Chain:
         except GatewrightError as error:
             raise GatewrightError(f"Node {node.name!r} ({node.op_type}): {error}") from None
         except Exception as error:  # ONNX Runtime's errors have no class in common
-            raise UnsupportedError(f"it is malformed ({error!r})", "Export the model again").at(
-                node
-            ) from error
+            malformed = UnsupportedError(f"it is malformed ({error!r})", "Export the model again")
+            raise malformed.at(node) from error
         values.update(zip(node.output, results, strict=False))
     output, *states = [values.get(tensor.name) for tensor in body.output] or [None]
     for state in [output, *states]:

@@ -12,6 +12,7 @@ from gatewright.blocks.snn.chip import BODY_BITS, HOST_IN, HOST_OUT, TICK, probe
 from gatewright.blocks.snn.compiler import Program
 from gatewright.blocks.snn.isa import LANES, PAYLOAD_BITS, WORD_BITS, Target
 from gatewright.blocks.snn.model import Activity, Values, run_model
+from gatewright.blocks.snn.network import MOST_NEURONS
 from gatewright.blocks.spiking.lif import Integers
 from gatewright.eda.beats import Beats, unpack
 from gatewright.eda.simulate import Recording, Simulator
@@ -58,20 +59,16 @@ def _read_packets(program: Program) -> tuple[list[NDArray[np.uint8]], int]:
         if program.network.layers[part.layer].stdp:
             addresses = np.arange(len(part.wiring.words) * _READS_A_WORD)
             # A core's queue holds one reply for each neuron that it can have.
-            for chunk in np.split(
-                addresses, range(program.chip.neurons, len(addresses), program.chip.neurons)
-            ):
-                packets += [
-                    program.to_cores(
-                        [core], Kind.WEIGHT, isa.writes(Target.READ, np.zeros_like(chunk), chunk)
-                    )
-                ]
-                packets += [_mark(program)]
+            for first in range(0, len(addresses), program.chip.neurons):
+                chunk = addresses[first : first + program.chip.neurons]
+                requests = isa.writes(Target.READ, np.zeros_like(chunk), chunk)
+                packets += [program.to_cores([core], Kind.WEIGHT, requests), _mark(program)]
                 beats += len(chunk) + 1
     return packets, beats
 
 
 def _learnt(program: Program, replies: Integers) -> dict[int, Integers]:
+    """The matrix of each layer that learns, from the replies to `_read_packets`."""
     words = replies.astype("<u4").view(np.int8).reshape(-1, LANES)
     learnt: dict[int, Integers] = {}
     for part in program.partition.parts:
@@ -94,7 +91,7 @@ def _spread(program: Program, depth: int, samples: int, payloads: Integers, tick
     """A layer's events, each sent after so many ticks of the run, as [samples, steps, neurons]."""
     ids, values = isa.split_events(payloads)
     own = program.partition.ids[depth + 1]
-    neuron_of = np.full(1 << 16, -1)
+    neuron_of = np.full(MOST_NEURONS, -1)
     neuron_of[own] = np.arange(len(own))
     sample, step = np.divmod(ticks - 1 - depth, program.ticks)
     result = np.zeros((samples, program.steps, len(own)), np.int32)
@@ -120,7 +117,8 @@ def simulate(simulator: Simulator, program: Program, expected: Activity, stall_s
     )
     received = run.streams[HOST_OUT]
     is_spike, payloads = _bodies(received)
-    if np.any(payloads[received.last] >> PAYLOAD_BITS - 1):
+    fault_flags = payloads[received.last] >> (PAYLOAD_BITS - 1)
+    if fault_flags.any():
         raise GatewrightError("A custom neuron's program trapped on its RISC-V unit.")
     values = [inputs]
     for depth in range(len(program.network.layers) - 1):

@@ -112,24 +112,25 @@ def _largest(matrix: sparse.csr_array) -> Floats:
 
 
 def fused(chain: Chain) -> Iterator[Stage]:
-    pending, moved, spikes = scaled(chain.input_shape), False, False
+    """Each layer of neurons, with all affine operators before it multiplied into one."""
+    pending, is_identity, follows_spikes = scaled(chain.input_shape), True, False
     for index, operator in enumerate(chain.operators):
         if isinstance(operator, Affine):
             pending = pending.then(operator)
             square = pending.matrix.shape[0] == pending.matrix.shape[1]
             changed = not square or (pending.matrix != scaled(pending.shape).matrix).nnz > 0
-            moved = changed or bool(pending.bias.any())
+            is_identity = not (changed or pending.bias.any())
             continue
         if isinstance(operator, SpikeMax):
-            if moved or not spikes:
+            if not (is_identity and follows_spikes):
                 raise GatewrightError(
                     "Max pooling must follow spiking neurons directly. Use average pooling."
                 )
             pending, operator = operator.window, Neurons(threshold=1.0)
         yield Stage(pending, operator, index)
-        spikes = isinstance(operator, Neurons) and operator.threshold is not None
-        pending, moved = scaled(pending.shape), False
-    if moved:
+        follows_spikes = isinstance(operator, Neurons) and operator.threshold is not None
+        pending, is_identity = scaled(pending.shape), True
+    if not is_identity:
         yield Stage(pending, None, len(chain.operators) - 1)
 
 
@@ -141,6 +142,7 @@ class _Sums:
     bias: Floats
     shape: Shape
     most: Floats
+    """The largest factor on each neuron's weights that the chip's widths allow."""
     highest: Floats
     """Each neuron's largest sum for any input."""
     recurrent: sparse.csr_array | None

@@ -81,16 +81,18 @@ def _run_learning(layer: Layer, inputs: Values) -> tuple[Values, Integers]:
     rule, weights = layer.stdp, layer.weights.toarray().astype(np.int64)
     outputs = np.empty((*inputs.shape[:2], layer.size), np.int32)
 
-    def traced(trace: Any, spikes: NDArray[np.bool_], rise: int) -> Integers:
+    def traced(trace: Integers, spikes: NDArray[np.bool_], rise: int) -> Integers:
         return np.minimum(trace + (-trace >> rule.decay) + rise * spikes, 255)
 
     for sample, results in zip(inputs, outputs, strict=True):
-        neurons, before, after = _Neurons(layer, 1), np.int64(0), np.int64(0)
+        neurons = _Neurons(layer, 1)
+        pre_trace, post_trace = np.zeros(inputs.shape[2], np.int64), np.zeros(layer.size, np.int64)
         for step, events in enumerate(sample):
             results[step] = neurons.step((weights @ events)[None])
             pre, post = events != 0, results[step] != 0
-            before, after = traced(before, pre, rule.potentiation), traced(after, post, rule.depression)  # type: ignore[assignment]
-            change = np.outer(post, before) - np.outer(after, pre)
+            pre_trace = traced(pre_trace, pre, rule.potentiation)
+            post_trace = traced(post_trace, post, rule.depression)
+            change = np.outer(post, pre_trace) - np.outer(post_trace, pre)
             weights = np.clip(weights + (change + 8) // 16, rule.lowest, WEIGHT_LIMIT)
     return outputs, weights
 

@@ -7,14 +7,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from gatewright.blocks.spiking.lif import LEAK_ONE, POTENTIAL_BITS, Integers, signed_range
 from gatewright.errors import GatewrightError
+
+if TYPE_CHECKING:  # rule files import this, and SciPy is slow to load
+    from scipy import sparse
 
 WEIGHT_LIMIT = 127
 VALUE_BITS, SUM_BITS = 16, 24

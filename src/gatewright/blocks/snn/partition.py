@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gatewright.blocks.noc.topology import LEAVES
 from gatewright.blocks.snn.chip import MEMORIES, Chip
 from gatewright.blocks.snn.isa import LANES
 from gatewright.blocks.snn.network import MOST_NEURONS, Layer, Network, Shape
@@ -19,7 +20,7 @@ from gatewright.errors import GatewrightError
 
 Tile = tuple[int, int, int]
 """Rows, columns and channels."""
-_WORTH = 0.9
+_WORTHWHILE_SHARE = 0.9
 """More cores must cut a layer's time to this share."""
 
 
@@ -42,6 +43,10 @@ class Partition:
         return int(self.ids[-1].max()) // LANES + 1
 
 
+def _round_up(value: float, unit: int) -> int:
+    return math.ceil(value / unit) * unit
+
+
 def _grid(shape: Shape) -> Integers:
     """Neuron numbers as [rows, columns, channels]. A pixel's channels share their inputs, so share a word."""
     numbers = np.arange(math.prod(shape)).reshape(shape[0], -1, shape[-1] if len(shape) > 1 else 1)
@@ -61,7 +66,7 @@ def _numbered(groups: Sequence[Integers], first: int) -> tuple[Integers, list[in
     ids, starts = np.empty(sum(map(len, groups)), np.int64), [first]
     for group in groups:
         ids[group] = starts[-1] + np.arange(len(group))
-        starts.append(starts[-1] + -(-len(group) // LANES) * LANES)
+        starts.append(starts[-1] + _round_up(len(group), LANES))
     return ids, starts
 
 
@@ -73,12 +78,13 @@ class _Choices:
         self.input_ids, (_, end) = _numbered([_grid(before).ravel()], 0)
         self.own_ids, _ = _numbered([_grid(layer.shape).ravel()], end)
         self.grid = _grid(layer.shape)
-        sizes = [
-            {min(size, -(-size // (cuts * unit)) * unit) for cuts in range(1, size + 1)}
+        rows, columns, channels = (
+            {min(size, _round_up(size / cuts, unit)) for cuts in range(1, size + 1)}
             for size, unit in zip(self.grid.shape, (1, 1, LANES), strict=True)
-        ]
+        )
         # A layer of few channels still fills a row, from several pixels.
-        self.tiles = [tile for tile in itertools.product(*sizes) if math.prod(tile) <= chip.neurons]
+        tiles = itertools.product(rows, columns, channels)
+        self.tiles = [tile for tile in tiles if math.prod(tile) <= chip.neurons]
         self.tiles.sort(key=lambda tile: (self.cores(tile), tile[0] + tile[1], tile))
         self.judged: dict[Tile, float] = {}
         finest = self._middle(self.tiles[-1])
@@ -86,7 +92,7 @@ class _Choices:
             raise self.refusal(finest)
 
     def cores(self, tile: Tile) -> int:
-        return math.prod(-(-size // n) for size, n in zip(self.grid.shape, tile, strict=True))
+        return math.prod(math.ceil(size / n) for size, n in zip(self.grid.shape, tile, strict=True))
 
     def fits(self, wiring: Wiring) -> bool:
         return all(size <= getattr(self.chip, name) for name, size in wiring.needs().items())
@@ -128,18 +134,21 @@ class _Choices:
 
 
 def _choose(layers: list[_Choices], cores: int) -> list[Tile]:
+    """A tile size for each layer."""
     tiles = [next(layer.better(math.inf, math.inf)) for layer in layers]
     counts = [layer.cores(tile) for layer, tile in zip(layers, tiles, strict=True)]
     if sum(counts) > cores:
         raise GatewrightError(
             f"The network needs {sum(counts)} cores ({' + '.join(map(str, counts))}, layer by layer), but "
-            f"the chip has {cores}. Choose {-(-sum(counts) // 4) * 4} cores, or larger ones."
+            f"the chip has {cores}. Choose {_round_up(sum(counts), LEAVES)} cores, or larger ones."
         )
     growing = set(range(len(layers)))
     while growing:
         index = max(sorted(growing), key=lambda index: layers[index].cycles(tiles[index]))
         layer, spare = layers[index], cores - sum(counts)
-        if tile := next(layer.better(_WORTH * layer.cycles(tiles[index]), counts[index] + spare), None):
+        if tile := next(
+            layer.better(_WORTHWHILE_SHARE * layer.cycles(tiles[index]), counts[index] + spare), None
+        ):
             tiles[index], counts[index] = tile, layer.cores(tile)
         else:
             growing.remove(index)

@@ -1,5 +1,6 @@
 """A group of neurons' share of the weights, as the tables of rtl/snn/gw_snn_axons.sv."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +27,7 @@ class Wiring:
 
     @property
     def rows(self) -> int:
-        return -(-len(self.neurons) // LANES)
+        return math.ceil(len(self.neurons) / LANES)
 
     @property
     def ids(self) -> Integers:
@@ -51,7 +52,7 @@ def wire(layer: Layer, neurons: Integers, input_ids: Integers, own_ids: Integers
         (local, source), values = np.indices(block.shape).reshape(2, -1), block.toarray().ravel()
     else:
         local, source, values = sparse.find(block)
-    rows = -(-len(neurons) // LANES)
+    rows = math.ceil(len(neurons) / LANES)
     pairs, pair = np.unique(source_ids[source] * rows + local // LANES, return_inverse=True)
     words = np.zeros((len(pairs), LANES), np.int8)
     words[pair, local % LANES] = values
@@ -64,12 +65,15 @@ def wire(layer: Layer, neurons: Integers, input_ids: Integers, own_ids: Integers
     sources, starts, lengths = np.unique(ids, return_index=True, return_counts=True)
     pages, page = np.unique(sources // LANES, return_inverse=True)
     entries = np.stack([row - np.repeat(row[starts], lengths), word], axis=1)
+    # Axons with equal lists share one.
     lists: dict[bytes, int] = {}
     placed, total = [], 0
     for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
-        placed.append(lists.setdefault(entries[start : start + length].tobytes(), total))
-        if placed[-1] == total:
+        content = entries[start : start + length].tobytes()
+        if content not in lists:
+            lists[content] = total
             total += length
+        placed.append(lists[content])
     axons = np.zeros((len(pages) * LANES, 3), np.int64)
     axons[page * LANES + sources % LANES] = np.stack([row[starts], lengths, placed], axis=1)
     synapses = np.frombuffer(b"".join(lists), np.int64).reshape(-1, 2)

@@ -1,7 +1,5 @@
 """The host's side of a training run, on the simulated trainer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

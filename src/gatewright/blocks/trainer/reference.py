@@ -1,7 +1,5 @@
 """The trainer's bit-exact model: plain integer loops that know nothing of its pipeline."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -175,6 +173,7 @@ def _backward(
     weights: Integers,
     velocities: Integers,
 ) -> None:
+    # The hidden error keeps to a multiplier's width wherever that leaves it four whole bits.
     hidden_error_bits = min(form.word, 18) if form.fraction + 4 <= 18 else form.word
     second = shape.hidden * (shape.inputs + 1)
     for k in range(shape.outputs):
@@ -185,14 +184,8 @@ def _backward(
             hidden_error += e[k] * (weights[second + k * (shape.hidden + 1) + j] >> form.guard)
         hidden_error = _saturated(_rounded(hidden_error, form.fraction), hidden_error_bits)
         slope = (1 << form.fraction) - _rounded(h[j] * h[j], form.fraction)
-        _add_gradient(
-            form,
-            velocities,
-            j * (shape.inputs + 1),
-            _rounded(hidden_error * slope, form.fraction),
-            x,
-            shape.inputs,
-        )
+        delta = _rounded(hidden_error * slope, form.fraction)
+        _add_gradient(form, velocities, j * (shape.inputs + 1), delta, x, shape.inputs)
 
 
 @_compiled

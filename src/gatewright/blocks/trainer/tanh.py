@@ -1,7 +1,5 @@
 """The activation's tables. tanh is odd, so they cover magnitudes from 0 to 4, in equal segments."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import cache

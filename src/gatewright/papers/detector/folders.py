@@ -1,7 +1,5 @@
 """Which of a user's event files has which boxes and split."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -29,14 +27,16 @@ def find_pairs(recordings: Recordings) -> list[Pair]:
     boxes_folder = Path(recordings.boxes or recordings.events).expanduser()
     events = _by_name(events_folder, lambda path: path.suffix.lower() in SUFFIXES and not _is_boxes(path))
     boxes = _by_name(boxes_folder, _is_boxes)
-    for split in {"train", "test"} - {split for split, _ in events}:
-        raise GatewrightError(f"{events_folder} has no event files in a folder named {split}. Add some.")
-    for key in sorted(events.keys() - boxes.keys()):
+    if absent := {"train", "test"} - {split for split, _ in events}:
+        raise GatewrightError(
+            f"{events_folder} has no event files in a folder named {max(absent)}. Add some."
+        )
+    if key := min(events.keys() - boxes.keys(), default=None):
         raise GatewrightError(
             f"{events[key]} has no boxes in {boxes_folder}. Add NAME.txt (empty if it shows no object) or "
             "NAME_bbox.npy to the same split."
         )
-    for key in sorted(boxes.keys() - events.keys()):
+    if key := min(boxes.keys() - events.keys(), default=None):
         raise GatewrightError(
             f"{boxes[key]} has no event file in {events_folder}. Add it, or remove the boxes."
         )

@@ -1,7 +1,5 @@
 """The detector as it is trained: 3x3 convolutions, batch norm and LIF neurons, then a summing head."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A user's labelled recordings: cut into windows once, then read from disk as they are needed."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -49,8 +47,11 @@ def _windows(pair: Pair, recordings: Recordings, sensor: Size, window_us: int) -
     """A window ends with each moment that has boxes."""
     events = read_events(pair.events, sensor, recordings.columns)
     boxes, t = read_boxes(pair.boxes, sensor, len(recordings.classes)), np.ascontiguousarray(events["t"])
-    times = np.full(len(boxes.labels), t[-1]) if boxes.times is None else boxes.times
-    for end in t[-1:] if boxes.times is None else np.unique(times):
+    if boxes.times is None:  # the boxes, if any, are those of the recording's end
+        times, ends = np.full(len(boxes.labels), t[-1]), t[-1:]
+    else:
+        times, ends = boxes.times, np.unique(boxes.times)
+    for end in ends:
         if not t[0] - window_us <= end < t[-1] + window_us:
             raise GatewrightError(
                 f"{pair.boxes} has boxes at {end} us, but the events of {pair.events} run from {t[0]} to "

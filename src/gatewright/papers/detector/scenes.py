@@ -1,7 +1,5 @@
 """A scene is one window of events with its boxes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

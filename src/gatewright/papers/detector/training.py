@@ -1,7 +1,5 @@
 """Training with surrogate gradients, in stages that each add one technique."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, field_validator, model_validator
 
 from gatewright.blocks.knn.settings import MAX_POINTS, Channels, NeighbourCount, Reach, Settings, Shape
-from gatewright.config import Section
+from gatewright.config import Section, each_once
 
 Size = Annotated[int, Field(ge=16, le=MAX_POINTS)]
 Pair = Annotated[list[NonNegativeInt | str], Field(min_length=1, max_length=2)]
@@ -34,17 +34,16 @@ class KnnExperiment(Section):
     tuning: Tuning
     comparable: bool
 
+    _distinct = field_validator("scenes", "sizes", "neighbours", "channels", "reaches", "tolerances")(
+        each_once
+    )
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         for name in (self.scored, *self.scenes, *self.tuning.pairs):
             if name not in self.pairs:
                 raise ValueError(f"`pairs` has no {name!r}; it has {', '.join(self.pairs)}")
-        for name in ("scenes", "sizes", "neighbours", "channels", "reaches", "tolerances"):
-            if len(set(listed := getattr(self, name))) < len(listed):
-                raise ValueError(f"`{name}` lists a value twice")
-        if any(
-            each.model_fields_set & {"exact", "branches", "channels"}
-            for each in (self.search, *self.tuning.changes)
-        ):
-            raise ValueError("the studies choose a search's `exact`, `branches` and `channels`")
+        for settings in (self.search, *self.tuning.changes):
+            if settings.model_fields_set & {"exact", "branches", "channels"}:
+                raise ValueError("the studies choose a search's `exact`, `branches` and `channels`")
         return self

@@ -1,7 +1,5 @@
 """Latency against load, and the heat map of the links."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

@@ -4,18 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from gatewright.config import Section
+from gatewright.config import Section, each_once
 
 Cores = Annotated[int, Field(ge=4, le=1024, multiple_of=4)]
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    if len(set(values)) < len(values):
-        raise ValueError("Input should name each only once")
-    return values
-
-
-DISTINCT = AfterValidator(_distinct)
+DISTINCT = AfterValidator(each_once)
 
 
 class Pool(Section):

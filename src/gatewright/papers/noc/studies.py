@@ -1,13 +1,13 @@
 """The network's measurements."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict, Field
 
 from gatewright.blocks.noc import traffic
 from gatewright.blocks.noc.costs import link_packets, spike_hops
@@ -17,6 +17,7 @@ from gatewright.blocks.noc.mapping import MAPPERS, Placement, fit_to_counters, p
 from gatewright.blocks.noc.replay import Bench
 from gatewright.blocks.noc.topology import Topology
 from gatewright.eda.proof import prove
+from gatewright.eda.verify import verify
 from gatewright.errors import GatewrightError
 from gatewright.paths import RTL
 from gatewright.records import Record
@@ -70,8 +71,10 @@ class Mapped(Record):
 
 
 class Mappers(Record):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     cores: int
-    load: float
+    offered_load: float = Field(alias="load")
     moves: int
     best: str
     mappers: dict[str, Mapped]
@@ -149,7 +152,7 @@ def measure_curves(
     bench = Bench.load(Network.of(int(cores), variant, **pool), simulator.parent)
     topology, curves = bench.network.topology, {}
     private = Curves.load(baseline[0]).traffic if baseline else None
-    bench.play(traffic.stress(topology, _STALLED_PACKETS, 0), stall_seed=1)
+    verify(partial(bench.play, traffic.stress(topology, _STALLED_PACKETS, 0)))
     offered = patterns(topology, packets_a_core, seed, SpikeTrace.load(profile), SpikeTrace.load(test))
     for name, pattern in offered.items():
         most = saturation(bench, pattern)
@@ -173,9 +176,8 @@ def measure_mappers(
     private = Curves.load(baseline)
     bench = Bench.load(Network.of(private.cores, "shared", **pool), simulator.parent)
     load = HEADLINE * private.traffic["recorded"].saturation
-    compare_mappers(bench, SpikeTrace.load(profile), SpikeTrace.load(test), load, time_limit, moves).save(
-        record
-    )
+    traces = SpikeTrace.load(profile), SpikeTrace.load(test)
+    compare_mappers(bench, *traces, load, time_limit, moves).save(record)
 
 
 def compare_mappers(

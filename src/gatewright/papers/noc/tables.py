@@ -1,7 +1,5 @@
 """The network's tables, figures and rows of the experiment `snn`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -61,15 +59,12 @@ def _latency(
         private, other = (curves.get((cores, each), {}).get(name) for each in ("private", variant))
         if not (private and other):
             return []
-        value, data = (
-            _cut(private.headline, other.headline),
-            dataset if name in ("recorded", "mapped") else "",
-        )
+        value = _cut(private.headline, other.headline)
+        data = dataset if name in ("recorded", "mapped") else ""
         return [Metric(metric, value, "%", "simulated", data, published("snn").get(metric))]
 
-    metrics = cut("latency_cut_percent", "recorded") + cut(
-        "latency_cut_deep_buffers_percent", "recorded", "deep"
-    )
+    metrics = cut("latency_cut_percent", "recorded")
+    metrics += cut("latency_cut_deep_buffers_percent", "recorded", "deep")
     for (size, variant), by_traffic in sorted(curves.items()):
         if size == cores:
             latency = by_traffic["recorded"].headline
@@ -82,9 +77,13 @@ def _latency(
 def _mappers(folder: Path, record: Mappers, dataset: str) -> list[Metric]:
     rows, best = record.mappers, record.best
     dealt = rows["round_robin"]
-    titles = {"round_robin": "round-robin", "ilp": "integer programme", "dp": "dynamic programme"}
-    titles["dp_with_input"] = "dynamic programme, input weighed too"
-    titles["remapped"] = f"round-robin, then {record.moves} moves by the counters"
+    titles = {
+        "round_robin": "round-robin",
+        "ilp": "integer programme",
+        "dp": "dynamic programme",
+        "dp_with_input": "dynamic programme, input weighed too",
+        "remapped": f"round-robin, then {record.moves} moves by the counters",
+    }
 
     def cut(name: str, measure: str) -> float:
         return _cut(np.sum(getattr(dealt, measure)), np.sum(getattr(rows[name], measure)))

@@ -1,7 +1,5 @@
 """Run a neuron on the unit's RTL against the workstation, and Hodgkin and Huxley's in floating point."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """The unit's tables, figure and metrics."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -51,7 +51,7 @@ class SnnSettings(Section):
 
     @model_validator(mode="after")
     def _chips_exist(self) -> Self:
-        for name in [self.synthesise or "main", *(network.chip for network in self.networks.values())]:
-            if name not in self.chips:
+        for name in [self.synthesise, *(network.chip for network in self.networks.values())]:
+            if name and name not in self.chips:
                 raise ValueError(unknown_name("chip", name, self.chips))
         return self

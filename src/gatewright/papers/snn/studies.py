@@ -106,9 +106,8 @@ def record_traffic(
 
 
 def run_showcase(rtl: Path, simulator: Path, sizes: Mapping[str, Any], steps: int, record: Path) -> None:
-    write_record(
-        record, {"rows": run_cases(build_simulator(Design.load(rtl), simulator), Chip(**sizes), steps)}
-    )
+    rows = run_cases(build_simulator(Design.load(rtl), simulator), Chip(**sizes), steps)
+    write_record(record, {"rows": rows})
 
 
 def measure(

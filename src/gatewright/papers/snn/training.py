@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
 from numpy.typing import NDArray
 from spikingjelly.activation_based import functional, layer
@@ -24,6 +23,8 @@ from gatewright.blocks.spiking.layers import (
 from gatewright.data.samples import Samples
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
+from gatewright.frontend.executor import session
+from gatewright.frontend.model_files import read_model
 from gatewright.papers.snn.digits import encode, mnist, nmnist
 from gatewright.records import FORMAT
 from gatewright.training.checkpoint import Checkpoint, run_identity
@@ -45,16 +46,18 @@ def build_network(layers: Sequence[Mapping[str, int]], shape: Sequence[int], lea
         if "dense" in spec:
             if len(shape) > 1:
                 modules.append(layer.Flatten())
-            synapses = IntegerLinear(math.prod(shape), spec["dense"], scale=SCALE)
+                shape = [math.prod(shape)]
+            synapses = IntegerLinear(shape[0], spec["dense"], scale=SCALE)
         else:
             window = {"stride": spec["stride"], "padding": spec.get("padding", 0)}
             synapses = IntegerConv2d(shape[0], spec["conv"], spec["kernel"], scale=SCALE, **window)
-        shape = synapses(torch.zeros(1, *([math.prod(shape)] if "dense" in spec else shape))).shape[1:]
+        shape = synapses(torch.zeros(1, *shape)).shape[1:]
         modules.append(synapses)
         if index == len(layers):
-            modules += [] if leak is None else [IntegerIntegrator()]
+            if leak is not None:
+                modules.append(IntegerIntegrator())
         elif leak is None:
-            modules.append(IntegerReLU(_SHIFT + _INPUT_SHIFT * (index == 0)))
+            modules.append(IntegerReLU(_SHIFT + _INPUT_SHIFT if index == 0 else _SHIFT))
         else:
             # Sparse inputs would leave a layer silent, and so without gradients, at PyTorch's usual size.
             synapses.weight.data *= 2.5
@@ -140,13 +143,11 @@ def _distorted(images: Tensor) -> Tensor:
 
 def run_basic_onnx(path: Path, inputs: NDArray[Any]) -> NDArray[np.float32]:
     """The outputs [samples, steps, neurons] of an export in standard operators, from ONNX Runtime."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    names, outputs = [each.name for each in session.get_inputs()], []
-    potentials = [np.zeros((len(inputs), *each.shape[1:]), np.float32) for each in session.get_inputs()[1:]]
+    runner = session(read_model(path))
+    names, outputs = [each.name for each in runner.get_inputs()], []
+    potentials = [np.zeros((len(inputs), *each.shape[1:]), np.float32) for each in runner.get_inputs()[1:]]
     for step in inputs.astype(np.float32).swapaxes(0, 1):
-        output, *potentials = session.run(None, dict(zip(names, [step, *potentials], strict=True)))
+        output, *potentials = runner.run(None, dict(zip(names, [step, *potentials], strict=True)))
         outputs.append(output.reshape(len(inputs), -1))
     return np.stack(outputs, axis=1)
 
@@ -156,9 +157,8 @@ def write_trained(
 ) -> None:
     """Train, and write what studies.Trained reads: both exports, and SpikingJelly's test activity."""
     torch.set_num_threads(threads)
-    samples = (
-        mnist() if settings["data"] == "mnist" else nmnist(next(iter(recordings), None), settings["steps"])
-    )
+    recorded = recordings[0] if recordings else None
+    samples = mnist() if settings["data"] == "mnist" else nmnist(recorded, settings["steps"])
     checkpoint = folder.with_suffix(".checkpoint")
     network, test = train(samples, settings, seed, checkpoint), samples.part("test")
     inputs = encode(test.inputs[: settings["samples"]], settings)

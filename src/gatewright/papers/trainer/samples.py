@@ -1,7 +1,5 @@
 """A user's samples, from a CSV file with a header row."""
 
-from __future__ import annotations
-
 import logging
 import math
 import re

@@ -1,7 +1,5 @@
 """The same learning rules as a compiled floating-point loop, timed on this CPU."""
 
-from __future__ import annotations
-
 import time
 from typing import Any
 
@@ -30,10 +28,9 @@ def train_in_software(
         _NO_LIMIT if setting.limit_shift is None else 2.0**-setting.limit_shift,
     )
     batch = setting.batch_size(len(samples))
-    stop = squared_limit, largest_limit = (
-        2.0 * (criterion.half_sse or _NO_LIMIT),
-        float(criterion.max_error or _NO_LIMIT),
-    )
+    squared_limit = 2.0 * (criterion.half_sse or _NO_LIMIT)
+    largest_limit = float(criterion.max_error or _NO_LIMIT)
+    stop = squared_limit, largest_limit
     _train(samples, first, second, batch, rule, stop, 0)  # compiles, and changes nothing
     started = time.thread_time()
     epochs, squared, largest = _train(samples, first, second, batch, rule, stop, epoch_limit)
@@ -93,7 +90,9 @@ def _train(
                     total += second[k, j] * h[j]
                 e[k] = samples[n, inputs + k] - max(-1.0, min(1.0, total))
                 squared, largest = squared + e[k] * e[k], max(largest, abs(e[k]))
-            for j in range(hidden + 1 if learn else 0):
+            if not learn:
+                continue
+            for j in range(hidden + 1):
                 hidden_error = 0.0
                 for k in range(outputs):
                     hidden_error += e[k] * second[k, j]

@@ -1,7 +1,5 @@
 """Training runs in RTL, over seeds and stopping criteria."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """The trainer's metrics and tables, from its stored measurements."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -45,9 +43,8 @@ def write_tables(
     resources = _resources([*syntheses, *routes], clock_mhz)
     # A setting's times are at its nominal clock on the first device that it was synthesised for.
     nominal = resources[resources["clock"] == "nominal"].drop_duplicates("setting")
-    clocks_mhz = dict.fromkeys(units, clock_mhz) | dict(
-        zip(nominal["setting"], nominal["clock_mhz"], strict=True)
-    )
+    clocks_mhz = dict.fromkeys(units, clock_mhz)
+    clocks_mhz.update(zip(nominal["setting"], nominal["clock_mhz"], strict=True))
     seeds = _seeds(trained, timed, clocks_mhz)
     summary = _summary(seeds)
     write_table(seeds, folder / "seeds")
