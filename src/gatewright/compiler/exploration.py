@@ -11,10 +11,10 @@ from gatewright.backend import Build
 from gatewright.compiler import choice
 from gatewright.compiler.given import PathLike, as_files, existing
 from gatewright.compiler.lowering import lower_model
-from gatewright.compiler.table import Table
 from gatewright.dataflow.explore import explore as explore_foldings
 from gatewright.errors import GatewrightError
 from gatewright.settings import Settings
+from gatewright.table import Table
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,13 @@ from gatewright.compiler import choice
 from gatewright.compiler.given import PathLike, as_files, as_inputs, existing
 from gatewright.compiler.metrics import Metrics
 from gatewright.compiler.runner import run_stages
-from gatewright.compiler.table import Table
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path, content_digest
 from gatewright.outputs import WORK, guarded
 from gatewright.records import read_record, write_record
 from gatewright.runtime.reference import Reference
 from gatewright.settings import Settings
+from gatewright.table import Table
 
 _RESULTS = ("rtl", "outputs.npy", "metrics.json")
 _KEPT = "kept"

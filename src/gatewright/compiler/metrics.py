@@ -8,12 +8,12 @@ from pydantic import ConfigDict
 
 from gatewright.backend import Build, LayerRow
 from gatewright.board.record import routed_metrics
-from gatewright.compiler.table import Table
 from gatewright.eda.clock import nominal_clock_mhz
 from gatewright.eda.synthesise import Synthesis
 from gatewright.eda.verify import Timing
 from gatewright.errors import GatewrightError
 from gatewright.frontend.report import Agreement, LoweringReport
+from gatewright.table import Table
 from gatewright.targets.devices import Resources
 
 _RESOURCES = {"lut": "LUT", "ff": "FF", "dsp": "DSP", "bram36": "bram36"}
