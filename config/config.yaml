@@ -9,6 +9,9 @@ scale: quick
 # Your own experiments' YAML files, besides those in experiments/ of the working folder.
 experiments: []
 
+# The most accuracy, in percent, that quantising a classifier may lose. Null leaves each experiment's own.
+max_loss: null
+
 # Your own programs. Those left null are installed from conda-forge into your cache on first use.
 tools:
   verilator: null

@@ -13,7 +13,7 @@ search:
 lenet:
   side: 32
   training:
-    network: {topology: "gatewright.papers.grid.networks:lenet5"}
+    network: {topology: lenet5}
     learning_rate: 0.015
     weight_decay: 0.1
     mixup: 0.4
@@ -40,7 +40,7 @@ lenet:
 alexnet:
   side: 227
   training:
-    network: {topology: "gatewright.papers.grid.networks:alexnet"}
+    network: {topology: alexnet}
     learning_rate: 0.001
     weight_decay: 0.2
     whiten: true

@@ -1,4 +1,4 @@
-"""Reading settings, and checking them against the schemas in workflow/schemas."""
+"""Reading settings, and checking them against the Section that states them."""
 
 import copy
 import difflib
@@ -6,24 +6,17 @@ import operator
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 import pydantic
 import yaml
-from jsonschema import Draft202012Validator, ValidationError
-from jsonschema.exceptions import best_match
-from referencing import Registry, Resource
-from referencing.jsonschema import DRAFT202012
 
 from gatewright.errors import GatewrightError
 from gatewright.paths import ROOT
 
 SCALES = ("quick", "paper")
-SCHEMAS = ROOT / "workflow" / "schemas"
-
-Settings = dict[str, Any]
 _UNION_MEMBER = re.compile(r"int|str|float|bool|constrained-\w+|.*\[.*|(?:[A-Z][a-z]+)+")
 """How pydantic names the member of a union in a fault's path."""
 
@@ -131,7 +124,7 @@ def each_once(items: Any) -> Any:
     return items
 
 
-def read_yaml(path: Path) -> Settings:
+def read_yaml(path: Path) -> dict[str, Any]:
     """A YAML file of `key: value` lines."""
     try:
         content = yaml.load(path.read_bytes(), Loader=_Loader)
@@ -146,9 +139,9 @@ def read_yaml(path: Path) -> Settings:
     return content
 
 
-def merge(*layers: Mapping[str, Any]) -> Settings:
+def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Later layers win; mappings merge key by key and anything else is replaced."""
-    merged: Settings = {}
+    merged: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.items():
             if isinstance(value, Mapping):
@@ -158,14 +151,14 @@ def merge(*layers: Mapping[str, Any]) -> Settings:
     return merged
 
 
-def at_scale(settings: Mapping[str, Any], scale: str, where: str) -> Settings:
+def at_scale(settings: Mapping[str, Any], scale: str, where: str) -> dict[str, Any]:
     """Settings with their `quick` or `paper` section laid over the rest."""
     if not isinstance(settings, Mapping) or not isinstance(section := settings.get(scale) or {}, Mapping):
         raise GatewrightError(f"{where} must be a mapping of settings, as must its `{scale}` section.")
     return merge({key: value for key, value in settings.items() if key not in SCALES}, section)
 
 
-def layered_settings(name: str, scale: str, overrides: Mapping[str, Any]) -> Settings:
+def layered_settings(name: str, scale: str, overrides: Mapping[str, Any]) -> dict[str, Any]:
     """config/experiments/NAME.yaml at one scale, with the user's overrides laid over it, unchecked."""
     own = read_yaml(ROOT / "config" / "experiments" / f"{name}.yaml")
     return merge(at_scale(own, scale, name), at_scale(overrides, scale, f"Setting `{name}`"))
@@ -177,14 +170,12 @@ def experiment_settings(
     overrides: Mapping[str, Any],
     model: type[Section] | None = None,
     hardware: Any = dict,
-) -> Settings:
+) -> dict[str, Any]:
     """An experiment's settings, checked by `model` or else against its file's own keys and types.
 
     In that case, `hardware` is the type of every key of that name.
     """
     given = layered_settings(name, scale, overrides)
-    if model is None and (SCHEMAS / f"{name}.schema.yaml").exists():
-        return check(given, name, name)
     if model is None:
         model = _type_like(merge(*(layered_settings(name, each, {}) for each in (*SCALES, scale))), hardware)
     return model.checked(given, name).model_dump(mode="json", exclude_unset=True)
@@ -204,97 +195,9 @@ def _type_like(value: Any, hardware: Any) -> Any:
     return Any if value is None else type(value)
 
 
-@cache
-def load_schema(name: str) -> Settings:
-    return read_yaml(SCHEMAS / f"{name}.schema.yaml")
-
-
-def check(settings: Mapping[str, Any], schema: str | Settings, where: str = "") -> Settings:
-    """Settings that pass the schema (or the schema so named), or one message on the first that does not.
-
-    `where` is the key under which the user wrote them. Text becomes a number or truth value where the
-    schema wants one, as `--config` passes nested values as text and YAML takes 1e-3 for text.
-    """
-    checked = merge(settings)
-    registry: Registry[Any] = Registry(retrieve=_retrieve)  # type: ignore[call-arg]
-    validator = Draft202012Validator(
-        load_schema(schema) if isinstance(schema, str) else schema, registry=registry
-    )
-    while errors := list(validator.iter_errors(checked)):
-        if not any(_convert_text(checked, error) for error in _with_causes(errors)):
-            # A misspelt key also shows as a missing one, and the misspelling says more.
-            unknown = [error for error in errors if error.validator == "additionalProperties"]
-            raise GatewrightError(_explain(best_match(unknown or errors), where))
-    return checked
-
-
 def unknown_name(kind: str, name: str, known: Iterable[str], prefix: str = "") -> str:
     """The message for a name that is not among the known ones."""
     choices = sorted(known)
     close = difflib.get_close_matches(name.lower(), choices, n=1)
     hint = f" Did you mean `{prefix}{close[0]}`?" if close else ""
     return f"Unknown {kind} `{prefix}{name}`.{hint} Known: {', '.join(choices)}."
-
-
-def _referenced(uri: str) -> Settings:
-    return load_schema(Path(uri).name.removesuffix(".schema.yaml"))
-
-
-def _retrieve(uri: str) -> Resource[Any]:
-    return DRAFT202012.create_resource(_referenced(uri))
-
-
-def _places(schema: Any, key: str) -> Iterator[list[str]]:
-    """The paths of the sections of a schema that have this key."""
-    properties = schema.get("properties", {}) if isinstance(schema, dict) else {}
-    if key in properties:
-        yield []
-    for name, section in properties.items():
-        yield from ([name, *path] for path in _places(section, key))
-
-
-def _with_causes(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
-    for error in errors:
-        yield error
-        yield from _with_causes(error.context or [])
-
-
-def _convert_text(settings: Any, error: ValidationError) -> bool:
-    """Replace the text that `error` is about by the value that it spells, if that mends the error."""
-    text = error.instance
-    if not isinstance(text, str) or error.validator not in ("type", "enum", "const"):
-        return False
-    candidates: list[Any] = [{"true": True, "false": False, "null": None}.get(text.lower(), text)]
-    for number in (int, float):
-        try:
-            candidates.append(number(text))
-        except ValueError:
-            continue
-    rule = Draft202012Validator({str(error.validator): error.validator_value})
-    for value in filter(rule.is_valid, candidates):
-        *parents, key = error.absolute_path
-        for parent in parents:
-            settings = settings[parent]
-        if settings[key] != text:
-            return False
-        settings[key] = value
-        return True
-    return False
-
-
-def _explain(error: Any, where: str) -> str:
-    key = ".".join(str(part) for part in [where, *error.absolute_path] if part != "")
-    prefix = f"{key}." if key else ""
-    if error.validator == "additionalProperties" and "properties" in error.schema:
-        known = error.schema["properties"]
-        extra = next(name for name in error.instance if name not in known)
-        for section, schema in known.items():
-            reference = schema.get("$ref", "") if isinstance(schema, dict) else ""
-            for path in _places(_referenced(reference) if reference.endswith(".yaml") else schema, extra):
-                return f"Move the setting `{prefix}{extra}` under `{prefix}{'.'.join([section, *path])}`."
-        return unknown_name("setting", str(extra), known, prefix)
-    if error.validator == "required":
-        missing = next(name for name in error.validator_value if name not in error.instance)
-        purpose = error.schema.get("properties", {}).get(missing, {}).get("description", "")
-        return f"Setting `{prefix}{missing}` is missing. {purpose}".strip()
-    return f"Setting `{key}` is wrong: {error.message}. {error.schema.get('description', '')}".strip()

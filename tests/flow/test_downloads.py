@@ -1,14 +1,9 @@
-"""Which tools and models are fetched. Installing itself is replaced by a note of what was asked for."""
-
-import sys
-from types import SimpleNamespace
+"""Which tools are fetched. Installing itself is replaced by a note of what was asked for."""
 
 import pytest
 
-from gatewright.config import layered_settings
 from gatewright.eda import tools
 from gatewright.errors import GatewrightError
-from gatewright.flow.downloads import download, pretrained_models
 
 pytestmark = pytest.mark.fast
 
@@ -24,14 +19,10 @@ def installed(tmp_path, monkeypatch):
     return packages
 
 
-def test_every_tool_and_pretrained_model_is_fetched(installed, monkeypatch):
-    models = {}
-    timm = SimpleNamespace(create_model=lambda name, pretrained: models.update({name: pretrained}))
-    monkeypatch.setitem(sys.modules, "timm", timm)
+def test_every_tool_is_fetched(installed, monkeypatch):
     monkeypatch.setattr("platform.machine", lambda: "x86_64")
-    download(pretrained_models(layered_settings("mobilenet", "paper", {})))
+    tools.install_all()
     assert installed == ["verilator", "yosys", "gxx", "make", "clang-20", "lld"]
-    assert models == {"mobilenetv2_100.ra_in1k": True, "resnet18.a1_in1k": True}
 
 
 def test_on_arm_only_yosys_is_missing(installed, monkeypatch):

@@ -24,9 +24,9 @@ def load(tmp_path, monkeypatch):
 
 def test_paths_start_from_the_file_and_overrides_win(load, tmp_path):
     text = "data: data.npz\nimage_size: 16\npaper: {bits: 4, training: {network: {topology: 'net:make'}}}"
-    experiment = load(text, "paper", {"bits": "2"})
-    assert experiment.reading == {"path": "experiments/data.npz", "image_size": [16, 16]}
-    assert (experiment.settings["bits"], experiment.code) == (2, ["experiments/net.py"])
+    experiment, code = load(text, "paper", {"bits": "2"})
+    assert (experiment.data, experiment.image_size) == ("experiments/data.npz", (16, 16))
+    assert (experiment.bits, code) == (2, ["experiments/net.py"])
     (path,) = find_experiments([str(tmp_path / "experiments/my leaves.yaml")])
     assert experiment_name(path) == "my_leaves"
 

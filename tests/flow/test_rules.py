@@ -72,6 +72,10 @@ def test_the_offline_recipe_covers_every_data_set_and_model(folder, installed, r
     planned = run("downloads", "--dry-run").stdout
     listings = {path.stem for path in (ROOT / "config/datasets").glob("*.tsv")}
     assert set(re.findall(r"wildcards: dataset=(.*)", planned)) == listings
+    assert set(re.findall(r"wildcards: model=(.*)", planned)) == {
+        "mobilenetv2_100.ra_in1k",
+        "resnet18.a1_in1k",
+    }
     assert "rule downloads:" in planned
 
 

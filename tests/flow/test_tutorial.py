@@ -75,6 +75,6 @@ def wavy(input_shape, classes):
 
 
 def test_a_layer_without_hardware_is_named_before_training(folder):
-    samples = read_samples(folder / "leaves", image_size=(2, 2))
+    read_samples(folder / "leaves", image_size=2).save(samples := folder / "samples.npz")
     with pytest.raises(GatewrightError, match="wavy` cannot become hardware"):
         rehearse(samples, {"topology": f"{__name__}:wavy"})

@@ -1,19 +1,18 @@
 import numpy as np
 import pytest
 import torch
-from test_training import settings, stripes
+from test_training import settings, stripes, train, tune
 from torch import nn
 
 from gatewright.dataflow.kernels.sparsity import Sparsity, find_sparsity
 from gatewright.errors import GatewrightError
 from gatewright.frontend.lower import lower
 from gatewright.training.batches import augment
-from gatewright.training.fine_tune import fine_tune
 from gatewright.training.prune import keep_largest, pattern, prune_twin
 from gatewright.training.quantise import quantise
 from gatewright.training.record import Record
 from gatewright.training.scores import measure
-from gatewright.training.twin import train_twin
+from gatewright.training.settings import Augment
 from gatewright.training.whitening import shape_rounding
 
 
@@ -23,10 +22,11 @@ def test_a_taught_and_pruned_network_stays_accurate_and_reaches_the_back_end_spa
     chosen = settings(
         mixup=0.4, teacher=teacher, epochs=6, prune={"block": 4, "epochs": 6, "learning_rate": 0.01}
     )
-    train_twin(samples, chosen, 0, tmp_path / "float")
-    prune_twin(samples, chosen, 0, tmp_path / "float/weights.safetensors", tmp_path / "pruned")
+    train(samples, chosen, 0, tmp_path / "float")
+    files = ("float/weights.safetensors", "pruned/weights.safetensors", "pruned/record.json")
+    prune_twin(tmp_path / "float/samples.npz", chosen, 0, *(tmp_path / file for file in files))
     chosen["fine_tune"] |= {"batches": 3, "shape_rounding": True}
-    fine_tune(samples, chosen, 0, tmp_path / "pruned/weights.safetensors", [8, 8], tmp_path / "tuned")
+    tune(samples, chosen, 0, tmp_path / "pruned/weights.safetensors", [8, 8], tmp_path / "tuned")
     scores = np.array(Record.load(tmp_path / "tuned/record.json").scores["quantised"])
     assert measure(scores, samples.part("test").labels)["accuracy"] > 0.9
     # The first reads a flattened map, whose order in hardware is not PyTorch's.
@@ -49,11 +49,11 @@ def test_blocks_divide_the_layer_and_prune_at_least_the_share():
 
 def test_transposing_needs_square_images():
     images = torch.rand(16, 1, 3, 3)
-    turned = augment(images.clone(), transpose=True)
+    turned = augment(images.clone(), Augment(transpose=True))
     same, swapped = ((turned == other).flatten(1).all(dim=1) for other in (images, images.mT))
     assert (same | swapped).all() and same.any() and swapped.any()
     with pytest.raises(GatewrightError, match="needs square images"):
-        augment(torch.rand(2, 1, 3, 4), transpose=True)
+        augment(torch.rand(2, 1, 3, 4), Augment(transpose=True))
 
 
 def test_shaped_rounding_errs_far_less_on_smooth_images():

@@ -12,13 +12,13 @@ from torch import nn
 from gatewright import config
 from gatewright.data.samples import SPLITS, Samples, hold_out
 from gatewright.errors import GatewrightError
-from gatewright.paths import ROOT
 from gatewright.training.batches import augment, score
 from gatewright.training.checkpoint import Checkpoint, load_tensors
 from gatewright.training.fine_tune import fine_tune
 from gatewright.training.quantise import export, quantise
 from gatewright.training.record import Record
 from gatewright.training.scores import measure
+from gatewright.training.settings import Augment, Training
 from gatewright.training.topologies import build_network
 from gatewright.training.twin import train_twin
 from gatewright.training.whitening import whitened
@@ -39,8 +39,25 @@ def stripes(count=240):
 
 def settings(**changes):
     small = {"network": {"channels": [6], "dense": [12], "dropout": 0.2}, "epochs": 4, "batch_size": 16}
-    defaults = config.read_yaml(ROOT / "config" / "training.yaml")
-    return config.check(config.merge(defaults, small, {"fine_tune": {"epochs": 2}}, changes), "training")
+    return config.merge(small, {"fine_tune": {"epochs": 2}}, changes)
+
+
+def stored(samples, folder):
+    samples.save(folder / "samples.npz")
+    return folder / "samples.npz"
+
+
+def train(samples, chosen, seed, folder):
+    train_twin(stored(samples, folder), chosen, seed, folder / "weights.safetensors", folder / "record.json")
+
+
+def tune(samples, chosen, seed, weights, bits, folder, **options):
+    files = folder / "model.onnx", folder / "record.json"
+    fine_tune(stored(samples, folder), chosen, seed, weights, *bits, *files, **options)
+
+
+def built(shape, classes, network):
+    return build_network(shape, classes, Training.checked({"network": network}).network)
 
 
 def run_qonnx(path, inputs):
@@ -50,8 +67,8 @@ def run_qonnx(path, inputs):
 
 def test_both_stages_learn_and_the_export_gives_the_recorded_scores(tmp_path):
     samples, chosen = stripes(), settings(whiten=True)
-    train_twin(samples, chosen, 0, tmp_path / "float")
-    fine_tune(samples, chosen, 0, tmp_path / "float/weights.safetensors", [3, 4], tmp_path / "tuned")
+    train(samples, chosen, 0, tmp_path / "float")
+    tune(samples, chosen, 0, tmp_path / "float/weights.safetensors", [3, 4], tmp_path / "tuned")
     test = samples.part("test")
     twin, tuned = (Record.load(tmp_path / stage / "record.json") for stage in ("float", "tuned"))
     for scores in (twin.scores | tuned.scores).values():
@@ -69,16 +86,16 @@ def test_both_stages_learn_and_the_export_gives_the_recorded_scores(tmp_path):
 def test_an_interrupted_run_resumes_to_the_same_result(tmp_path, monkeypatch, stage):
     samples = stripes(90)
     chosen = settings(whiten=True, balance="sampling", augment={"flip_horizontal": True, "shift": 0.2})
-    train_twin(samples, chosen, 1, tmp_path)
+    train(samples, chosen, 1, tmp_path)
 
-    def train(folder):
+    def finish(folder):
         if stage == "twin":
-            train_twin(samples, chosen, 1, folder)
+            train(samples, chosen, 1, folder)
         else:
-            fine_tune(samples, chosen, 1, tmp_path / "weights.safetensors", [4, 4], folder)
+            tune(samples, chosen, 1, tmp_path / "weights.safetensors", [4, 4], folder)
         return Record.load(folder / "record.json")
 
-    whole, save, saved = train(tmp_path / "whole"), Checkpoint.save, []
+    whole, save, saved = finish(tmp_path / "whole"), Checkpoint.save, []
 
     def save_and_stop_once(self, network, optimiser, history):
         save(self, network, optimiser, history)
@@ -88,8 +105,8 @@ def test_an_interrupted_run_resumes_to_the_same_result(tmp_path, monkeypatch, st
 
     monkeypatch.setattr(Checkpoint, "save", save_and_stop_once)
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path / "broken")
-    resumed = train(tmp_path / "broken")
+        finish(tmp_path / "broken")
+    resumed = finish(tmp_path / "broken")
     assert saved == list(range(1, len(whole.history) + 1))
     assert (resumed.history, resumed.scores) == (whole.history, whole.scores)
     assert not (tmp_path / "broken/checkpoint.safetensors").exists()
@@ -112,7 +129,7 @@ def test_weights_depend_on_the_seed_and_not_on_held_out_samples(tmp_path):
     changed = replace(samples, inputs=np.where(held_out, 255 - samples.inputs, samples.inputs))
     weights = []
     for number, (data, seed) in enumerate([(samples, 0), (changed, 0), (samples, 1)]):
-        train_twin(data, settings(epochs=2, whiten=True), seed, tmp_path / str(number))
+        train(data, settings(epochs=2, whiten=True), seed, tmp_path / str(number))
         weights.append((tmp_path / str(number) / "weights.safetensors").read_bytes())
     assert weights[0] == weights[1] != weights[2]
 
@@ -125,7 +142,7 @@ def test_balancing_finds_a_rare_class(tmp_path, balance, found):
     split = np.where(np.arange(500) < 475, "train", "test")
     samples = Samples("rare", ("common", "rare"), inputs, labels, split, split, np.full(500, ""))
     chosen = settings(balance=balance, learning_rate=0.2) | {"network": {"topology": "mlp", "dense": []}}
-    train_twin(samples, chosen, 0, tmp_path)
+    train(samples, chosen, 0, tmp_path)
     assert np.argmax(Record.load(tmp_path / "record.json").scores["float32"][0]) == found
 
 
@@ -151,7 +168,7 @@ class Residual(nn.Module):
 )
 def test_every_product_has_quantised_operands(tmp_path, shape, network):
     torch.manual_seed(0)
-    twin, inputs = build_network(shape, 3, **network), torch.randn(16, *shape)
+    twin, inputs = built(shape, 3, network), torch.randn(16, *shape)
     export(quantise(twin, inputs, 8, 8, pixels=False), shape, tmp_path / "model.onnx")
     expected = score(twin, inputs.numpy())
     assert np.abs(run_qonnx(tmp_path / "model.onnx", inputs.numpy()) - expected).max() < 0.1 * expected.std()
@@ -164,7 +181,7 @@ def test_every_product_has_quantised_operands(tmp_path, shape, network):
 
 
 def test_whitening_folds_into_the_weights():
-    network, inputs = build_network((3, 8, 8), 3, "convnet"), stripes(30).network_inputs()
+    network, inputs = built((3, 8, 8), 3, {}), stripes(30).network_inputs()
     names = set(network.state_dict())
     with whitened(network, torch.from_numpy(inputs)):
         during = score(network, inputs)
@@ -175,10 +192,10 @@ def test_whitening_folds_into_the_weights():
 def test_augmentation_flips_some_images_and_keeps_pixels_in_range():
     torch.manual_seed(0)
     images = torch.rand(32, 3, 6, 8)
-    flipped = augment(images.clone(), flip_horizontal=True)
+    flipped = augment(images.clone(), Augment(flip_horizontal=True))
     kept, mirrored = ((flipped == other).flatten(1).all(dim=1) for other in (images, images.flip(3)))
     assert (kept ^ mirrored).all() and kept.any() and mirrored.any()
-    changed = augment(images.clone(), brightness=0.5, contrast=0.5, colour=0.5)
+    changed = augment(images.clone(), Augment(brightness=0.5, contrast=0.5, colour=0.5))
     assert changed.min() >= 0 and changed.max() <= 1 and not torch.equal(changed, images)
 
 
@@ -195,12 +212,12 @@ def test_augmentation_flips_some_images_and_keeps_pixels_in_range():
 )
 def test_an_unsuitable_topology_is_refused(shape, network, message):
     with pytest.raises(GatewrightError, match=message):
-        build_network(shape, 2, **network)
+        built(shape, 2, network)
 
 
 def test_a_misspelt_option_is_named():
     with pytest.raises(GatewrightError, match=r"Did you mean `network\.channels`"):
-        settings(network={"chanels": [4]})
+        Training.checked({"network": {"chanels": [4]}})
 
 
 def test_hold_out_keeps_sources_whole_and_rare_classes_on_both_sides():

@@ -17,6 +17,9 @@ def add_parser(subparsers: Any) -> None:
         " `--workflow-profile slurm`.",
         allow_abbrev=False,
     )
+    parser.add_argument(
+        "--max-loss", metavar="PERCENT", help="the most accuracy that quantising may lose, for any experiment"
+    )
     parser.set_defaults(run=run, extra_args=[])
 
 
@@ -30,5 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
     if "tables" in targets:
         # The files then only say whose tables to rebuild.
         targets = [word for word in words if word not in files]
-    config = {"experiments": [os.path.abspath(file) for file in files]} if files else None
+    config: dict[str, Any] = {}
+    if files:
+        config["experiments"] = [os.path.abspath(file) for file in files]
+    if arguments.max_loss:
+        config["max_loss"] = arguments.max_loss
     return run_workflow(targets, config=config, extra_args=arguments.extra_args[len(words) :])

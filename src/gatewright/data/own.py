@@ -19,6 +19,7 @@ from PIL import Image
 from gatewright.data.arrays import MAX_BYTES, Labelled, read_npz
 from gatewright.data.catalogue import read_catalogue
 from gatewright.data.images import fit, read_images
+from gatewright.data.reading import Reading
 from gatewright.data.samples import SPLITS, Samples, hold_out
 from gatewright.errors import GatewrightError
 
@@ -29,37 +30,37 @@ _SPLIT_SEED = 0
 _log = logging.getLogger(__name__)
 
 
+def write_samples(
+    samples: Path, reading: dict[str, Any], fixed_order: bool, threads: int, stamp: str
+) -> None:
+    """`stamp` is only there to make the job run again when the data changes."""
+    read_samples(reading.pop("data"), fixed_order=fixed_order, threads=threads, **reading).save(samples)
+
+
 def read_samples(
-    path: str | Path,
-    *,
-    image_size: Sequence[int] | None = None,
-    channels: int | None = None,
-    layout: str | None = None,
-    classes: Sequence[str | int] = (),
-    fixed_order: bool = False,
-    validation_share: float = 0.15,
-    test_share: float = 0.2,
-    threads: int = 1,
+    path: str | Path, *, fixed_order: bool = False, threads: int = 1, **settings: Any
 ) -> Samples:
     """The samples in a folder of images per class, a CSV file of paths and labels, or an .npz file.
 
-    `classes` gives their order. `fixed_order` says that a trained model depends on it, so it is not guessed.
+    `settings` are those of Reading. `fixed_order` says that a trained model depends on the order of the
+    classes, so that it is not guessed.
     """
-    path = Path(path)
+    path, reading = Path(path), Reading.checked({"data": str(path), **settings})
+    channels, image_size = reading.channels, reading.image_size
     if path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".txt"):
         given = _read_listed(path, (channels or 3, *(image_size or DEFAULT_IMAGE_SIZE)), threads)
     elif path.suffix.lower() == ".npz":
-        given = _resized(read_npz(path, layout), channels, image_size, path)
+        given = _resized(read_npz(path, reading.layout), channels, image_size, path)
     else:
         raise GatewrightError(
             f"{path} is not a folder, a .csv or an .npz file. Save the data as one of them."
         )
-    names = _ordered_classes(given, tuple(map(str, classes)), fixed_order, path)
+    names = _ordered_classes(given, tuple(reading.classes), fixed_order, path)
     _check_classes(names, path)
     number = {name: index for index, name in enumerate(names)}
     labels = np.array([number[name] for name in given.labels.tolist()], np.int64)
     source = _sources(given)
-    split = _complete_split(given.split, source, labels, validation_share, test_share)
+    split = _complete_split(given.split, source, labels, reading.validation_share, reading.test_share)
     name = os.path.basename(os.path.abspath(path)) if path.is_dir() else path.stem
     samples = Samples(name, names, given.inputs, labels, split, source, _one_spelling(given.group))
     _check_splits(samples, path)

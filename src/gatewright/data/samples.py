@@ -45,13 +45,17 @@ class Samples:
                 "inflate the scores. Keep each source in one split."
             )
 
+    @property
+    def are_pixels(self) -> bool:
+        return self.inputs.dtype == np.uint8
+
     def part(self, split: str) -> Samples:
         chosen = self.split == split
         return replace(self, **{name: array[chosen] for name, array in self._arrays().items()})
 
     def network_inputs(self) -> NDArray[np.float32]:
         values = self.inputs.astype(np.float32)
-        return values * np.float32(PIXEL_SCALE) if self.inputs.dtype == np.uint8 else values
+        return values * np.float32(PIXEL_SCALE) if self.are_pixels else values
 
     def save(self, path: Path) -> None:
         with atomic_path(path) as partial, partial.open("wb") as stream:
@@ -71,6 +75,18 @@ class Samples:
 
     def _arrays(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._array_names()}
+
+
+def write_test_inputs(samples: Path, inputs: Path, count: int | None = None) -> None:
+    """The test samples as a model's inputs, or `count` of them at even distances."""
+    test = Samples.load(samples).part("test").network_inputs()
+    with atomic_path(inputs) as scratch:
+        np.save(scratch, test[evenly_spaced(len(test), count or len(test))])
+
+
+def evenly_spaced(total: int, count: int) -> NDArray[np.int64]:
+    """At most `count` indices below `total`."""
+    return np.arange(min(count, total)) * total // min(count, total)
 
 
 def hold_out(

@@ -1,12 +1,13 @@
 """Checksums of jobs' inputs, remembered so that a run with nothing to do need not read them again."""
 
 import json
+import os
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gatewright.errors import GatewrightError
 from gatewright.files import digest, file_digest, write_text
 from gatewright.outputs import files_that_matter
 
@@ -52,21 +53,11 @@ class Contents:
 
 def _external_data(file: Path) -> list[str]:
     """The files that hold an ONNX model's tensors, from the model's folder."""
-    if not file.suffix.lower().endswith("onnx") or b"location" not in (content := file.read_bytes()):
+    if not file.suffix.lower().endswith("onnx") or b"location" not in file.read_bytes():
         return []
-    import onnx
-    from google.protobuf.message import DecodeError, Message
-
-    def locations(message: Any) -> Iterator[str]:
-        if isinstance(message, onnx.TensorProto):
-            yield from (entry.value for entry in message.external_data if entry.key == "location")
-            return
-        for field, value in message.ListFields():
-            if field.message_type:
-                for inner in [value] if isinstance(value, Message) else value:
-                    yield from locations(inner)
+    from gatewright.frontend.model_files import model_files
 
     try:
-        return sorted(set(locations(onnx.load_from_string(content))))
-    except DecodeError:
+        return [os.path.relpath(part, file.resolve().parent) for part in model_files(file)[1:]]
+    except GatewrightError:
         return []  # the job that reads the model reports this

@@ -20,6 +20,7 @@ from gatewright.report.logs import ERROR_MARK, USAGE_MARK
 
 EXPLAINED_FAILURE = 3
 """The exit status of a job that has recorded why it failed."""
+_WHOLE_NUMBERS = (int, "int", int | None, "int | None")
 
 
 @contextmanager
@@ -92,13 +93,18 @@ def call(snakemake: Any) -> None:
     """Run the function that a rule's first parameter names, as "module:function".
 
     Its keyword arguments are the rule's named inputs and outputs, each a Path or a list of Paths, and its
-    named parameters. It also gets those of the wildcards, and `threads`, that its signature names.
+    named parameters. It also gets `threads` and those wildcards that its signature names, as numbers where
+    it annotates them so. Python files among the inputs can be imported.
     """
     with job(snakemake):
+        sys.path += [os.path.dirname(path) for path in snakemake.input if path.endswith(".py")]
         function = load_function(snakemake.params[0])
-        wanted = inspect.signature(function).parameters
         offered = dict(snakemake.wildcards.items(), threads=snakemake.threads)
-        arguments = {name: value for name, value in offered.items() if name in wanted}
+        arguments = {
+            name: int(offered[name]) if parameter.annotation in _WHOLE_NUMBERS else offered[name]
+            for name, parameter in inspect.signature(function).parameters.items()
+            if name in offered
+        }
         for name, paths in [*snakemake.input.items(), *snakemake.output.items()]:
             arguments[name] = Path(paths) if isinstance(paths, str) else [Path(path) for path in paths]
         function(**arguments | dict(snakemake.params.items()))

@@ -27,4 +27,5 @@ class WorkflowSettings(Section):
     format: Literal[1] = Field(description="This version of Gatewright reads settings of format 1.")
     scale: Literal["quick", "paper"]
     experiments: list[str] = Field(description="List YAML files, as in [leaves.yaml].")
+    max_loss: float | None = Field(ge=0, description="Give a percentage.")
     tools: Tools

@@ -29,13 +29,14 @@ _HARDWARE = {
 }
 
 
-def write_tables(folder: Path, samples: Path, **measurements: Any) -> None:
+def write_tables(folder: Path, samples: Path, history: bool = True, **measurements: Any) -> None:
     """Write all of a classifier's results from the inputs that `add_classifier` returns."""
-    write_metrics(report(folder, Samples.load(samples), load_trials(**measurements)), folder / "metrics.csv")
+    rows = report(folder, Samples.load(samples), load_trials(**measurements), history)
+    write_metrics(rows, folder / "metrics.csv")
 
 
-def report(folder: Path, samples: Samples, trials: list[Trial]) -> list[Metric]:
-    """Write the tables and figures, and return the rows for metrics.csv."""
+def report(folder: Path, samples: Samples, trials: list[Trial], history: bool = True) -> list[Metric]:
+    """Write the tables and figures, with `history` those of training too. Return the rows for metrics.csv."""
     test, seeds = samples.part("test"), main_trials(trials)
     counts = sum(confusion(trial.outputs[RTL], test.labels, len(test.classes)) for trial in seeds)
     matrix = pd.DataFrame(counts, pd.Index(test.classes, name="true / predicted"), test.classes)
@@ -46,7 +47,8 @@ def report(folder: Path, samples: Samples, trials: list[Trial]) -> list[Metric]:
     write_table(_recall(test, seeds), folder / "recall")
     write_table(matrix, folder / "confusion")
     write_table(sweep, folder / "sweep")
-    draw_history(seeds, folder / "training.png")
+    if history:
+        draw_history(seeds, folder / "training.png")
     draw_confusion(matrix, folder / "confusion.png")
     draw_sweep(sweep, folder / "sweep.png")
     return list(_metrics(test, seeds))

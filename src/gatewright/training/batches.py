@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from gatewright.data.samples import PIXEL_SCALE, Samples
 from gatewright.errors import GatewrightError
+from gatewright.training.settings import Augment, Batching
 
 _SCORING_BATCH = 128
 
@@ -19,10 +20,10 @@ _SCORING_BATCH = 128
 class Batches:
     """Random choices use PyTorch's global generator, which the training loop seeds for each epoch."""
 
-    def __init__(self, samples: Samples, settings: Mapping[str, Any], device: torch.device) -> None:
-        self.settings, self.mixup = settings["augment"], settings.get("mixup", 0)
-        self.classes = len(samples.classes)
-        if any(self.settings.values()) and (samples.inputs.ndim != 4 or samples.inputs.dtype != np.uint8):
+    def __init__(self, samples: Samples, settings: Batching, device: torch.device) -> None:
+        self.changes, self.mixup, self.classes = settings.augment, settings.mixup, len(samples.classes)
+        self.augments = any(amount for _, amount in self.changes)
+        if self.augments and not (samples.are_pixels and samples.inputs.ndim == 4):
             raise GatewrightError(
                 f"`augment` works on 8-bit images, which {samples.name} does not hold. Remove it."
             )
@@ -34,11 +35,11 @@ class Batches:
             )
         self.inputs = _channels_last(samples.inputs).to(device)
         self.labels = torch.from_numpy(samples.labels).to(device)
-        self.size = min(settings["batch_size"], len(self.labels))
+        self.size = min(settings.batch_size, len(self.labels))
         self.count = len(self.labels) // self.size
         rarity = torch.from_numpy(counts.mean() / counts).float()
-        self.class_weights = rarity.to(device) if settings["balance"] == "weights" else None
-        self.chances = rarity[samples.labels] if settings["balance"] == "sampling" else None
+        self.class_weights = rarity.to(device) if settings.balance == "weights" else None
+        self.chances = rarity[samples.labels] if settings.balance == "sampling" else None
 
     def __len__(self) -> int:
         return self.count
@@ -46,7 +47,9 @@ class Batches:
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Whole batches only: batch norm is erratic on a short one."""
         for chosen in self._draw(len(self) * self.size).view(-1, self.size):
-            inputs, labels = augment(_as_float(self.inputs[chosen]), **self.settings), self.labels[chosen]
+            inputs, labels = _as_float(self.inputs[chosen]), self.labels[chosen]
+            if self.augments:
+                augment(inputs, self.changes)
             yield self._mixed(inputs, labels) if self.mixup else (inputs, labels)
 
     def _mixed(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
@@ -76,42 +79,37 @@ def score(network: nn.Module, inputs: NDArray[Any]) -> NDArray[np.float32]:
     return torch.cat([network(_as_float(batch).to(like)) for batch in batches]).float().cpu().numpy()
 
 
-def augment(
-    images: Tensor,
-    flip_horizontal: bool = False,
-    flip_vertical: bool = False,
-    transpose: bool = False,
-    shift: float = 0,
-    brightness: float = 0,
-    contrast: float = 0,
-    colour: float = 0,
-) -> Tensor:
-    """Change each image of [N, C, H, W] at random, in place. Amounts are the largest relative changes."""
+def augment(images: Tensor, changes: Augment) -> Tensor:
+    """Change each image of [N, C, H, W] at random, in place."""
+    count, channels, height, width = images.shape
 
     def gain(amount: float, channels: int = 1) -> Tensor:
-        return torch.empty(len(images), channels, 1, 1, device=images.device).uniform_(1 - amount, 1 + amount)
+        return torch.empty(count, channels, 1, 1, device=images.device).uniform_(1 - amount, 1 + amount)
 
-    for axis in [3] * flip_horizontal + [2] * flip_vertical:
-        chosen = torch.rand(len(images), device=images.device) < 0.5
-        images[chosen] = images[chosen].flip(axis)
-    if transpose:
-        if images.shape[2] != images.shape[3]:
+    def change_half(change: Callable[[Tensor], Tensor]) -> None:
+        chosen = torch.rand(count, device=images.device) < 0.5
+        images[chosen] = change(images[chosen])
+
+    if changes.flip_horizontal:
+        change_half(lambda chosen: chosen.flip(3))
+    if changes.flip_vertical:
+        change_half(lambda chosen: chosen.flip(2))
+    if changes.transpose:
+        if height != width:
             raise GatewrightError("`augment.transpose` needs square images. Turn it off.")
-        chosen = torch.rand(len(images), device=images.device) < 0.5
-        images[chosen] = images[chosen].transpose(2, 3)
-    if shift:
-        height, width = images.shape[2:]
-        down, across = int(shift * height), int(shift * width)
+        change_half(lambda chosen: chosen.transpose(2, 3))
+    if changes.shift:
+        down, across = int(changes.shift * height), int(changes.shift * width)
         padded = nn.functional.pad(images, (across, across, down, down), mode="reflect")
-        tops, lefts = (torch.randint(2 * most + 1, (len(images),)).tolist() for most in (down, across))
+        tops, lefts = (torch.randint(2 * most + 1, (count,)).tolist() for most in (down, across))
         for image, source, top, left in zip(images, padded, tops, lefts, strict=True):
             image.copy_(source[:, top : top + height, left : left + width])
-    if contrast:
-        stretch = gain(contrast)
+    if changes.contrast:
+        stretch = gain(changes.contrast)
         offset = (1 - stretch) * images.mean(dim=(2, 3), keepdim=True)
         images.mul_(stretch).add_(offset)
-    if brightness or colour or contrast:
-        images.mul_(gain(brightness) * gain(colour, images.shape[1])).clamp_(0, 1)
+    if changes.brightness or changes.colour or changes.contrast:
+        images.mul_(gain(changes.brightness) * gain(changes.colour, channels)).clamp_(0, 1)
     return images
 
 

@@ -1,19 +1,16 @@
 """The second stage of training: quantise the float twin and train on, aware of the quantisation."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from torch import Tensor, nn
 
 from gatewright.data.samples import Samples
-from gatewright.training.checkpoint import load_tensors
+from gatewright.training.loss import require_faithful
 from gatewright.training.prune import hold_zeros
-from gatewright.training.quantise import export, quantise
-from gatewright.training.twin import CALIBRATION_SAMPLES, Run
+from gatewright.training.quantise import quantise
+from gatewright.training.run import CALIBRATION_SAMPLES, Run
+from gatewright.training.settings import Training
 from gatewright.training.whitening import shape_rounding
 
 # `learning_rate` is the rate at this width. It halves with each further bit, as the quantisation step does.
@@ -23,37 +20,51 @@ _OTHER_SIZE = 0.25
 
 
 def fine_tune(
-    samples: Samples, settings: Mapping[str, Any], seed: int, weights: Path, bits: list[int], folder: Path
+    samples: Path,
+    settings: dict[str, Any],
+    seed: int,
+    weights: Path,
+    weight_bits: int,
+    activation_bits: int,
+    model: Path,
+    record: Path,
+    max_loss: float | None = None,
+    threads: int = 1,
 ) -> None:
-    """Write model.onnx and record.json to `folder`. `bits` are those of weights and of activations."""
-    run = Run(samples, settings, seed, folder)
-    twin, stage = run.network.eval(), settings["fine_tune"]
-    twin.load_state_dict(load_tensors(weights)[0])
+    """A run that loses more than `max_loss` keeps its checkpoint, so a higher limit needs no training."""
+    run = Run(Samples.load(samples), Training.checked(settings), seed, record.parent, threads)
+    run.load_weights(weights)
+    twin, stage, bits = run.network, run.settings.fine_tune, [weight_bits, activation_bits]
     calibration = run.batches.sample(CALIBRATION_SAMPLES)
-    network = quantise(twin, calibration, *bits, pixels=samples.inputs.dtype == np.uint8)
+    network = quantise(twin, calibration, *bits, pixels=run.samples.are_pixels)
     for layer in network.modules():
         if isinstance(layer, nn.Dropout | nn.Dropout1d | nn.Dropout2d):
             layer.p = 0.0  # The twin that it learns from drops nothing either.
 
-    if stage.get("shape_rounding"):
+    if stage.shape_rounding:
         shape_rounding(network, calibration)
-    # A few batches are too few to take batch norms' statistics from.
-    is_short = stage.get("batches", run.batches.count) < run.batches.count
-    run.batches.count = stage["batches"] if is_short else run.batches.count
+    all_batches = run.batches.count
+    run.batches.count = min(stage.batches or all_batches, all_batches)
 
-    rate = stage["learning_rate"] * 2.0 ** (_NOMINAL_BITS - min(bits))
+    rate = stage.learning_rate * 2.0 ** (_NOMINAL_BITS - min(bits))
     groups = [
         {"params": [parameter], "lr": rate * _size(name, parameter), "weight_decay": 0.0}
         for name, parameter in network.named_parameters()
         if parameter.requires_grad
     ]
-    loss_of = run.distilled_loss(twin, stage["distillation"])
-    zeros = hold_zeros(network) if "prune" in settings else None
     history = run.fit(
-        network, groups, loss_of, stage["epochs"], (lambda _: zeros) if zeros else None, is_short
+        network,
+        groups,
+        run.distilled_loss(twin, stage.distillation),
+        stage.epochs,
+        constraint=(lambda _: hold_zeros(network)) if run.settings.prune else None,
+        # A few batches are too few to take batch norms' statistics from.
+        frozen_norms=run.batches.count < all_batches,
     )
-    export(network, run.input_shape, folder / "model.onnx")
-    run.finish({"quantised": network}, history, bits)
+    if max_loss is not None:
+        require_faithful(twin, network, run.samples, max_loss)
+    run.export(network, model)
+    run.finish({"quantised": network}, history, bits, record)
 
 
 def _size(name: str, parameter: Tensor) -> float:

@@ -4,11 +4,9 @@ A neuron's inputs are cut into blocks, in the order in which hardware streams th
 weights in each. The block's size is then the size of the sparse core's input selector.
 """
 
-from __future__ import annotations
-
 import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,36 +16,44 @@ from torch.overrides import TorchFunctionMode
 
 from gatewright.data.samples import Samples
 from gatewright.errors import GatewrightError
-from gatewright.training.checkpoint import load_tensors, save_tensors
-from gatewright.training.twin import Run
+from gatewright.training.run import Run
+from gatewright.training.settings import Training
 
 # The rest of the epochs retrain at the final sparsity.
 _PRUNING_SHARE = 0.5
 
 
-def prune_twin(samples: Samples, settings: Mapping[str, Any], seed: int, weights: Path, folder: Path) -> None:
-    """Write the pruned float network's weights.safetensors and record.json to `folder`."""
-    run = Run(samples, settings, seed, folder)
-    network, stage = run.network.eval(), settings["prune"]
-    network.load_state_dict(load_tensors(weights)[0])
+def prune_twin(
+    samples: Path,
+    settings: dict[str, Any],
+    seed: int,
+    unpruned: Path,
+    weights: Path,
+    record: Path,
+    threads: int = 1,
+) -> None:
+    run = Run(Samples.load(samples), Training.checked(settings), seed, record.parent, threads)
+    run.load_weights(unpruned)
+    network, stage = run.network, run.settings.prune
+    assert stage
     layers = dense_layers(network, run.batches.sample(2))
     if not layers:
         raise GatewrightError(
             "`prune` thins out torch.nn.Linear layers, and the network has none. Remove it."
         )
-    rounds = math.ceil(_PRUNING_SHARE * stage["epochs"])
+    rounds = math.ceil(_PRUNING_SHARE * stage.epochs)
 
     def prune(epoch: int) -> Callable[[], None]:
         progress = 1 - (1 - min(1, (epoch + 1) / rounds)) ** 2
         for layer, channels in layers.items():
-            block, kept = pattern(layer.in_features, stage["share"], stage["block"])
+            block, kept = pattern(layer.in_features, stage.share, stage.block)
             keep_largest(layer.weight.data, channels, block, round(block - progress * (block - kept)))
         return hold_zeros(network)
 
-    loss_of = run.distilled_loss(copy.deepcopy(network), stage["distillation"])
-    history = run.fit(network, run.groups(stage["learning_rate"]), loss_of, stage["epochs"], prune)
-    save_tensors(folder / "weights.safetensors", network.state_dict())
-    run.finish({"float32": network}, history, bits=[])
+    loss_of = run.distilled_loss(copy.deepcopy(network), stage.distillation)
+    history = run.fit(network, run.groups(stage.learning_rate), loss_of, stage.epochs, constraint=prune)
+    run.save_weights(weights)
+    run.finish({"float32": network}, history, [], record)
 
 
 def pattern(inputs: int, share: float, largest_block: int) -> tuple[int, int]:

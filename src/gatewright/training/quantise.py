@@ -1,7 +1,5 @@
 """Turn a float PyTorch network into its Brevitas twin, and export that as QONNX."""
 
-from __future__ import annotations
-
 import copy
 import operator
 from collections.abc import Sequence
@@ -9,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import brevitas.nn as qnn
+import onnx
 import torch
 from brevitas.export import export_qonnx
 from brevitas.quant import Int8ActPerTensorFloat, Int8WeightPerChannelFloat, Uint8ActPerTensorFloat
@@ -16,6 +15,8 @@ from torch import Tensor, fx, nn
 
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
+from gatewright.frontend.preprocessing import Preprocessing
+from gatewright.training.scaling import LIMIT
 
 _functional = nn.functional
 # Operations as fx names them: by module class, by function or by method.
@@ -37,14 +38,16 @@ _CLIP_CANDIDATES = 0.9 ** torch.arange(32)
 _CALIBRATION_VALUES = 1 << 16
 # A scale is learnt as its logarithm, so that one learning rate suits them all.
 _LEARNT = {"scaling_impl_type": "parameter", "restrict_scaling_type": "log_fp"}
+_FIXED = {"scaling_impl_type": "const"}
+_INPUT_BITS = 8
 
 
 def quantise(
     network: nn.Module, calibration: Tensor, weight_bits: int, activation_bits: int, *, pixels: bool
-) -> nn.Module:
+) -> fx.GraphModule:
     """A copy in which every multiplication has quantised operands, with scales fitted to `calibration`.
 
-    The input has 8 bits. With `pixels` its scale is 1/255, so that its codes are the pixels themselves.
+    With `pixels`, the input's codes are the pixels themselves. Other inputs come from an InputScaling.
     """
     try:
         traced = fx.symbolic_trace(copy.deepcopy(network).eval())
@@ -59,18 +62,79 @@ def quantise(
         raise GatewrightError("The network has no torch.nn.Conv1d, Conv2d or Linear layer to quantise.")
     for name in dict.fromkeys(layers):
         # Class scores that share a scale can be compared as integers.
-        layer = _quantised_layer(traced.get_submodule(name), weight_bits, per_channel=name != layers[-1])
+        layer = _fitted_layer(traced.get_submodule(name), weight_bits, per_channel=name != layers[-1])
         traced.set_submodule(name, layer)
     traced.recompile()
-    return traced.to(calibration.device).eval()
+    traced.to(calibration.device).eval()
+    return traced
 
 
-def export(network: nn.Module, input_shape: Sequence[int], path: Path) -> None:
-    network = network.cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+def activation_quantiser(clip: float | Tensor, bits: int, *, signed: bool, learnt: bool = False) -> nn.Module:
+    """`clip` is the end of its range: one value, or one for each channel in a shape that broadcasts."""
+    options: dict[str, Any] = dict(_LEARNT if learnt else _FIXED, bit_width=bits, scaling_init=clip)
+    if isinstance(clip, Tensor):
+        options |= {"scaling_per_output_channel": True, "per_channel_broadcastable_shape": tuple(clip.shape)}
+    return qnn.QuantIdentity(Int8ActPerTensorFloat if signed else Uint8ActPerTensorFloat, **options)
+
+
+def quantised_layer(layer: Any, clip: Tensor, bits: int, *, learnt: bool = False) -> Any:
+    """The Brevitas twin of a weighted layer. `clip` is the largest weight, of all or of each output."""
+    quantiser = Int8WeightPerChannelFloat.let(
+        bit_width=bits,
+        scaling_per_output_channel=clip.ndim > 0,
+        scaling_init=clip,
+        **_LEARNT if learnt else _FIXED,
+    )
+    settings = {name: getattr(layer, name) for name in _CONVOLUTION_SETTINGS if hasattr(layer, name)}
+    outputs, inputs = len(layer.weight), layer.weight.shape[1] * settings.get("groups", 1)
+    twin = _WEIGHTED[type(layer)](
+        inputs, outputs, bias=layer.bias is not None, weight_quant=quantiser, **settings
+    )
+    for name, parameter in layer.named_parameters():
+        getattr(twin, name).data.copy_(parameter)
+    return twin
+
+
+def named_quantisers(network: fx.GraphModule) -> dict[str, Any]:
+    """Brevitas's quantisers in a network from `quantise`, by what they round in the float network's words."""
+    found = {}
+    for node in network.graph.nodes:
+        layer = network.get_submodule(node.target) if node.op == "call_module" else None
+        if isinstance(layer, qnn.QuantIdentity):
+            found[_described(node.all_input_nodes[0])] = layer.act_quant
+        elif isinstance(layer, tuple(_WEIGHTED.values())):
+            found[f"the weights of layer `{node.target}`"] = layer.weight_quant  # type: ignore[union-attr]
+    return found
+
+
+def _described(source: fx.Node) -> str:
+    if source.op == "placeholder":
+        return "the input"
+    return f"the output of layer `{source.target if source.op == 'call_module' else source.name}`"
+
+
+def export(network: nn.Module, input_shape: Sequence[int], path: Path, *, pixels: bool = False) -> None:
+    """Write QONNX, and leave `network` as it is. With `pixels`, the model sees uint8 samples over 255."""
+    names = {"input_names": ["input"], "output_names": ["scores"]}
+    try:
+        twin = _copied(network).cpu().float().eval()
+        twin.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        model = export_qonnx(twin, torch.zeros(1, *input_shape), dynamo=False, opset_version=13, **names)
+    except Exception as error:  # the user's forward() may raise anything
+        raise GatewrightError(
+            f"The PyTorch module cannot be exported for samples of shape {list(input_shape)}: {error} "
+            "Check that it runs on a batch of one such sample, and uses only operators that ONNX has."
+        ) from error
+    Preprocessing(pixels=pixels).store(model)
     with atomic_path(path) as scratch:
-        example = torch.zeros(1, *input_shape)
-        names = {"input_names": ["input"], "output_names": ["scores"]}
-        export_qonnx(network, example, str(scratch), dynamo=False, opset_version=13, **names)
+        onnx.save(model, scratch)
+
+
+def _copied(network: nn.Module) -> nn.Module:
+    """A module may keep results of its last pass, which PyTorch copies only once they are detached."""
+    kept = (value for layer in network.modules() for value in vars(layer).values())
+    detached = {id(value): value.detach().clone() for value in kept if isinstance(value, Tensor)}
+    return copy.deepcopy(network, detached)
 
 
 class _Quantiser:
@@ -98,10 +162,10 @@ class _Quantiser:
             operation = _operation(self.traced, node)
             sources = [source for source in node.all_input_nodes if source in self.values]
             if node.op == "placeholder":
-                values = self.values[node]
-                clip = 1.0 if pixels else float(values.abs().max()) or 1.0
-                kind = Uint8ActPerTensorFloat if values.min() >= 0 else Int8ActPerTensorFloat
-                fixed = qnn.QuantIdentity(kind, scaling_impl_type="const", scaling_init=clip)
+                if pixels:
+                    fixed = activation_quantiser(1.0, _INPUT_BITS, signed=False)
+                else:
+                    fixed = activation_quantiser(LIMIT, max(_INPUT_BITS, self.bits), signed=True)
                 self._apply(fixed, [node], list(node.users))
             elif operation in _RECTIFIERS:
                 self._apply(self._fitted([node]), [node], list(node.users))
@@ -119,9 +183,9 @@ class _Quantiser:
     def _fitted(self, sources: list[fx.Node]) -> nn.Module:
         values = torch.cat([self.values[source] for source in sources])
         signed = bool(values.min() < 0)
-        clip = _best_clip(values[None], 2 ** (self.bits - signed) - 1)
-        kind = Int8ActPerTensorFloat if signed else Uint8ActPerTensorFloat
-        return qnn.QuantIdentity(kind, bit_width=self.bits, scaling_init=float(clip), **_LEARNT)
+        largest_code = 2 ** (self.bits - 1 if signed else self.bits) - 1
+        clip = float(_best_clip(values[None], largest_code))
+        return activation_quantiser(clip, self.bits, signed=signed, learnt=True)
 
     def _apply(self, quantiser: nn.Module, sources: list[fx.Node], users: list[fx.Node]) -> None:
         name = f"quantiser{len(self.quantised)}"
@@ -141,23 +205,13 @@ def _operation(traced: fx.GraphModule, node: Any) -> Any:
     return node.target if node.op in ("call_function", "call_method") else None
 
 
-def _quantised_layer(layer: Any, bits: int, per_channel: bool) -> nn.Module:
-    weight = layer.weight.detach().cpu()
-    clip = _best_clip(weight.flatten(1) if per_channel else weight.reshape(1, -1), 2 ** (bits - 1) - 1)
-    quantiser = Int8WeightPerChannelFloat.let(
-        bit_width=bits,
-        scaling_per_output_channel=per_channel,
-        scaling_init=clip.view(-1, *[1] * (weight.ndim - 1)) if per_channel else clip[0],
-        **_LEARNT,
-    )
-    settings = {name: getattr(layer, name) for name in _CONVOLUTION_SETTINGS if hasattr(layer, name)}
-    inputs = weight.shape[1] * settings.get("groups", 1)
-    twin = _WEIGHTED[type(layer)](
-        inputs, len(weight), bias=layer.bias is not None, weight_quant=quantiser, **settings
-    )
-    for name, parameter in layer.named_parameters():
-        getattr(twin, name).data.copy_(parameter)
-    return twin
+def _fitted_layer(layer: Any, bits: int, per_channel: bool) -> nn.Module:
+    weight, largest_code = layer.weight.detach().cpu(), 2 ** (bits - 1) - 1
+    if per_channel:
+        clip = _best_clip(weight.flatten(1), largest_code).view(-1, *[1] * (weight.ndim - 1))
+    else:
+        clip = _best_clip(weight.reshape(1, -1), largest_code)[0]
+    return quantised_layer(layer, clip, bits, learnt=True)
 
 
 def _best_clip(rows: Tensor, largest_code: int) -> Tensor:

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from gatewright.config import Section
+from gatewright.config import Section, each_once
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -30,17 +30,11 @@ class Widths(Section):
     activations: Width
 
 
-def distinct(items: list[Any]) -> list[Any]:
-    if len(set(items)) < len(items):
-        raise ValueError("Each entry should be given once")
-    return items
-
-
 Bits = Annotated[
     Width | Widths,
     Field(description="Give a width from 2 to 16, or two, as in {weights: 4, activations: 8}."),
 ]
-Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1), AfterValidator(distinct)]
+Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1), AfterValidator(each_once)]
 
 
 class Mlp(Section):
@@ -143,24 +137,35 @@ class FineTune(Section):
     distillation: Share = Field(0.5, description="The share of the loss that follows the twin's outputs.")
 
 
-class FloatTraining(Section):
-    network: Network = Field(default_factory=Convnet)
-    epochs: NonNegativeInt = 30
+class Batching(Section):
     batch_size: int = Field(32, ge=2)
     learning_rate: PositiveFloat = Field(0.003, description="The schedule's peak.")
-    weight_decay: NonNegativeFloat = 0.05
     balance: Literal["weights", "sampling", "none"] = Field("weights", description="Evens out the classes.")
-    whiten: bool = Field(False, description="Learns a first 2-D convolution on decorrelated patches.")
-    bfloat16: bool = Field(False, description="Trains the float stages in mixed precision.")
     augment: Augment = Field(default_factory=Augment)
     mixup: NonNegativeFloat = Field(0, description="The parameter of the beta distribution of blends.")
-    threads: PositiveInt = Field(1, description="CPU threads for each job.")
+
+
+class FloatTraining(Batching):
+    network: Network = Field(default_factory=Convnet)
+    epochs: NonNegativeInt = 30
+    weight_decay: NonNegativeFloat = 0.05
+    whiten: bool = Field(False, description="Learns a first 2-D convolution on decorrelated patches.")
+    bfloat16: bool = Field(False, description="Trains the float stages in mixed precision.")
 
 
 class Training(FloatTraining):
     teacher: FloatTraining | None = Field(None, description="A `network`, and the settings that differ.")
     prune: Prune | None = None
     fine_tune: FineTune = Field(default_factory=FineTune)
+    threads: PositiveInt = Field(1, description="CPU threads for each job.")
+
+    @field_validator("prune")
+    @classmethod
+    def _is_a_section(cls, prune: Prune | None) -> Prune:
+        """YAML reads a bare `prune:` as null."""
+        if prune is None:
+            raise ValueError("Write {} to prune with the defaults, or leave it out")
+        return prune
 
     @model_validator(mode="after")
     def _teacher_has_a_network(self) -> Self:

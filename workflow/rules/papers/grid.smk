@@ -36,16 +36,16 @@ rule grid_inputs:
     input:
         samples=rules.grid_crops.output.samples,
     output:
-        inputs=f"{GRID_DIR}/{{grid_network}}/inputs/{{crops}}.npy",
+        inputs=f"{GRID_DIR}/{{grid_network}}/inputs/{{count}}.npy",
     log:
-        f"{GRID_DIR}/{{grid_network}}/logs/inputs_{{crops}}.log",
+        f"{GRID_DIR}/{{grid_network}}/logs/inputs_{{count}}.log",
     benchmark:
-        f"{GRID_DIR}/{{grid_network}}/benchmarks/inputs_{{crops}}.tsv"
+        f"{GRID_DIR}/{{grid_network}}/benchmarks/inputs_{{count}}.tsv"
     threads: 1
     resources:
         mem_mb=600,
     params:
-        "gatewright.papers.grid.crops:write_inputs",
+        "gatewright.data.samples:write_test_inputs",
     script:
         JOB
 

@@ -40,24 +40,6 @@ def _mobilenet_pretrained(model):
     return {"pretrained": f"data/pretrained/{model}.safetensors"} if model else {}
 
 
-rule fetch_pretrained:
-    """Download the weights of one of timm's models."""
-    output:
-        weights="data/pretrained/{model}.safetensors",
-    log:
-        "results/logs/fetch_pretrained/{model}.log",
-    benchmark:
-        "results/benchmarks/fetch_pretrained/{model}.tsv"
-    localrule: True
-    threads: 1
-    resources:
-        mem_mb=1500,
-    params:
-        "gatewright.papers.mobilenet.pretrained:fetch_weights",
-    script:
-        JOB
-
-
 rule mobilenet_samples:
     """A data set's photos at one size, split into those that may train or calibrate and those that score."""
     input:

@@ -4,8 +4,8 @@ import re
 
 from snakemake.io import flag
 
-from gatewright.flow.downloads import pretrained_models
 from gatewright.flow.tracking import IN_PLACE
+from gatewright.papers.mobilenet.settings import Mobilenet
 
 LISTINGS = {path.stem: path for path in (ROOT / "config" / "datasets").glob("*.tsv")}
 
@@ -33,10 +33,35 @@ rule fetch_dataset:
         JOB
 
 
+rule fetch_pretrained:
+    """Download the weights of one of timm's models."""
+    output:
+        weights="data/pretrained/{model}.safetensors",
+    log:
+        "results/logs/fetch_pretrained/{model}.log",
+    benchmark:
+        "results/benchmarks/fetch_pretrained/{model}.tsv"
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=1500,
+    params:
+        "gatewright.papers.mobilenet.pretrained:fetch_weights",
+    script:
+        JOB
+
+
+def _pretrained_files(wildcards):
+    settings = configuration.layered_settings("mobilenet", "paper", config.get("mobilenet", {}))
+    models = Mobilenet.checked(settings, "mobilenet").pretrained_models
+    return expand(rules.fetch_pretrained.output.weights, model=models)
+
+
 rule downloads:
     """All that any experiment downloads at either scale: data sets, tools and pretrained models."""
     input:
         expand("data/{dataset}", dataset=sorted(LISTINGS)),
+        _pretrained_files,
     log:
         "results/logs/downloads.log",
     localrule: True
@@ -44,9 +69,6 @@ rule downloads:
     resources:
         mem_mb=1500,
     params:
-        "gatewright.flow.downloads:download",
-        models=lambda wildcards: pretrained_models(
-            configuration.layered_settings("mobilenet", "paper", config.get("mobilenet", {}))
-        ),
+        "gatewright.eda.tools:install_all",
     script:
         JOB

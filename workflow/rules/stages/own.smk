@@ -1,10 +1,13 @@
 # Users' experiments: each YAML file in experiments/, or in the setting `experiments`, is a target of its name.
 
 from gatewright.data.catalogue import stamp
+from gatewright.data.reading import Reading
 from gatewright.flow.own import experiment_name
 from gatewright.flow.own.experiment import find_experiments, load_experiment
 
-OWN = {}
+# Experiment to its settings, and to the user's Python files.
+OWN, _OWN_CODE = {}, {}
+_PRETRAINED_RUN = f"{RESULTS}/{{own}}/pretrained/w{{weight_bits}}a{{activation_bits}}"
 _OWN_FILES = find_experiments(config["experiments"])
 
 
@@ -12,14 +15,19 @@ wildcard_constraints:
     own="|".join(map(experiment_name, _OWN_FILES)) or "(?!)",
 
 
-def _own(field):
-    return lambda wildcards: getattr(OWN[wildcards.own], field)
+def _own_code(wildcards):
+    return _OWN_CODE[wildcards.own]
+
+
+def _own_model_file(wildcards):
+    pretrained = OWN[wildcards.own].pretrained
+    return pretrained.weights or pretrained.model
 
 
 rule own_samples:
     """Read, check and split a user's data set."""
     output:
-        f"{RESULTS}/{{own}}/samples.npz",
+        samples=f"{RESULTS}/{{own}}/samples.npz",
     log:
         f"{RESULTS}/{{own}}/logs/samples.log",
     benchmark:
@@ -30,18 +38,19 @@ rule own_samples:
     resources:
         mem_mb=2000,
     params:
-        reading=_own("reading"),
+        "gatewright.data.own:write_samples",
+        reading=lambda wildcards: OWN[wildcards.own].given(*Reading.model_fields),
         fixed_order=lambda wildcards: OWN[wildcards.own].pretrained is not None,
-        stamp=lambda wildcards: stamp(Path(OWN[wildcards.own].reading["path"])),
+        stamp=lambda wildcards: stamp(Path(OWN[wildcards.own].data)),
     script:
-        "../../scripts/own_samples.py"
+        JOB
 
 
 rule own_rehearse:
     """Check that a user's topology can become hardware, before it is trained."""
     input:
-        samples=rules.own_samples.output[0],
-        code=_own("code"),
+        _own_code,
+        samples=rules.own_samples.output.samples,
     output:
         touch(f"{RESULTS}/{{own}}/runs/rehearsed"),
     log:
@@ -53,22 +62,21 @@ rule own_rehearse:
     resources:
         mem_mb=lambda wildcards, input: 1500 + 5 * int(input.size_mb),
     params:
-        network=_own("network"),
+        "gatewright.flow.own.rehearsal:rehearse",
+        network=lambda wildcards: OWN[wildcards.own].training.network.model_dump(),
     script:
-        "../../scripts/own_rehearse.py"
+        JOB
 
 
 rule own_quantise:
     """Quantise a user's float model on the training samples, and score both on the test samples."""
     input:
-        samples=rules.own_samples.output[0],
-        model=_own("model_files"),
-        code=_own("code"),
+        _own_code,
+        _own_model_file,
+        samples=rules.own_samples.output.samples,
     output:
-        [
-            f"{RESULTS}/{{own}}/pretrained/w{{weight_bits}}a{{activation_bits}}/{name}"
-            for name in ("model.onnx", "test_inputs.npy", "float32.json", "quantised.json")
-        ],
+        [f"{_PRETRAINED_RUN}/{name}" for name in ("test_inputs.npy", "float32.json", "quantised.json")],
+        model=f"{_PRETRAINED_RUN}/model.onnx",
     log:
         f"{RESULTS}/{{own}}/logs/quantise_w{{weight_bits}}a{{activation_bits}}.log",
     benchmark:
@@ -78,9 +86,10 @@ rule own_quantise:
     resources:
         mem_mb=lambda wildcards, input: 1500 + 5 * int(input.size_mb),
     params:
-        pretrained=_own("pretrained"),
+        "gatewright.flow.own.pretrained:write_quantised",
+        pretrained=lambda wildcards: OWN[wildcards.own].given("pretrained")["pretrained"],
     script:
-        "../../scripts/own_quantise.py"
+        JOB
 
 
 def _add_pretrained(folder, samples, hardware, bits, sweep, synthesise):
@@ -98,40 +107,36 @@ def _add_for_device(build, device):
     """Build the model of the folder `build` for another device; return the new build's metrics."""
     given, folder = BUILDS[build], f"{os.path.dirname(build)}/{device}/build"
     settings = given["settings"] | {"device": device}
-    add_build(folder, given["model"], given["inputs"], settings, given["synthesise"])
+    add_build(folder, given["model"], *given["inputs"], settings, given["synthesise"])
     return f"{folder}/metrics.json"
 
 
 def _add_own(path):
     name = experiment_name(path)
-    if name in {
-        *CONFIG_KEYS,
-        "all",
-        "tables",
-        "neuromorphic",
-        "logs",
-        *(defined.name for defined in workflow.rules),
-    }:
+    if name in {*CONFIG_KEYS, "all", "tables", "neuromorphic", "logs", *(each.name for each in workflow.rules)}:
         raise GatewrightError(f"{path}: the name `{name}` is taken. Rename the file.")
     CONFIG_KEYS.add(name)
-    own = OWN[name] = load_experiment(path, SCALE, config.get(name, {}))
-    SETTINGS[name] = own.settings
+    own, code = load_experiment(path, SCALE, config.get(name, {}))
+    OWN[name], _OWN_CODE[name] = own, code
+    shared = own.model_dump(include={"bits", "sweep", "synthesise"}) | {"hardware": own.hardware.changed()}
+    SETTINGS[name] = shared | {"seeds": own.seeds} | own.given()
     folder = f"{RESULTS}/{name}"
     samples = f"{folder}/samples.npz"
-    shared = {key: own.settings[key] for key in ("hardware", "bits", "sweep", "synthesise")}
     if own.pretrained:
         measurements = _add_pretrained(folder, samples, **shared)
         figures = [figure for figure in CLASSIFIER_FIGURES if figure != "training.png"]
     else:
-        training, seeds = own.settings["training"], own.settings["seeds"]
-        code = own.code + [f"{folder}/runs/rehearsed"] * (":" in own.network.get("topology", ""))
-        measurements = add_classifier(folder, samples, training, seeds=seeds, code=code, **shared)
+        if own.function:
+            code = [*code, f"{folder}/runs/rehearsed"]
+        training = own.given().get("training", {})
+        measurements = add_classifier(
+            folder, samples, training, seeds=own.seeds, code=code, max_loss=own.max_loss, **shared
+        )
         figures = CLASSIFIER_FIGURES
-    devices = own.settings["devices"]
     first = os.path.dirname(measurements["builds"][0])
-    measurements["other_builds"] = [_add_for_device(first, device) for device in devices]
-    tables = [*CLASSIFIER_TABLES, *["devices"] * bool(devices)]
-    params = {"trained": not own.pretrained, "devices": [own.device, *devices]}
+    measurements["other_builds"] = [_add_for_device(first, device) for device in own.devices]
+    tables = [*CLASSIFIER_TABLES, "devices"] if own.devices else CLASSIFIER_TABLES
+    params = {"history": not own.pretrained, "devices": [own.hardware.part.name, *own.devices]}
     add_tables(name, "gatewright.flow.own.tables:write_own_tables", measurements, tables, figures, params)
 
 

@@ -3,7 +3,7 @@
 from gatewright.flow.closing import ClosingWords
 
 REPORT = f"{RESULTS}/report.html"
-_closing = ClosingWords(REPORT, SCALE, targets=lambda: workflow.dag_settings.targets)
+_closing = ClosingWords(Path(RESULTS), TABLES, targets=lambda: workflow.dag_settings.targets)
 logger.addFilter(_closing)
 
 

@@ -11,25 +11,33 @@
 #         figures=CLASSIFIER_FIGURES,
 #     )
 #
-# `training` follows training.schema.yaml, whose $defs also hold `bits`, `seeds` and `sweep`.
+# gatewright.training.settings states `training`, `bits` and `seeds`.
+
+from gatewright.fidelity import DEFAULT_MAX_LOSS
+from gatewright.training.settings import Training
 
 CLASSIFIER_TABLES = ["samples", "training", "platforms", "recall", "confusion", "sweep"]
 CLASSIFIER_FIGURES = ["training.png", "confusion.png", "sweep.png"]
 # Folder to the samples, settings and further inputs of the runs in it.
 TRAININGS = {}
-_TRAINING_DEFAULTS = configuration.read_yaml(ROOT / "config" / "training.yaml")
 
 
-def add_training(folder, samples, settings, code=()):
+def add_training(folder, samples, settings, code=(), max_losses=None):
     """Make these targets available in `folder`, for any seed S and widths W and A:
 
     seedS/float/{weights.safetensors,record.json}, seedS/wWaA/{model.onnx,record.json} and test_inputs.npy.
     With `prune`, seedS/pruned/ comes between the two, and seedS/wWaA-unpruned/ goes without it.
-    `code` are the files of a user's own topology: a change to one trains again, and its folder is importable.
+    `code` are further inputs, such as the file of a user's own topology. `max_losses` gives the limit on
+    lost accuracy for some wWaA.
     """
-    defaults = {key: value for key, value in _TRAINING_DEFAULTS.items() if key != "prune" or key in settings}
-    settings = configuration.check(configuration.merge(defaults, settings), "training", "training")
-    TRAININGS[folder] = dict(samples=str(samples), settings=settings, code=list(map(str, code)))
+    checked = Training.checked(settings, "training")
+    TRAININGS[folder] = dict(
+        samples=str(samples),
+        settings=checked.model_dump(mode="json", exclude_unset=True),
+        threads=checked.threads,
+        code=list(map(str, code)),
+        max_losses=max_losses or {},
+    )
 
 
 def add_classifier(
@@ -44,12 +52,14 @@ def add_classifier(
     code=(),
     synthesise=True,
     synthesise_sweep=True,
+    max_loss=DEFAULT_MAX_LOSS,
 ):
     """Train and build each seed at `bits` and the first at each width of `sweep`; return the tables' inputs.
 
     Only the first seed is synthesised. `inputs` replaces the test samples as what the RTL is fed.
+    `max_loss` holds at `bits` alone, since a sweep is there to show what other widths lose.
     """
-    add_training(f"{folder}/runs", samples, training, code)
+    add_training(f"{folder}/runs", samples, training, code, _max_losses(bits, max_loss))
     measurements = dict(samples=samples, twins=[], quantised=[], outputs=[], builds=[])
     trials = [(seed, _widths(bits)) for seed in seeds] + [(seeds[0], _widths(other)) for other in sweep]
     for seed, widths in dict.fromkeys(trials):
@@ -72,17 +82,31 @@ def _widths(bits):
     return "w{weights}a{activations}".format(**bits) if isinstance(bits, dict) else f"w{bits}a{bits}"
 
 
+def _max_losses(bits, max_loss):
+    """The workflow's own `max_loss` is laid over every experiment's."""
+    return {_widths(bits): max_loss if config["max_loss"] is None else config["max_loss"]}
+
+
+def _widths_of(wildcards):
+    return f"w{wildcards.weight_bits}a{wildcards.activation_bits}"
+
+
 def _training(key):
     return lambda wildcards: TRAININGS[wildcards.runs][key]
 
 
-def _settings_without(*keys):
+def _settings_without(wildcards, *unused):
     """The settings that a stage uses, so that a change to the others does not repeat it."""
-    return lambda wildcards: {k: v for k, v in TRAININGS[wildcards.runs]["settings"].items() if k not in keys}
+    settings = TRAININGS[wildcards.runs]["settings"]
+    return {key: value for key, value in settings.items() if key not in ("threads", *unused)}
 
 
 def _is_pruned(wildcards):
     return "prune" in TRAININGS[wildcards.runs]["settings"] and not wildcards.unpruned
+
+
+def _fine_tune_settings(wildcards):
+    return _settings_without(wildcards) if _is_pruned(wildcards) else _settings_without(wildcards, "prune")
 
 
 wildcard_constraints:
@@ -95,8 +119,8 @@ wildcard_constraints:
 rule train_twin:
     """Train the float network. An interrupted run resumes from its checkpoint."""
     input:
+        _training("code"),
         samples=_training("samples"),
-        code=_training("code"),
     output:
         weights="{runs}/seed{seed}/float/weights.safetensors",
         record="{runs}/seed{seed}/float/record.json",
@@ -104,21 +128,22 @@ rule train_twin:
         "{runs}/seed{seed}/float/train.log",
     benchmark:
         "{runs}/seed{seed}/float/train.tsv"
-    threads: lambda wildcards: TRAININGS[wildcards.runs]["settings"]["threads"]
+    threads: _training("threads")
     resources:
         mem_mb=lambda wildcards, input: 1500 + 3 * int(input.size_mb),
     params:
-        settings=_settings_without("prune", "fine_tune", "threads"),
+        "gatewright.training.twin:train_twin",
+        settings=lambda wildcards: _settings_without(wildcards, "prune", "fine_tune"),
     script:
-        "../../scripts/train_twin.py"
+        JOB
 
 
 rule prune:
     """Prune the float network's dense layers, every neuron alike, and retrain it."""
     input:
+        _training("code"),
         samples=_training("samples"),
-        code=_training("code"),
-        weights=rules.train_twin.output.weights,
+        unpruned=rules.train_twin.output.weights,
     output:
         weights="{runs}/seed{seed}/pruned/weights.safetensors",
         record="{runs}/seed{seed}/pruned/record.json",
@@ -126,20 +151,21 @@ rule prune:
         "{runs}/seed{seed}/pruned/train.log",
     benchmark:
         "{runs}/seed{seed}/pruned/train.tsv"
-    threads: lambda wildcards: TRAININGS[wildcards.runs]["settings"]["threads"]
+    threads: _training("threads")
     resources:
         mem_mb=lambda wildcards, input: 1500 + 7 * int(input.size_mb),
     params:
-        settings=_settings_without("fine_tune", "threads"),
+        "gatewright.training.prune:prune_twin",
+        settings=lambda wildcards: _settings_without(wildcards, "fine_tune"),
     script:
-        "../../scripts/prune.py"
+        JOB
 
 
 rule fine_tune:
     """Quantise the float network with Brevitas, train on, and export QONNX."""
     input:
+        _training("code"),
         samples=_training("samples"),
-        code=_training("code"),
         weights=lambda wildcards: (rules.prune if _is_pruned(wildcards) else rules.train_twin).output.weights,
     output:
         model="{runs}/seed{seed}/w{weight_bits}a{activation_bits}{unpruned}/model.onnx",
@@ -148,15 +174,15 @@ rule fine_tune:
         "{runs}/seed{seed}/w{weight_bits}a{activation_bits}{unpruned}/train.log",
     benchmark:
         "{runs}/seed{seed}/w{weight_bits}a{activation_bits}{unpruned}/train.tsv"
-    threads: lambda wildcards: TRAININGS[wildcards.runs]["settings"]["threads"]
+    threads: _training("threads")
     resources:
         mem_mb=lambda wildcards, input: 1500 + 7 * int(input.size_mb),
     params:
-        settings=lambda wildcards: _settings_without("threads", *["prune"] * (not _is_pruned(wildcards)))(
-            wildcards
-        ),
+        "gatewright.training.fine_tune:fine_tune",
+        settings=_fine_tune_settings,
+        max_loss=lambda wildcards: TRAININGS[wildcards.runs]["max_losses"].get(_widths_of(wildcards)),
     script:
-        "../../scripts/fine_tune.py"
+        JOB
 
 
 rule simulation_inputs:
@@ -164,7 +190,7 @@ rule simulation_inputs:
     input:
         samples=_training("samples"),
     output:
-        "{runs}/test_inputs.npy",
+        inputs="{runs}/test_inputs.npy",
     log:
         "{runs}/test_inputs.log",
     benchmark:
@@ -172,5 +198,7 @@ rule simulation_inputs:
     threads: 1
     resources:
         mem_mb=lambda wildcards, input: 300 + 3 * int(input.size_mb),
+    params:
+        "gatewright.data.samples:write_test_inputs",
     script:
-        "../../scripts/simulation_inputs.py"
+        JOB

@@ -41,3 +41,9 @@ def quantise_and_score(
                 f"{len(samples.classes)} classes. The model must give one score per class."
             )
         Record(0, its_bits, "cpu", [], {name: scores.tolist()}, {name: seconds}).save(folder / f"{name}.json")
+
+
+def write_quantised(
+    samples: Path, pretrained: dict[str, Any], weight_bits: int, activation_bits: int, model: Path
+) -> None:
+    quantise_and_score(Samples.load(samples), pretrained, [weight_bits, activation_bits], model.parent)

@@ -12,14 +12,9 @@ from gatewright.report.tables import write_table
 _COLUMNS = ["clock_mhz", "frames_per_second", "latency_cycles", "lut", "ff", "dsp", "bram36", "fits"]
 
 
-def write_own_tables(
-    folder: Path, other_builds: list[Path], devices: list[str], trained: bool, **measurements: Any
-) -> None:
+def write_own_tables(folder: Path, other_builds: list[Path], devices: list[str], **measurements: Any) -> None:
     """`devices` are those of the first build and then of `other_builds`."""
     write_tables(folder, **measurements)
-    if not trained:
-        # It has no epochs to show.
-        (folder / "training.png").unlink()
     if other_builds:
         builds = map(read_record, [measurements["builds"][0], *other_builds])
         write_table(

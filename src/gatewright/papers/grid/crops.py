@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from gatewright.data.images import fit
 from gatewright.data.samples import SPLITS, Samples
-from gatewright.files import atomic_path
 from gatewright.papers.grid.photos import Photo, insulator_photos, seeded_photos
 
 CLASSES = ("broken", "flashover", "intact", "background")
@@ -20,13 +19,6 @@ _TRIES = 64
 
 def write_crops(samples: Path, **settings: Any) -> None:
     cut_samples(**settings).save(samples)
-
-
-def write_inputs(samples: Path, inputs: Path, crops: str) -> None:
-    """Write so many test crops as a design's inputs."""
-    test = Samples.load(samples).part("test").network_inputs()
-    with atomic_path(inputs) as scratch:
-        np.save(scratch, test[spread(len(test), int(crops))])
 
 
 def cut_samples(data: Mapping[str, Any], side: int, folder: Path | None = None) -> Samples:
@@ -50,11 +42,6 @@ def cut_samples(data: Mapping[str, Any], side: int, folder: Path | None = None) 
     inputs, labels, splits, sources, groups = map(np.array, zip(*rows, strict=True))
     name = "Insulator-Defect Detection" if folder else "seeded insulators (stand-in)"
     return Samples(name, CLASSES, inputs, labels, splits.astype(np.array(SPLITS).dtype), sources, groups)
-
-
-def spread(total: int, count: int) -> NDArray[np.int64]:
-    """At most `count` of `total` crops, evenly through the classes."""
-    return np.arange(min(count, total)) * total // min(count, total)
 
 
 def _windows(photo: Photo, size: int, random: np.random.Generator) -> list[NDArray[np.int64]]:

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveInt, field_validator
 
-from gatewright.config import Section
+from gatewright.config import Section, each_once
 from gatewright.settings import Settings
-from gatewright.training.settings import Seeds, Training, distinct
+from gatewright.training.settings import Seeds, Training
 
 BEFORE, AFTER = "before", "after"
 """The designs without and with the paper's three techniques."""
@@ -22,13 +22,13 @@ class Data(Section):
     seeded_photos: int = Field(ge=10)
     window: int = Field(ge=8, le=128, description="The side of a crop, in the photo's pixels.")
     crops: Crops = Field(description="The most crops of each class.")
-    validation: Annotated[list[Literal[1, 2, 3, 4]], AfterValidator(distinct)] = Field(
+    validation: Annotated[list[Literal[1, 2, 3, 4]], AfterValidator(each_once)] = Field(
         max_length=3, description="The fifths of the groups that are held out of training."
     )
 
 
 class Search(Section):
-    batches: Annotated[list[Annotated[int, Field(ge=1, le=256)]], AfterValidator(distinct)] = Field(
+    batches: Annotated[list[Annotated[int, Field(ge=1, le=256)]], AfterValidator(each_once)] = Field(
         min_length=1
     )
     crossover: float = Field(ge=0, le=1)

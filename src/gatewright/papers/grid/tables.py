@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.data.samples import Samples
+from gatewright.data.samples import Samples, evenly_spaced
 from gatewright.dataflow.kernels.base import Folding
-from gatewright.papers.grid.crops import spread
 from gatewright.papers.grid.figures import draw_rooflines
 from gatewright.papers.grid.measurements import TITLES, Searches, Solution, Study
 from gatewright.papers.grid.settings import AFTER, BEFORE, Classifier
@@ -220,7 +219,7 @@ def _metrics(study: Study) -> list[Metric]:
     lost = estimate_mean(100 * (float_right - right), test.source)
     rows += interval_rows(f"{study.name}_accuracy_loss_points", lost, "points", "software", test.name)
     rtl = predicted(np.load(study.outputs[AFTER]))
-    same = rtl == _labels(study.model(AFTER)[0])[spread(len(test.labels), len(rtl))]
+    same = rtl == _labels(study.model(AFTER)[0])[evenly_spaced(len(test.labels), len(rtl))]
     add("simulated", rtl_agreement=(same.mean(), "fraction"), rtl_crops=(len(rtl), "count"))
     add(
         "modelled",

@@ -7,10 +7,8 @@ import math
 from collections import defaultdict
 from typing import Any
 
-import brevitas.nn as qnn
 import numpy as np
 import torch
-from brevitas.quant import Int8ActPerTensorFloat, Int8WeightPerChannelFloat, Uint8ActPerTensorFloat
 from numpy.typing import NDArray
 from onnx import helper
 from torch import Tensor, nn
@@ -19,6 +17,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from gatewright.papers.mobilenet.network import Block, MobileNetV2
 from gatewright.quantise.scales import Grid, best_scales
 from gatewright.quantise.weights import Layer
+from gatewright.training.quantise import activation_quantiser, quantised_layer
 
 _WEIGHTS = Grid(8, signed=True, narrow=True)
 _VALUES_KEPT, _VECTORS_KEPT = 1 << 16, 1 << 13
@@ -97,22 +96,10 @@ def _observe(
 
 
 def _quantiser(step: float | Tensor, signed: bool) -> nn.Module:
-    options: dict[str, Any] = {"scaling_impl_type": "const", "scaling_init": step * (128 if signed else 255)}
-    if isinstance(step, Tensor):
-        options |= {"scaling_per_output_channel": True, "per_channel_broadcastable_shape": tuple(step.shape)}
-    return qnn.QuantIdentity(Int8ActPerTensorFloat if signed else Uint8ActPerTensorFloat, **options)
+    return activation_quantiser(step * (128 if signed else 255), 8, signed=signed)
 
 
 def _quantised_layer(layer: Any, observed: Layer) -> Any:
     weights, steps = map(torch.from_numpy, observed.quantised(_WEIGHTS))
-    quantiser = Int8WeightPerChannelFloat.let(scaling_impl_type="const", scaling_init=steps * _WEIGHTS.high)
-    if isinstance(layer, nn.Linear):
-        twin = qnn.QuantLinear(layer.in_features, layer.out_features, bias=True, weight_quant=quantiser)
-    else:
-        names = ("in_channels", "out_channels", "kernel_size", "stride", "padding", "groups")
-        twin = qnn.QuantConv2d(
-            **{name: getattr(layer, name) for name in names}, bias=True, weight_quant=quantiser
-        )
-    twin.weight.copy_(weights)
-    twin.bias.copy_(layer.bias)
-    return twin
+    layer.weight.copy_(weights)
+    return quantised_layer(layer, steps * _WEIGHTS.high, 8)

@@ -17,9 +17,10 @@ from gatewright.papers.mobilenet.int8 import quantised
 from gatewright.papers.mobilenet.network import MobileNetV2, count_macs, from_timm, pruned, with_classes
 from gatewright.papers.mobilenet.photos import CALIBRATION_PHOTOS
 from gatewright.papers.mobilenet.pretrained import timm_model
+from gatewright.papers.mobilenet.settings import Training
 from gatewright.records import write_record
 from gatewright.training.batches import Batches
-from gatewright.training.checkpoint import Checkpoint
+from gatewright.training.checkpoint import Checkpoint, run_identity
 from gatewright.training.classifier import fit_classifier
 from gatewright.training.quantise import export
 
@@ -92,15 +93,15 @@ def _train(
 ) -> None:
     if not epochs:
         return
-    options = {"balance": "none", "augment": {}} | dict(settings["training"])
-    checkpoint = Checkpoint(folder / "checkpoint.safetensors", "")
-    checkpoint.path.unlink(missing_ok=True)
+    batches = Batches(samples.part("train"), Training.checked(settings["training"]), torch.device("cpu"))
+    identity = run_identity([settings, epochs, rate], network, samples.inputs, samples.labels, samples.split)
+    checkpoint = Checkpoint(folder / "checkpoint.safetensors", identity)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     fit_classifier(
         network,
         [{"params": list(network.parameters()), "lr": rate, "weight_decay": 0.0}],
-        lambda _, outputs, labels: nn.functional.cross_entropy(outputs, labels),
-        Batches(samples.part("train"), options, torch.device("cpu")),
+        lambda _, outputs, labels: nn.functional.cross_entropy(outputs, labels, batches.class_weights),
+        batches,
         samples.part("validation"),
         epochs=epochs,
         seed=settings["seed"],
@@ -121,7 +122,7 @@ def _write(
     for name, array in (("float", scores), ("photos", photos), ("photo", photos[:1])):
         with atomic_path(folder / f"{name}.npy") as scratch:
             np.save(scratch, array.numpy())
-    export(twin, pixels.shape[1:], folder / "model.onnx")
+    export(twin, pixels.shape[1:], folder / "model.onnx", pixels=True)
     layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
     sizes = {
         "size": pixels.shape[-1],

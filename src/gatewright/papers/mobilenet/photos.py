@@ -64,7 +64,7 @@ def digits(size: int) -> Samples:
     return _samples("digits", list("0123456789"), pixels, labels, np.arange(_DIGITS) < _TRAINING_DIGITS)
 
 
-def write_samples(samples: Path, size: str, folder: Path | None = None) -> None:
+def write_samples(samples: Path, size: int, folder: Path | None = None) -> None:
     """Store a fetched data set, known by its folder's name, or without one the digits."""
     readers = {"imagenet-val": imagenet, "plantvillage-potato": potato}
-    (readers[folder.name](folder, int(size)) if folder else digits(int(size))).save(samples)
+    (readers[folder.name](folder, size) if folder else digits(size)).save(samples)

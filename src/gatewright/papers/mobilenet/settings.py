@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from gatewright.config import Section
+from gatewright.config import Section, each_once
 from gatewright.settings import Settings
-from gatewright.training.settings import Training, distinct
+from gatewright.training.settings import Batching
 
 Size = Annotated[int, Field(ge=16, le=512)]
 Stride = Annotated[int, Field(ge=1, le=2)]
@@ -35,6 +35,10 @@ class Layout(Section):
         return self
 
 
+class Training(Batching):
+    balance: Literal["weights", "sampling", "none"] = "none"
+
+
 class Farm(Section):
     data: Literal["plantvillage-potato", "digits"]
     epochs: PositiveInt = Field(description="Before pruning, and again after it.")
@@ -53,10 +57,16 @@ class Mobilenet(Section):
     seed: NonNegativeInt
     general: General
     network: Layout
-    sizes: Annotated[list[Size], AfterValidator(distinct)] = Field(min_length=1)
+    sizes: Annotated[list[Size], AfterValidator(each_once)] = Field(min_length=1)
     training: Training
     farm: Farm
     second: Second
     simulated_photos: PositiveInt
     synthesise_unpacked: bool
     hardware: Settings
+
+    @property
+    def pretrained_models(self) -> list[str]:
+        """Their names in timm."""
+        names = [self.network.pretrained, self.second.name if self.second.pretrained else None]
+        return [name for name in names if name]
