@@ -77,11 +77,11 @@ class Samples:
         return {name: getattr(self, name) for name in self._array_names()}
 
 
-def write_test_inputs(samples: Path, inputs: Path, count: int | None = None) -> None:
-    """The test samples as a model's inputs, or `count` of them at even distances."""
+def write_test_inputs(samples: Path, inputs: Path, most: int | None = None) -> None:
+    """The test samples as a model's inputs, or only `most` of them, at even distances."""
     test = Samples.load(samples).part("test").network_inputs()
     with atomic_path(inputs) as scratch:
-        np.save(scratch, test[evenly_spaced(len(test), count or len(test))])
+        np.save(scratch, test[evenly_spaced(len(test), most or len(test))])
 
 
 def evenly_spaced(total: int, count: int) -> NDArray[np.int64]:

@@ -36,11 +36,11 @@ rule grid_inputs:
     input:
         samples=rules.grid_crops.output.samples,
     output:
-        inputs=f"{GRID_DIR}/{{grid_network}}/inputs/{{count}}.npy",
+        inputs=f"{GRID_DIR}/{{grid_network}}/inputs/{{most}}.npy",
     log:
-        f"{GRID_DIR}/{{grid_network}}/logs/inputs_{{count}}.log",
+        f"{GRID_DIR}/{{grid_network}}/logs/inputs_{{most}}.log",
     benchmark:
-        f"{GRID_DIR}/{{grid_network}}/benchmarks/inputs_{{count}}.tsv"
+        f"{GRID_DIR}/{{grid_network}}/benchmarks/inputs_{{most}}.tsv"
     threads: 1
     resources:
         mem_mb=600,

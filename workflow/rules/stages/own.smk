@@ -113,7 +113,14 @@ def _add_for_device(build, device):
 
 def _add_own(path):
     name = experiment_name(path)
-    if name in {*CONFIG_KEYS, "all", "tables", "neuromorphic", "logs", *(each.name for each in workflow.rules)}:
+    if name in {
+        *CONFIG_KEYS,
+        "all",
+        "tables",
+        "neuromorphic",
+        "logs",
+        *(each.name for each in workflow.rules),
+    }:
         raise GatewrightError(f"{path}: the name `{name}` is taken. Rename the file.")
     CONFIG_KEYS.add(name)
     own, code = load_experiment(path, SCALE, config.get(name, {}))
