@@ -85,24 +85,28 @@ def _homes(model: type[Section], key: str) -> Iterator[str]:
             yield from (f"{name}.{path}" for path in _homes(section, key))
 
 
+def _located(model: type[Section], fault: Any) -> tuple[list[str], type[Section] | None, str]:
+    """A fault's path as the user wrote it, the innermost section on it, and the setting's description."""
+    path, purpose, parts = [], "", list(map(str, fault["loc"]))
+    holder: type[Section] | None = model
+    unknown = [parts.pop()] if fault["type"] == "extra_forbidden" else []
+    for part in parts:
+        if holder and part in holder.model_fields:
+            purpose = holder.model_fields[part].description or ""
+            sections = _sections(holder, part)
+            named = [section for section in sections if section.__name__ in parts]
+            holder = next(iter(named or sections), None)
+        elif _UNION_MEMBER.fullmatch(part):
+            continue
+        path.append(part)
+    return path + unknown, holder, purpose
+
+
 def _explain_fault(model: type[Section], error: pydantic.ValidationError, where: str) -> str:
     # A misspelt key also shows as a missing one, and of a union's faults the deepest says the most.
     fault = max(error.errors(), key=lambda fault: (fault["type"] == "extra_forbidden", len(fault["loc"])))
-    path, purpose = [where] if where else [], ""
-    holder: type[Section] | None = model
-    for part in fault["loc"]:
-        if holder and part in holder.model_fields:
-            purpose = holder.model_fields[str(part)].description or ""
-            inner = _sections(holder, str(part))
-            holder = next(
-                (kind for kind in inner if kind.__name__ in fault["loc"]), inner[0] if inner else None
-            )
-        elif _UNION_MEMBER.fullmatch(str(part)) and (
-            fault["type"] != "extra_forbidden" or part != fault["loc"][-1]
-        ):
-            continue
-        path.append(str(part))
-    key = ".".join(path)
+    path, holder, purpose = _located(model, fault)
+    key = ".".join([where, *path] if where else path)
     if fault["type"] == "extra_forbidden" and holder:
         name = path[-1]
         prefix = key.removesuffix(name)

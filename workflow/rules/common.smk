@@ -159,5 +159,5 @@ def track_sources():
 
 def refuse_unknown_settings():
     """Call after the last experiment: any other key of the config is a mistake."""
-    for key in config.keys() - CONFIG_KEYS:
-        raise GatewrightError(configuration.unknown_name("setting", str(key), CONFIG_KEYS))
+    if unknown := config.keys() - CONFIG_KEYS:
+        raise GatewrightError(configuration.unknown_name("setting", str(unknown.pop()), CONFIG_KEYS))

@@ -1,7 +1,5 @@
 """Labelled samples in a user's .npz file, under the names that common libraries give them."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 import zlib
@@ -126,8 +124,8 @@ def _read_part(
             )
     if "split" in part:
         names = np.char.lower(columns["split"]).tolist()
-        for name in set(names) - set(SPLIT_NAMES):
-            raise GatewrightError(f"{path} has the split {name!r}. Write train, validation or test.")
+        if unknown := set(names) - set(SPLIT_NAMES):
+            raise GatewrightError(f"{path} has the split {min(unknown)!r}. Write train, validation or test.")
         columns["split"] = np.array([SPLIT_NAMES[name] for name in names])
     return {"inputs": inputs, **columns}
 
@@ -144,9 +142,9 @@ def _label_names(labels: NDArray[Any], classes: tuple[str, ...], path: Path) -> 
     numbers = labels.astype(np.int64)
     if not classes:
         return numbers.astype(str)
-    for number in numbers[(numbers < 0) | (numbers >= len(classes))]:
+    if len(unnamed := numbers[(numbers < 0) | (numbers >= len(classes))]):
         raise GatewrightError(
-            f"{path} has the label {number}, but `classes` names only 0 to {len(classes) - 1}."
+            f"{path} has the label {unnamed[0]}, but `classes` names only 0 to {len(classes) - 1}."
         )
     return np.array(classes)[numbers]
 

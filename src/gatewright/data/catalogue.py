@@ -1,7 +1,5 @@
 """Which image has which label, from a folder per class or from a CSV file. No image is opened here."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

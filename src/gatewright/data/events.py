@@ -1,7 +1,5 @@
 """Event-camera recordings as users have them: N-MNIST, Prophesee DAT and RAW, AEDAT4 and NumPy."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -76,12 +74,14 @@ def _checked(fields: _Columns, sensor: Size, path: Path) -> Events:
             raise GatewrightError(
                 f"{path} has a value of {name} that is not a whole number. Save microseconds and pixels."
             )
-    for index in np.flatnonzero((p != 0) & (p != 1) & (p != -1))[:1]:
+    if (wrong := (p != 0) & (p != 1) & (p != -1)).any():
+        index = wrong.argmax()
         raise GatewrightError(
             f"Event {index} of {path} has the polarity {p[index]}, not 1, 0 or -1. "
             "If the array's columns are in another order, set `columns`."
         )
-    for index in np.flatnonzero((x < 0) | (x >= sensor[0]) | (y < 0) | (y >= sensor[1]))[:1]:
+    if (outside := (x < 0) | (x >= sensor[0]) | (y < 0) | (y >= sensor[1])).any():
+        index = outside.argmax()
         raise GatewrightError(
             f"Event {index} of {path} is at x={x[index]}, y={y[index]}, outside the sensor of "
             f"{sensor[0]}x{sensor[1]}. Check `sensor`, and for an array `columns`."

@@ -1,7 +1,5 @@
 """Boxes of event recordings: YOLO text files and Prophesee's NumPy records."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,21 +32,18 @@ def read_boxes(path: Path, sensor: Size, classes: int) -> Boxes:
     is_text = path.suffix.lower() == ".txt"
     rows, positions, times = _read_yolo(path, sensor) if is_text else _read_prophesee(path)
     labels, corners = rows[:, 0], np.clip(rows[:, 1:], 0, [*sensor, *sensor])
-    faults = {
-        "has a value that is not finite. Correct it": ~np.isfinite(rows).all(axis=1),
-        f"has a class that is not one of 0 to {classes - 1}. Name every class in `classes`": ~np.isin(
-            labels, range(classes)
-        ),
-        "has no area. Correct or remove it": (rows[:, 3:] <= rows[:, 1:3]).any(axis=1),
-        f"lies outside the sensor of {sensor[0]}x{sensor[1]}. Check `sensor`": (
-            corners[:, 2:] <= corners[:, :2]
-        ).any(axis=1),
-    }
-    for fault, found in faults.items():
-        for index in np.flatnonzero(found)[:1]:
-            raise GatewrightError(
-                f"{path}, {'line' if is_text else 'record'} {positions[index]}: the box {fault}."
-            )
+
+    def refuse(wrong: NDArray[Any], fault: str) -> None:
+        if wrong.any():
+            place = f"{'line' if is_text else 'record'} {positions[wrong.argmax()]}"
+            raise GatewrightError(f"{path}, {place}: the box {fault}.")
+
+    refuse(~np.isfinite(rows).all(axis=1), "has a value that is not finite. Correct it")
+    is_known = np.isin(labels, range(classes))
+    refuse(~is_known, f"has a class that is not one of 0 to {classes - 1}. Name every class in `classes`")
+    refuse((rows[:, 3:] <= rows[:, 1:3]).any(axis=1), "has no area. Correct or remove it")
+    is_outside = (corners[:, 2:] <= corners[:, :2]).any(axis=1)
+    refuse(is_outside, f"lies outside the sensor of {sensor[0]}x{sensor[1]}. Check `sensor`")
     return Boxes(corners, labels.astype(np.int64), times)
 
 
@@ -76,9 +71,10 @@ def _read_yolo(path: Path, sensor: Size) -> tuple[NDArray[np.float64], list[int]
     if heading and not rows:
         raise GatewrightError(f"{path}, line {heading}: expected five numbers: {_YOLO_ROW}.")
     table = np.reshape(rows, (-1, 5))
-    for index in np.flatnonzero((table[:, 1:] > _LARGEST_FRACTION).any(axis=1))[:1]:
+    if (too_large := (table[:, 1:] > _LARGEST_FRACTION).any(axis=1)).any():
+        line_number = positions[too_large.argmax()]
         raise GatewrightError(
-            f"{path}, line {positions[index]}: give the box in fractions of the sensor, not pixels."
+            f"{path}, line {line_number}: give the box in fractions of the sensor, not pixels."
         )
     centres, halves = table[:, 1:3] * sensor, table[:, 3:] * sensor / 2
     return np.hstack([table[:, :1], centres - halves, centres + halves]), positions, None

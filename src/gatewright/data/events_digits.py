@@ -1,7 +1,5 @@
 """Event recordings of single digits: N-MNIST, and a modelled stand-in that needs no download."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -149,15 +149,17 @@ def _class_entries(folder: _Folder, split: str) -> Iterator[Entry]:
     if split or not _are_splits(folder.subfolders):
         yield from (Entry(image, label, split) for image in folder.images())
         return
-    for image in folder.own_images:
-        raise GatewrightError(f"{image} lies beside its class's splits. Move it into one of them.")
+    if folder.own_images:
+        raise GatewrightError(
+            f"{folder.own_images[0]} lies beside its class's splits. Move it into one of them."
+        )
     for sub in _checked_splits(folder):
         yield from (Entry(image, label, sub.split) for image in sub.images())
 
 
 def _check_classes(folder: _Folder, split: str) -> None:
-    for path in folder.empty:
-        raise GatewrightError(f"The class {path} has no images. Add some, or remove the folder.")
+    if folder.empty:
+        raise GatewrightError(f"The class {folder.empty[0]} has no images. Add some, or remove the folder.")
     if not folder.subfolders:
         raise GatewrightError(
             f"{folder.path} has no subfolders. Put the images of each class in a folder of its name."

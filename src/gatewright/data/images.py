@@ -1,7 +1,5 @@
 """Image files as people have them, turned into the pixels that a network sees."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path

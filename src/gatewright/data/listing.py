@@ -1,7 +1,5 @@
 """Pinned listings of public data sets: where each file lives, its size and its checksum."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath

@@ -1,7 +1,5 @@
 """A user's own data set, checked and split."""
 
-from __future__ import annotations
-
 import hashlib
 import logging
 import math
@@ -100,9 +98,10 @@ def _resized(given: Labelled, channels: int | None, size: Sequence[int] | None, 
 
 def _ordered_classes(given: Labelled, wanted: tuple[str, ...], fixed: bool, path: Path) -> tuple[str, ...]:
     found = given.classes or tuple(sorted(set(given.labels.tolist()), key=_natural_order))
-    for name in sorted(set(wanted) ^ set(found)) if wanted else ():
+    if wanted and (differing := sorted(set(wanted) ^ set(found))):
         raise GatewrightError(
-            f"`classes` and {path} disagree on {name!r}. List these, in any order: {', '.join(found)}."
+            f"`classes` and {path} disagree on {differing[0]!r}. List these, in any order: "
+            f"{', '.join(found)}."
         )
     # Libraries number folders alphabetically, with 10 before 2. Arrays bring their own numbers.
     if fixed and not wanted and path.suffix.lower() != ".npz" and list(found) != sorted(found):

@@ -23,9 +23,8 @@ EXPLAINED_FAILURE = 3
 _WHOLE_NUMBERS = (int, "int", int | None, "int | None")
 
 
-@contextmanager
-def job(snakemake: Any) -> Iterator[None]:
-    """Send output to the rule's log, export the config's tools, and record a failure or what was used.
+def call(snakemake: Any) -> None:
+    """Run the job, with its output in the rule's log, and record a failure or what was used.
 
     Gatewright's warnings also reach the console. On a terminal `sys.stderr` stays there, for progress bars.
     """
@@ -39,24 +38,19 @@ def job(snakemake: Any) -> Iterator[None]:
         with _logging_to(snakemake.log[0], console) as log:
             try:
                 with ending_on_signals():
-                    yield
+                    _call_function(snakemake)
             except Exception as error:
                 if is_full_disk(error):
                     raise
-                log.write(f"{_traceback(error)}{ERROR_MARK}{_message(error)}\n")
+                if not (message := plain_message(error)):
+                    traceback.print_exc(file=log)
+                    message = f"{type(error).__name__}: {error}"
+                log.write(f"{ERROR_MARK}{message}\n")
                 raise SystemExit(EXPLAINED_FAILURE) from None
             log.write(f"{USAGE_MARK}{json.dumps(_usage(snakemake, time.monotonic() - started))}\n")
     except OSError as error:  # the log cannot take this one
         print(f"Error: {plain_message(error)}", file=console)
         raise SystemExit(EXPLAINED_FAILURE) from None
-
-
-def _traceback(error: Exception) -> str:
-    return "" if plain_message(error) else "".join(traceback.format_exception(error))
-
-
-def _message(error: Exception) -> str:
-    return plain_message(error) or f"{type(error).__name__}: {error}"
 
 
 @contextmanager
@@ -89,22 +83,21 @@ def _usage(snakemake: Any, seconds: float) -> dict[str, Any]:
     }
 
 
-def call(snakemake: Any) -> None:
+def _call_function(snakemake: Any) -> None:
     """Run the function that a rule's first parameter names, as "module:function".
 
     Its keyword arguments are the rule's named inputs and outputs, each a Path or a list of Paths, and its
     named parameters. It also gets `threads` and those wildcards that its signature names, as numbers where
     it annotates them so. Python files among the inputs can be imported.
     """
-    with job(snakemake):
-        sys.path += [os.path.dirname(path) for path in snakemake.input if path.endswith(".py")]
-        function = load_function(snakemake.params[0])
-        offered = dict(snakemake.wildcards.items(), threads=snakemake.threads)
-        arguments = {
-            name: int(offered[name]) if parameter.annotation in _WHOLE_NUMBERS else offered[name]
-            for name, parameter in inspect.signature(function).parameters.items()
-            if name in offered
-        }
-        for name, paths in [*snakemake.input.items(), *snakemake.output.items()]:
-            arguments[name] = Path(paths) if isinstance(paths, str) else [Path(path) for path in paths]
-        function(**arguments | dict(snakemake.params.items()))
+    sys.path += [os.path.dirname(path) for path in snakemake.input if path.endswith(".py")]
+    function = load_function(snakemake.params[0])
+    offered = dict(snakemake.wildcards.items(), threads=snakemake.threads)
+    arguments = {
+        name: int(offered[name]) if parameter.annotation in _WHOLE_NUMBERS else offered[name]
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name in offered
+    }
+    for name, paths in [*snakemake.input.items(), *snakemake.output.items()]:
+        arguments[name] = Path(paths) if isinstance(paths, str) else [Path(path) for path in paths]
+    function(**arguments | dict(snakemake.params.items()))

@@ -1,7 +1,5 @@
 """Samples on the training device, drawn in balanced, augmented batches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

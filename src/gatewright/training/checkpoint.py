@@ -1,7 +1,5 @@
 """Weights and unfinished runs on disk, as safetensors files with a format number. No pickles."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Training a classifier in the one loop: AdamW under a cosine schedule, with a seed for each epoch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any

@@ -1,7 +1,5 @@
 """The one training loop. It resumes after any epoch with the same result, and runs on any device."""
 
-from __future__ import annotations
-
 import logging
 import math
 import os

@@ -1,14 +1,9 @@
 """Figures of merit for a classifier, whose outputs are scores [N, classes] or labels [N]."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-_RESAMPLES = 2000
 
 
 def predicted(outputs: NDArray[Any]) -> NDArray[np.int64]:
@@ -33,19 +28,3 @@ def mean_recall(right: NDArray[Any], labels: NDArray[np.int64]) -> float:
 def confusion(outputs: NDArray[Any], labels: NDArray[np.int64], classes: int) -> NDArray[np.int64]:
     """Counts by true class (rows) and predicted class (columns)."""
     return np.bincount(labels * classes + predicted(outputs), minlength=classes**2).reshape(classes, classes)
-
-
-def interval(
-    statistic: Callable[[NDArray[np.int64]], float], sources: NDArray[np.str_]
-) -> tuple[float, float]:
-    """A 95% bootstrap interval for `statistic(sample indices)`.
-
-    Whole sources are drawn, because the samples cut from one are alike.
-    """
-    _, source_of = np.unique(sources, return_inverse=True)
-    count = source_of.max() + 1
-    random = np.random.default_rng(0)
-    draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES))
-    values = [statistic(np.repeat(np.arange(len(sources)), drawn[source_of])) for drawn in draws]
-    low, high = np.percentile(values, [2.5, 97.5])
-    return float(low), float(high)

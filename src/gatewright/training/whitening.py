@@ -4,8 +4,6 @@ Neighbouring pixels are nearly equal, so gradient descent finds colour long befo
 evens that out. It is linear, so it folds into the weights and leaves no trace in the trained network.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any

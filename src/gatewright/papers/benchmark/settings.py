@@ -69,6 +69,6 @@ class Benchmark(Section):
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        for name in self.networks.keys() & self.published.keys():
-            raise ValueError(f"`{name}` is under both `networks` and `published`. Rename one")
+        if shared := self.networks.keys() & self.published.keys():
+            raise ValueError(f"`{min(shared)}` is under both `networks` and `published`. Rename one")
         return self

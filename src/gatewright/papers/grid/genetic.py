@@ -42,7 +42,7 @@ class Genome(Problem):
         out["G"] = figures["excess"]
 
 
-def genetic_front(genome: Genome, settings: Search) -> Picks:
+def genetic_front(genome: Genome, settings: Search, seed: int = 0) -> Picks:
     """The designs of the last generation."""
     # A small index makes the steps large enough to survive rounding.
     integers = {"eta": 3, "vtype": float, "repair": RoundingRepair()}
@@ -53,7 +53,7 @@ def genetic_front(genome: Genome, settings: Search) -> Picks:
         mutation=PM(prob=settings.mutation, **integers),
         eliminate_duplicates=False,
     )
-    result = minimize(genome, algorithm, ("n_gen", settings.generations), seed=0)
+    result = minimize(genome, algorithm, ("n_gen", settings.generations), seed=seed)
     return np.unique(genome.decode(result.pop.get("X")), axis=0)
 
 

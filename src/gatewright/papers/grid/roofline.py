@@ -5,8 +5,6 @@ operations per second and per byte of DRAM traffic. Block RAM is counted in whol
 its capacity and its ports. Pools and adapters bound the speed, but their small size is left out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product

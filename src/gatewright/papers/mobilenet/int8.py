@@ -40,7 +40,7 @@ def quantised(network: MobileNetV2, calibration: Tensor) -> MobileNetV2:
     twin.normalised = _quantiser(float(((1 - twin.mean) / twin.std).max()) / 127, signed=True)
     twin.pooled = _quantiser(step(twin.pooled, False), signed=False)
     blocks = [block for block in twin.blocks if isinstance(block, Block)]
-    streams: list[Any] = [owner for block in blocks for owner in (block.project, *[block] * block.residual)]
+    streams: list[Any] = [block.project for block in blocks] + [block for block in blocks if block.residual]
     steps = [step(owner.quant, True) for owner in streams]
     # Scales that are small multiples of one unit make each residual sum a convolution with int8 weights.
     shared = 2.0 ** math.ceil(math.log2(max(steps) / _LARGEST_ADD_WEIGHT))

@@ -1,7 +1,5 @@
 """The experiment's models. Each gets a folder with model.onnx, a few test photos and its float scores."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
