@@ -9,7 +9,9 @@ from dataclasses import astuple
 import numpy as np
 
 from gatewright.dataflow.kernels.base import Foldings, Kernel
+from gatewright.dataflow.latency import LatencySearch
 from gatewright.dataflow.plan import Plan, plan_for
+from gatewright.dataflow.schedule import latency_cycles, waiting_beats
 from gatewright.dataflow.search import Search
 from gatewright.dataflow.shortfall import shortfall
 from gatewright.dataflow.uniform import best_uniform
@@ -26,11 +28,27 @@ log = logging.getLogger(__name__)
 
 def planned(kernels: list[Kernel], foldings: Foldings, settings: Settings) -> Plan:
     used = sum(kernel.cost(foldings[kernel.name])[3] for kernel in kernels)
-    return plan_for(kernels, foldings, settings.budget.bram36 - used)
+    plan = plan_for(kernels, foldings, settings.budget.bram36 - used)
+    if settings.optimise == "latency" and (held := waiting_beats(plan)):
+        return plan_for(kernels, foldings, settings.budget.bram36 - used, held)
+    return plan
 
 
 def planning_budget(settings: Settings) -> Cost:
     return Cost(*np.array(astuple(settings.budget)) * _MARGIN)
+
+
+def _latency_search(search: Search, period: float | None, settings: Settings) -> LatencySearch | None:
+    if settings.optimise != "latency":
+        return None
+    if settings.unrolling == "uniform":
+        raise GatewrightError(
+            "`optimise: latency` gives each layer an unrolling of its own, so it cannot go with "
+            "`unrolling: uniform`. Drop one."
+        )
+    return LatencySearch(
+        search, period, lambda foldings: latency_cycles(planned(search.kernels, foldings, settings))
+    )
 
 
 def fit(
@@ -42,7 +60,7 @@ def fit(
     """`measure` synthesises a plan. Without it, only the cost model says what fits."""
     search = search or Search(kernels, settings.folding, settings.part.budget)
     period = settings.clock_mhz * 1e6 / settings.frames_per_second if settings.frames_per_second else None
-    allowed = planning_budget(settings)
+    allowed, quickener = planning_budget(settings), _latency_search(search, period, settings)
     for _ in range(_MOST_ATTEMPTS):
         if settings.unrolling == "uniform":
             foldings = best_uniform(search, allowed, period)
@@ -54,7 +72,7 @@ def fit(
             if settings.unrolling == "uniform" and search.smallest(period or search.periods[-1], allowed):
                 reason = "not with the same unrolling for every layer. Use `unrolling: per_layer`."
             raise GatewrightError(f"No design {goal} {settings.part.name}: {reason}")
-        plan = planned(kernels, foldings, settings)
+        plan = planned(kernels, quickener.shortest(foldings, allowed) if quickener else foldings, settings)
         log.info("%s cycles per frame in about %s", plan.period, plan.cost.rounded())
         # The search leaves out the queues, and the cost model the user's own RTL.
         excess = np.subtract(tuple(plan.cost), tuple(planning_budget(settings))).round(3).clip(0)

@@ -9,6 +9,7 @@ of stalls deadlocks it. docs/internals/compiler.md has a worked example.
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gatewright.dataflow.dram import READERS_COST
@@ -17,7 +18,7 @@ from gatewright.dataflow.kernels.ends import CustomKernel
 from gatewright.dataflow.kernels.movement import adapter_cost, adapter_delay
 from gatewright.targets.fabric import Cost
 
-_QUEUE_CYCLES = 2
+QUEUE_CYCLES = 2
 """What a beat takes to cross an empty queue."""
 _SPARE_BEATS = 2
 
@@ -66,8 +67,16 @@ class Plan:
         return sum((stage.cost for stage in self.stages), READERS_COST if self.streams else Cost())
 
 
-def plan_for(kernels: list[Kernel], foldings: Foldings, spare_bram36: float = math.inf) -> Plan:
-    """Deep queues go into block RAM while `spare_bram36` lasts."""
+def plan_for(
+    kernels: list[Kernel],
+    foldings: Foldings,
+    spare_bram36: float = math.inf,
+    held: Mapping[tuple[str, int], int] | None = None,
+) -> Plan:
+    """Deep queues go into block RAM while `spare_bram36` lasts.
+
+    `held` are beats that the queue of a kernel and port must have room for, whatever the even schedule needs.
+    """
     period = max(kernel.cycles(foldings[kernel.name]) for kernel in kernels)
     period = max(period, math.ceil(sum(kernel.traffic(foldings[kernel.name]).cycles for kernel in kernels)))
     starts: dict[str, float] = {}
@@ -83,14 +92,21 @@ def plan_for(kernels: list[Kernel], foldings: Foldings, spare_bram36: float = ma
             for name, lanes, each in zip(kernel.inputs, wanted, element_cycles, strict=True)
         ]
         start, input_wait = max(arrivals, default=0), kernel.input_wait(folding, run_cycles)
-        if input_wait or any(0 < start - arrival < _QUEUE_CYCLES for arrival in arrivals):
-            start += _QUEUE_CYCLES
+        least = [(held or {}).get((kernel.name, port), 0) for port in range(len(arrivals))]
+        queued = [
+            start - arrival
+            for arrival, beats in zip(arrivals, least, strict=True)
+            if beats or arrival < start
+        ]
+        if input_wait or any(wait < QUEUE_CYCLES for wait in queued):
+            start += QUEUE_CYCLES
         feeds = []
         for port, name in enumerate(kernel.inputs):
             waiting = start - arrivals[port] + input_wait + bursts.get(name, 0) * element_cycles[port]
             depth, block = 0, False
             if waiting > 0:
-                depth = math.ceil(waiting / (wanted[port] * element_cycles[port])) + _SPARE_BEATS
+                beats = math.ceil(waiting / (wanted[port] * element_cycles[port]))
+                depth = max(beats, least[port]) + _SPARE_BEATS
                 width = wanted[port] * kernel.sources[port].bits
                 in_luts, in_blocks = (kernel.fabric.fifo(width, depth, block) for block in (False, True))
                 if kernel.fabric.cheaper_in_block(in_luts, in_blocks) and in_blocks.bram36 <= spare_bram36:

@@ -10,19 +10,16 @@ from __future__ import annotations
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, LinearConstraint, milp
-from scipy.sparse import coo_array
 
 from gatewright.config import unknown_name
 from gatewright.dataflow.kernels.base import SHAPE_FIELDS, Folding, Foldings, Kernel
-from gatewright.dataflow.kernels.movement import adapter_cost
+from gatewright.dataflow.program import Option, Program
 from gatewright.errors import GatewrightError
 from gatewright.targets.devices import Resources
 from gatewright.targets.fabric import Cost
@@ -31,15 +28,9 @@ SPARE_SPEED = 3
 """A kernel offers foldings up to this many times as fast as its slowest that meets the period."""
 _SIZE_WEIGHTS = np.array(Cost(lut=1, ff=0.05, dsp=0.12, bram36=0.25))
 """What a share of each resource counts for in "smallest". LUTs are what other logic competes for."""
-_OPTIMALITY_GAP = 0.005
 _DRAM_PERIOD_STEP = 1.01
 _FLIP_FLOPS_PER_LUT = 40
 """What flip-flops count for when options are compared before the search."""
-
-
-class Option(NamedTuple):
-    folding: Folding
-    cost: Cost
 
 
 class _Timing(NamedTuple):
@@ -61,13 +52,13 @@ class Search:
     ) -> None:
         """`fixed` is the setting `folding`, and shares of `device` measure a design's size."""
         self.kernels = kernels
-        self._weights = _SIZE_WEIGHTS / np.maximum(astuple(device), 1)
+        self.weights = _SIZE_WEIGHTS / np.maximum(astuple(device), 1)
         self._fixed = _by_kernel(kernels, fixed)
         self.shapes = {kernel.name: self._legal_shapes(kernel) for kernel in kernels}
-        self._timings = {kernel.name: _Timing.of(kernel, self.shapes[kernel.name]) for kernel in kernels}
+        self.timings = {kernel.name: _Timing.of(kernel, self.shapes[kernel.name]) for kernel in kernels}
         self._variants: dict[tuple[str, Folding], list[Option]] = {}
-        periods = np.unique(np.concatenate([timing.cycles for timing in self._timings.values()]))
-        shortest = max(timing.cycles.min() for timing in self._timings.values())
+        periods = np.unique(np.concatenate([timing.cycles for timing in self.timings.values()]))
+        shortest = max(timing.cycles.min() for timing in self.timings.values())
         if reading := sum(max(k.traffic(shape).cycles for shape in self.shapes[k.name]) for k in kernels):
             # The DRAM can set any period.
             count = max(0, math.ceil(math.log(2 * reading / shortest, _DRAM_PERIOD_STEP)))
@@ -79,7 +70,7 @@ class Search:
         """The same search, with the kernels named held to these of their shapes."""
         narrowed = copy.copy(self)
         narrowed.shapes = self.shapes | dict(shapes)
-        narrowed._timings = self._timings | {
+        narrowed.timings = self.timings | {
             k.name: _Timing.of(k, shapes[k.name]) for k in self.kernels if k.name in shapes
         }
         return narrowed
@@ -122,10 +113,10 @@ class Search:
 
     def _offered_shapes(self, kernel: Kernel, period: float) -> list[Folding]:
         """Those that meet the period and, for each way to build the kernel, are not needlessly fast."""
-        shapes, (cycles, steps) = self.shapes[kernel.name], self._timings[kernel.name]
+        shapes, (cycles, steps) = self.shapes[kernel.name], self.timings[kernel.name]
         offered = cycles <= period
         if not kernel.any_speed:
-            ways = np.array([hash((shape.arithmetic, shape.core, shape.source)) for shape in shapes])
+            ways = np.array([hash(shape.way) for shape in shapes])
             for way in np.unique(ways):
                 alike = offered & (ways == way)
                 offered[alike] = steps[alike] * SPARE_SPEED > steps[alike].max(initial=0)
@@ -135,110 +126,41 @@ class Search:
         # Options compete only with those that look the same to their neighbours and to the DRAM.
         by_interface: dict[tuple, list[Option]] = defaultdict(list)
         for shape in self._offered_shapes(kernel, period):
-            if kernel.name in self._fixed or kernel.promising(shape, period, budget):
+            if self.promising(kernel, shape, period, budget):
                 in_lanes, out_lanes = kernel.lanes(shape)
                 by_interface[*in_lanes, out_lanes, kernel.traffic(shape)] += [
                     option
-                    for option in self._priced(kernel, shape)
+                    for option in self.priced(kernel, shape)
                     if option.cost.within(budget)
                     and (shape.source == "chip" or kernel.cycles(option.folding) <= period)
                 ]
-        return [option for options in by_interface.values() for option in _undominated(options)]
+        return [option for options in by_interface.values() for option in undominated(options)]
 
-    def _priced(self, kernel: Kernel, shape: Folding) -> list[Option]:
+    def promising(self, kernel: Kernel, shape: Folding, period: float, budget: Cost) -> bool:
+        return kernel.name in self._fixed or kernel.promising(shape, period, budget)
+
+    def variants(self, kernel: Kernel, shape: Folding) -> list[Option]:
+        """Those that have all that the user fixed."""
+        wanted = self._fixed.get(kernel.name, {}).items()
+        return [
+            Option(variant, kernel.cost(variant))
+            for variant in kernel.variants(shape)
+            if all(getattr(variant, field) == value for field, value in wanted)
+        ]
+
+    def priced(self, kernel: Kernel, shape: Folding) -> list[Option]:
+        """The variants that no other beats in size."""
         if (kernel.name, shape) not in self._variants:
-            wanted = self._fixed.get(kernel.name, {}).items()
-            options = [
-                Option(variant, kernel.cost(variant))
-                for variant in kernel.variants(shape)
-                if all(getattr(variant, field) == value for field, value in wanted)
-            ]
-            self._variants[kernel.name, shape] = _undominated(options)
+            self._variants[kernel.name, shape] = undominated(self.variants(kernel, shape))
         return self._variants[kernel.name, shape]
 
     def _solve(self, period: float, budget: Cost, whole: bool) -> Foldings | None:
-        """Without `whole`, a kernel may be a blend of its options, which is much quicker to solve."""
-        program = _Program()
+        offered = {}
         for kernel in self.kernels:
             if not (options := self._options(kernel, period, budget)):
                 return None
-            program.add_kernel(kernel, options)
-        for kernel in self.kernels:
-            for port in range(len(kernel.inputs)):
-                program.add_stream(kernel, port)
-        return program.solve(period, budget, self._weights, whole)
-
-
-class _Program:
-    """The integer program for one period. Every variable lies in 0 .. 1, and has a cost."""
-
-    def __init__(self) -> None:
-        self._costs: list[Cost] = []
-        self._totals: list[int] = []
-        """What each equation adds up to."""
-        self._terms: list[tuple[int, int, int]] = []
-        """Equation, variable and coefficient."""
-        self._kernels: dict[str, Kernel] = {}
-        self._choices: dict[str, dict[int, Folding]] = {}
-        """For each kernel, the folding that each of its variables stands for."""
-
-    def _variable(self, cost: Cost) -> int:
-        self._costs.append(cost)
-        return len(self._costs) - 1
-
-    def _equation(self, total: int) -> int:
-        self._totals.append(total)
-        return len(self._totals) - 1
-
-    def add_kernel(self, kernel: Kernel, options: list[Option]) -> None:
-        """A variable for each option, of which exactly one is chosen."""
-        self._kernels[kernel.name] = kernel
-        self._choices[kernel.name] = {self._variable(option.cost): option.folding for option in options}
-        one_of = self._equation(1)
-        self._terms += [(one_of, variable, 1) for variable in self._choices[kernel.name]]
-
-    def add_stream(self, reader: Kernel, port: int) -> None:
-        """A variable for each pair of beat sizes, which costs their adapter and is tied to both ends."""
-        writer = self._kernels[reader.inputs[port]]
-        given = self._beat_sizes(writer, writer.out_lanes)
-        wanted = self._beat_sizes(reader, lambda folding: reader.in_lanes(folding)[port])
-        for before, after in product(given, wanted):
-            adapter = self._variable(adapter_cost(reader.fabric, reader.sources[port].bits, before, after))
-            self._terms += [(given[before], adapter, 1), (wanted[after], adapter, 1)]
-
-    def _beat_sizes(self, kernel: Kernel, lanes_of: Callable[[Folding], int]) -> dict[int, int]:
-        """For each size, an equation: the adapters for it add up to the kernel's options that have it."""
-        lanes = {variable: lanes_of(folding) for variable, folding in self._choices[kernel.name].items()}
-        equations = {size: self._equation(0) for size in sorted(set(lanes.values()))}
-        self._terms += [(equations[size], variable, -1) for variable, size in lanes.items()]
-        return equations
-
-    def solve(self, period: float, budget: Cost, weights: NDArray, whole: bool) -> Foldings | None:
-        equation, variable, coefficient = np.array(self._terms).T
-        costs = np.array(self._costs)
-        constraints = [
-            LinearConstraint(coo_array((coefficient, (equation, variable))), self._totals, self._totals),
-            LinearConstraint(costs.T, -np.inf, np.array(budget)),
-        ]
-        dram_share, is_whole = np.zeros(len(costs)), np.zeros(len(costs), int)
-        for name, choices in self._choices.items():
-            traffic = self._kernels[name].traffic
-            dram_share[list(choices)] = [traffic(folding).cycles / period for folding in choices.values()]
-            is_whole[list(choices)] = whole
-        if dram_share.any():
-            constraints.append(LinearConstraint(dram_share, ub=1))
-        chosen = milp(
-            1000 * costs @ weights,
-            constraints=constraints,
-            integrality=is_whole,
-            bounds=Bounds(0, 1),
-            options={"mip_rel_gap": _OPTIMALITY_GAP},
-        ).x
-        if chosen is None:
-            return None
-        return {
-            name: choices[max(choices, key=chosen.__getitem__)] for name, choices in self._choices.items()
-        }
+            offered[kernel.name] = options
+        return Program(self.kernels, offered).smallest(period, budget, self.weights, whole)
 
 
 def _by_kernel(
@@ -261,7 +183,7 @@ def _check_offered(kernel: Kernel, field: str, value: int | str, foldings: list[
         )
 
 
-def _undominated(options: list[Option]) -> list[Option]:
+def undominated(options: list[Option]) -> list[Option]:
     """Those that no other beats in LUTs, DSPs and block RAM alike. Flip-flops count as a few LUTs."""
     kept: list[Option] = []
     for option in sorted(options, key=lambda option: option.cost.lut + option.cost.ff / _FLIP_FLOPS_PER_LUT):

@@ -8,6 +8,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.network import Layer, Network, Tensor
 from gatewright.hdl.module import CLOCKED, Link
@@ -53,6 +56,11 @@ class Folding(NamedTuple):
         return self.groups * self.pe, self.taps_y * self.taps_x * self.simd, self.pixels
 
     @property
+    def way(self) -> tuple[str, str, str]:
+        """How the kernel is built, whatever its speed."""
+        return self.arithmetic, self.core, self.source
+
+    @property
     def multipliers(self) -> int:
         return math.prod(self.unrolling)
 
@@ -68,6 +76,16 @@ class Traffic(NamedTuple):
 
     bytes: float = 0
     cycles: float = 0
+
+
+class Pace(NamedTuple):
+    """How a kernel works through a lone frame: in equal jobs, each of which waits for its own input."""
+
+    jobs: int
+    work: int
+    """The cycles of all the jobs, without those that it spends as its input arrives."""
+    lag: float
+    """From the last cycle of work on an output beat until that beat leaves."""
 
 
 class Kernel(ABC):
@@ -140,6 +158,20 @@ class Kernel(ABC):
     def input_wait(self, folding: Folding, period: float) -> float:
         """How long past its even time an input beat may have to wait."""
         return 0
+
+    def pace(self, folding: Folding) -> Pace:
+        """By default each output beat is a job. Steps that only keep up with the input are no further work."""
+        beats, steps = self.output.size // self.out_lanes(folding), self.steps(folding)
+        taken = (
+            source.size // lanes for source, lanes in zip(self.sources, self.in_lanes(folding), strict=True)
+        )
+        return Pace(beats, beats if steps in taken else steps, self.delay(folding, 0))
+
+    def needs(self, folding: Folding) -> NDArray:
+        """For each job, the share of its inputs that must have arrived. By default it follows from `delay`."""
+        jobs, period = self.pace(folding).jobs, self.steps(folding)
+        ahead = (self.delay(folding, period) - self.delay(folding, 0)) / period
+        return np.minimum(np.arange(jobs) / jobs + max(ahead, 1 / jobs), 1)
 
     @abstractmethod
     def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:

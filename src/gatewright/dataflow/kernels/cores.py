@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from numpy.typing import NDArray
+
 from gatewright.dataflow.dram import Streaming
-from gatewright.dataflow.kernels.base import Folding, Kernel, Traffic
+from gatewright.dataflow.kernels.base import Folding, Kernel, Pace, Traffic
 from gatewright.dataflow.kernels.compare import MaxPoolKernel
 from gatewright.dataflow.kernels.matvec import MatVecKernel
 from gatewright.dataflow.kernels.pool import AccumulatingKernel, accumulates
@@ -70,6 +72,12 @@ class EitherCore(Kernel):
 
     def delay(self, folding: Folding, period: float) -> float:
         return self._core(folding).delay(folding, period)
+
+    def pace(self, folding: Folding) -> Pace:
+        return self._core(folding).pace(folding)
+
+    def needs(self, folding: Folding) -> NDArray:
+        return self._core(folding).needs(folding)
 
     def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         return self._core(folding).emit(folding, module, sources)

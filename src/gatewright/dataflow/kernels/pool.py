@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gatewright.dataflow.kernels.base import Folding, Kernel, Results, admitted, delayed
 from gatewright.dataflow.kernels.compare import MaxPoolKernel
@@ -87,6 +88,9 @@ class AccumulatingKernel(Kernel):
         _, latest = _lateness(self.window, folding.groups)
         return latest * period + self._results(folding).delay(0)
 
+    def needs(self, folding: Folding) -> NDArray:
+        return (_last_beats(self.window, folding.groups) + 1) * folding.groups / self.sources[0].size
+
     def cost(self, folding: Folding) -> Cost:
         f, w, fabric, luts = folding, self.window, self.fabric, self.fabric.luts
         width, words = f.groups * self._bits, self._accumulator_words(f)
@@ -126,12 +130,17 @@ class AccumulatingKernel(Kernel):
         return self._results(f).emit(module, source, valid, data, counts=last)
 
 
+def _last_beats(w: Window, lanes: int) -> NDArray:
+    """For each result, the input beat that completes it, in beats of so many channels."""
+    planes, (stride_y, stride_x) = w.channels // lanes, _strides(w)
+    y, x, plane = np.indices((w.out_height, w.out_width, planes)).reshape(3, -1)
+    last_pixel = (y * stride_y + w.kernel[0] - 1) * w.width + x * stride_x + w.kernel[1] - 1
+    return last_pixel * planes + plane
+
+
 @cache
 def _lateness(w: Window, lanes: int) -> tuple[float, float]:
     """The least and the most by which a result's last input comes after the result's even time, in frames."""
-    planes, (stride_y, stride_x) = w.channels // lanes, _strides(w)
-    y, x, plane = np.ogrid[: w.out_height, : w.out_width, :planes]
-    last_pixel = (y * stride_y + w.kernel[0] - 1) * w.width + x * stride_x + w.kernel[1] - 1
-    complete = (last_pixel * planes + plane).ravel() / (w.height * w.width * planes)
+    complete = _last_beats(w, lanes) / (w.height * w.width * w.channels // lanes)
     lateness = complete - np.arange(len(complete)) / len(complete)
     return float(lateness.min()), float(lateness.max())

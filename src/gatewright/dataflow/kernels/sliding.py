@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.dataflow.kernels.base import SHAPE_FIELDS, Folding, LayerKernel, Results
+from gatewright.dataflow.kernels.base import SHAPE_FIELDS, Folding, LayerKernel, Pace, Results
 from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Window
@@ -21,6 +21,8 @@ from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
 MAX_LANES = 2**17
 """Products or comparisons in a cycle; more than any part has room for."""
+_WINDOW_CYCLES = 2
+"""From a window's last word to its first beat."""
 _UNREGISTERED_PADDING_LUTS = 0.8
 """For each bit, where no register follows whose reset could do the padding."""
 
@@ -87,6 +89,19 @@ class SlidingKernel(LayerKernel):
     def delay(self, folding: Folding, period: float) -> float:
         waiting = 0 if self._direct(folding) else _start(_walk_of(self.window, folding), period) + 1
         return waiting + self._results(folding).delay(period / self.steps(folding))
+
+    def pace(self, folding: Folding) -> Pace:
+        if self._direct(folding):
+            beats = self.output.size // self.out_lanes(folding)
+            return Pace(beats, beats, self._results(folding).delay(0))
+        jobs = self.window.positions // folding.pixels
+        return Pace(jobs, self.steps(folding), _WINDOW_CYCLES + self._results(folding).delay(0))
+
+    def needs(self, folding: Folding) -> NDArray:
+        if self._direct(folding):
+            return super().needs(folding)
+        walk = _walk_of(self.window, folding)
+        return walk.needed / walk.words
 
     def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
         f, w, source = folding, self.window, sources[0]

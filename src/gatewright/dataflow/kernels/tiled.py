@@ -13,7 +13,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from gatewright.dataflow import dram
-from gatewright.dataflow.kernels.base import Folding, Kernel, Traffic
+from gatewright.dataflow.kernels.base import Folding, Kernel, Pace, Traffic
 from gatewright.dataflow.kernels.matvec import MatVecKernel, taps_inside
 from gatewright.dataflow.kernels.sliding import MAX_LANES
 from gatewright.dataflow.kernels.sparsity import is_dense
@@ -156,6 +156,12 @@ class TiledCore(Kernel):
         """A batch gathers, and then its work may be spread over as long again while others use the DRAM."""
         batch = self.tiling(folding).batch * period
         return batch + (batch if folding.source == "dram" else self.cycles(folding)) + _HAND_OVER_CYCLES
+
+    def pace(self, folding: Folding) -> Pace:
+        """Nothing starts before the whole batch is in, and nothing leaves before its last tile."""
+        batch = self.tiling(folding).batch
+        each = max(self.cycles(folding), self.traffic(folding).cycles)
+        return Pace(1, self.output.size // folding.pe, (2 * batch - 1) * each)
 
     def biases_in_block(self, f: Folding) -> bool:
         return self.fabric.cheaper_in_block(*(self._bias_cost(f, block) for block in (False, True)))
