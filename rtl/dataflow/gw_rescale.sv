@@ -7,6 +7,8 @@
 // Gains multiply in DSPs or, with DOT_LATENCY > 0, in gw_dot_lut, whose excess the bias takes out.
 // With X_PIECE_BITS > 0 the DSPs make partial products, and a second cycle adds them.
 // With GAIN_BITS = 1 every gain is 1. With BLOCK the channels lie in block RAM.
+// PROMPT_DELAYS resets the delay lines, which keeps them in flip-flops: shift registers in LUTs answer late.
+// It also adds such a flip-flop after gw_dot_lut, whose low bits only shift.
 (* keep_hierarchy *)
 module gw_rescale
   import gw_dataflow_pkg::*;
@@ -25,6 +27,7 @@ module gw_rescale
   parameter int DOT_LATENCY = 0,
   parameter int X_PIECE_BITS = 0,
   parameter bit BLOCK = 0,
+  parameter bit PROMPT_DELAYS = 0,
   parameter int LATENCY = 5,
   localparam int CHANNEL_BITS = PIECES * (GAIN_BITS + SUM_BITS + 2 * Y_BITS) + X_BITS + 2,
   parameter logic [ROWS*LANES*CHANNEL_BITS-1:0] CHANNELS = 0
@@ -35,7 +38,8 @@ module gw_rescale
   input logic [LANES-1:0][X_BITS-1:0] x_i,
   output logic [LANES-1:0][Y_BITS-1:0] y_o
 );
-  localparam int PRODUCT_CYCLES = GAIN_BITS == 1 ? 0 : DOT_LATENCY > 0 ? DOT_LATENCY : X_PIECE_BITS > 0 ? 2 : 1;
+  localparam int LUT_CYCLES = DOT_LATENCY + int'(PROMPT_DELAYS);
+  localparam int PRODUCT_CYCLES = GAIN_BITS == 1 ? 0 : DOT_LATENCY > 0 ? LUT_CYCLES : X_PIECE_BITS > 0 ? 2 : 1;
   localparam int WHOLE_BITS = SUM_BITS - SHIFT;
   // Block RAM answers too late in the cycle for a multiplier to follow.
   localparam int CHOICE_CYCLES = int'(PIECES > 1 || BLOCK);
@@ -112,7 +116,8 @@ module gw_rescale
     );
     gw_delay #(
       .WIDTH(SUM_BITS),
-      .CYCLES(PRODUCT_CYCLES)
+      .CYCLES(PRODUCT_CYCLES),
+      .RESET(PROMPT_DELAYS)
     ) u_bias (
       .clk,
       .rst_n,
@@ -121,7 +126,8 @@ module gw_rescale
     );
     gw_delay #(
       .WIDTH(2 * Y_BITS),
-      .CYCLES(PRODUCT_CYCLES + 1)
+      .CYCLES(PRODUCT_CYCLES + 1),
+      .RESET(PROMPT_DELAYS)
     ) u_limits (
       .clk,
       .rst_n,
@@ -130,7 +136,8 @@ module gw_rescale
     );
     gw_delay #(
       .WIDTH(2),
-      .CYCLES(LATENCY - 2)
+      .CYCLES(LATENCY - 2),
+      .RESET(PROMPT_DELAYS)
     ) u_flags (
       .clk,
       .rst_n,
@@ -155,6 +162,8 @@ module gw_rescale
     end else if (DOT_LATENCY == 0) begin : g_dsp
       always_ff @(posedge clk) product <= SUM_BITS'(x) * SUM_BITS'(line.gain[GAIN_BITS-2:0]);
     end else begin : g_lut
+      logic [SUM_BITS-1:0] dot;
+
       gw_dot_lut #(
         .TERMS(1),
         .X_BITS(X_BITS),
@@ -168,7 +177,17 @@ module gw_rescale
         .clk,
         .x_i(x),
         .w_i(line.gain),
-        .sum_o(product)
+        .sum_o(dot)
+      );
+      gw_delay #(
+        .WIDTH(SUM_BITS),
+        .CYCLES(int'(PROMPT_DELAYS)),
+        .RESET(1)
+      ) u_product (
+        .clk,
+        .rst_n,
+        .data_i(dot),
+        .data_o(product)
       );
     end
 

@@ -3,6 +3,7 @@
 // the channel is FALLING. Valid beats cycle through ROWS rows of LANES channels.
 // A binary search finds one bit a cycle. It never stalls, and takes Y_BITS + 1 cycles, and one more for
 // each step in block RAM if that answers too late for a comparison to follow (LATE_BLOCKS).
+// With PAUSE, a register also parts each comparison from the next table, which adds Y_BITS cycles.
 //
 // THRESHOLDS holds, for each lane and then each step s of the search, the table [row][bits found so far].
 // Steps from FIRST_BLOCK_STEP on keep theirs in block RAM. Writable tables are LOAD_STRIDE words apart.
@@ -16,6 +17,7 @@ module gw_threshold
   parameter int Y_BITS = 2,
   parameter int FIRST_BLOCK_STEP = Y_BITS,
   parameter bit LATE_BLOCKS = 0,
+  parameter bit PAUSE = 0,
   parameter int THRESHOLDS_BASE = -1,
   parameter int LOAD_STRIDE = 0,
   parameter int FALLING_BASE = -1,
@@ -35,8 +37,8 @@ module gw_threshold
     localparam int DEPTH = ROWS * 2 ** s;
     localparam int ADDRESS_BITS = bits_for(64'(DEPTH) - 1);
     localparam int WAIT = int'(LATE_BLOCKS && s >= FIRST_BLOCK_STEP);
-    logic [ROW_BITS-1:0] row, waited_row;
-    logic [LANES-1:0][X_BITS-1:0] x_q, x;
+    logic [ROW_BITS-1:0] row, waited_row, next_row;
+    logic [LANES-1:0][X_BITS-1:0] x_q, x, next_x;
 
     gw_delay #(
       .WIDTH($bits({row, x})),
@@ -46,6 +48,17 @@ module gw_threshold
       .rst_n,
       .data_i({row, x_q}),
       .data_o({waited_row, x})
+    );
+    // The reset keeps these registers from joining their neighbours in a slow shift register.
+    gw_delay #(
+      .WIDTH($bits({row, x})),
+      .CYCLES(int'(PAUSE)),
+      .RESET(1)
+    ) u_pause (
+      .clk,
+      .rst_n,
+      .data_i({waited_row, x}),
+      .data_o({next_row, next_x})
     );
 
     if (s == 0) begin : g_first
@@ -64,13 +77,13 @@ module gw_threshold
       always_ff @(posedge clk) x_q <= x_i;
     end else begin : g_later
       always_ff @(posedge clk) begin
-        row <= g_step[s-1].waited_row;
-        x_q <= g_step[s-1].x;
+        row <= g_step[s-1].next_row;
+        x_q <= g_step[s-1].next_x;
       end
     end
 
     for (genvar l = 0; l < LANES; l++) begin : g_lane
-      logic [Y_BITS-1:0] known, waited_known, known_q, found;
+      logic [Y_BITS-1:0] known, waited_known, known_q, compared, found;
       logic [X_BITS-1:0] stored, threshold;
 
       if (s == 0) begin : g_nothing
@@ -103,7 +116,17 @@ module gw_threshold
 
       always_ff @(posedge clk) known_q <= waited_known;
       // The borrow of a subtraction: one LUT a bit on a carry chain.
-      assign found = Y_BITS'({known_q, !1'(({1'b0, x[l]} -{1'b0, threshold}) >> X_BITS)});
+      assign compared = Y_BITS'({known_q, !1'(({1'b0, x[l]} -{1'b0, threshold}) >> X_BITS)});
+
+      gw_delay #(
+        .WIDTH(Y_BITS),
+        .CYCLES(int'(PAUSE))
+      ) u_pause (
+        .clk,
+        .rst_n,
+        .data_i(compared),
+        .data_o(found)
+      );
     end
   end
 
@@ -117,7 +140,7 @@ module gw_threshold
   ) u_falling (
     .clk,
     .load_i,
-    .address_i(g_step[Y_BITS-1].waited_row),
+    .address_i(g_step[Y_BITS-1].next_row),
     .data_o(falling)
   );
 

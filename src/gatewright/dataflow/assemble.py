@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gatewright.dataflow.kernels.base import Folding
 from gatewright.dataflow.kernels.ends import CustomKernel
 from gatewright.dataflow.kernels.movement import emit_adapter
 from gatewright.dataflow.layer_module import LayerModule
@@ -77,8 +78,10 @@ def emit_unit(stage: Stage, name: str, sources: list[Link], tables: AddressMap, 
 def _structure(stage: Stage) -> str:
     kernel = stage.kernel
     sizes = [int(kernel.output.size), int(kernel.output.bits)]
+    # Hardware in the field has signatures from before `turns`.
+    folding = stage.folding if stage.folding.turns > 1 else stage.folding[: Folding._fields.index("turns")]
     return json.dumps(
-        [kernel.name, kernel.inputs, sizes, stage.folding, getattr(kernel, "window", None)], default=_plain
+        [kernel.name, kernel.inputs, sizes, folding, getattr(kernel, "window", None)], default=_plain
     )
 
 

@@ -1,8 +1,8 @@
 """Chooses every kernel's folding for the shortest latency.
 
-The latency is the longest chain of waits in the schedule, and a chain's length is linear in the cycles of the
-kernels on it. So the integer program of the search for speed serves, with one more variable: a latency that is
-at least the length of each chain found so far. Each solution shows new chains, until none is longer.
+The latency is the longest chain of waits in the schedule, and a chain's length is linear in the cycles of its
+kernels. So the integer program of the search for speed serves, with one more variable: a latency that is at
+least the length of each chain found so far. Each solution shows new chains, until none is longer.
 docs/internals/compiler.md has a worked example.
 """
 
@@ -38,7 +38,7 @@ Options = dict[str, list[Option]]
 
 class LatencySearch:
     def __init__(self, search: Search, period: float | None, latency_of: Callable[[Foldings], int]) -> None:
-        """No kernel may take longer than `period`. `latency_of` judges a design with its queues and adapters."""
+        """No kernel may take longer than `period`. `latency_of` judges a design with its queues."""
         self._search, self._kernels = search, search.kernels
         self._period, self._latency_of = period, latency_of
         finest = {
@@ -72,7 +72,7 @@ class LatencySearch:
         )
 
     def _relax(self, kept: Options, budget: Cost, scale: float) -> Options:
-        """Lets each kernel be a blend of options near its last blend, until that settles. Gives the best ones."""
+        """The best options, once each kernel's blend of those near its last blend has settled."""
         centres = {k.name: float(k.cycles(kept[k.name][0].folding)) for k in self._kernels}
         shortlist, before = kept, np.inf
         for _ in range(_MOST_RELAXED_ROUNDS):
@@ -97,7 +97,7 @@ class LatencySearch:
     def _problem(
         self, program: _LatencyProgram, budget: Cost, scale: float
     ) -> tuple[NDArray, NDArray, NDArray]:
-        """The objective, and inequalities with their limits. The last variable is the latency over `scale`."""
+        """The objective, inequalities and their limits. The last variable is the latency over `scale`."""
         dram = program.dram_cycles()
         lengths = np.array([dram, *map(program.length, self._paths)])
         used = np.vstack([program.costs.T, dram])
@@ -184,11 +184,11 @@ class _LatencyProgram(Program):
             self._steps[Step(kernel.name)] = list(choices), np.array(durations)
             for port, source in enumerate(kernel.sources):
                 adapters = self.adapters[kernel.name, port]
-                durations = [
+                intakes = [
                     (kernel.frames * source.size / wanted, 1 + adapter_delay(given, wanted, 0))
                     for given, wanted in adapters.values()
                 ]
-                self._steps[Step(kernel.name, port)] = list(adapters), np.array(durations)
+                self._steps[Step(kernel.name, port)] = list(adapters), np.array(intakes)
         self._balance = hstack([self.equations, coo_array((len(self.totals), 1))])
 
     def durations(self, values: NDArray) -> dict[Step, Duration]:
@@ -205,7 +205,7 @@ class _LatencyProgram(Program):
     def relaxed(
         self, objective: NDArray, rows: NDArray, limits: NDArray
     ) -> tuple[NDArray, NDArray, float] | None:
-        """The variables' values, what each would add to the objective if it were chosen, and the objective."""
+        """The variables' values, what choosing each would add to the objective, and the objective."""
         result = linprog(objective, rows, limits, self._balance, self.totals)
         return (result.x[:-1], result.lower.marginals[:-1], result.fun) if result.success else None
 

@@ -48,7 +48,11 @@ def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
 
 
 def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
-    fabric, before, after = fabric_for(settings.part, settings.clock_mhz), settings.before, settings.after
+    fabric, before, after = (
+        fabric_for(settings.part, settings.clock_mhz, settings.optimise == "latency"),
+        settings.before,
+        settings.after,
+    )
     streaming = Streaming.of(settings)
     if streaming.layers == "none":
         _refuse_weights_beyond_the_chip(network, settings, fabric)

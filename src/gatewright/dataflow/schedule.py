@@ -1,8 +1,9 @@
 """When each beat of a frame can pass through an idle design, which gives its latency.
 
-A kernel is a step for each input, which takes a beat a cycle, and a step for its work. A step is a run of equal
-parts, each of which starts when the one before has ended and the parts that it needs have arrived. Buffers are
-taken to be deep enough; `waiting_beats` makes them so. docs/internals/compiler.md has a worked example.
+A kernel is a step for each input, which takes a beat a cycle, and a step for its work. A step is a run of
+equal parts, each of which starts when the one before has ended and the parts that it needs have arrived.
+Buffers are taken to be deep enough, and `waiting_beats` says how deep that is.
+docs/internals/compiler.md has a worked example.
 """
 
 from __future__ import annotations
@@ -118,7 +119,7 @@ class Schedule:
             step, last = max(awaited, key=lambda part: times[part[0]][part[1]])
 
     def unhurried(self, durations: Durations) -> Times:
-        """The same latency, with the design's inputs as late as it allows, so that little waits in buffers."""
+        """The same latency, with the inputs as late as it allows, so that little waits in buffers."""
         end = self.latency(self.earliest(durations)) - 1
         deadlines = {step: np.full(parts, end) for step, parts in self._parts.items()}
         inputs = {}

@@ -41,35 +41,6 @@ def literal(bits: Bits) -> str:
     return numbers[0]
 
 
-@dataclass
-class Tables:
-    """The address map of reloadable tables, in 32-bit words, as gw_table decodes it."""
-
-    writable: bool
-    words: int = 0
-    writes: list[NDArray[np.int64]] = field(default_factory=list)
-
-    @staticmethod
-    def span(table: Bits) -> int:
-        """A power of two of words that holds a table [row, bit]."""
-        return 1 << (max(1, len(table) - 1).bit_length() + ((table.shape[1] - 1) // 32).bit_length())
-
-    def place(self, *tables: Bits) -> int:
-        """The first table's address, or -1. The others follow, each the largest one's span further on."""
-        if not self.writable:
-            return -1
-        span = max(map(self.span, tables))
-        base = -(-self.words // span) * span
-        self.words = base + span * len(tables)
-        for number, table in enumerate(tables):
-            padded = np.pad(table, ((0, 0), (0, -table.shape[1] % 32)))
-            words = np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view("<u4")
-            rows, chunks = np.indices(words.shape)
-            addresses = base + number * span + (chunks << max(1, len(table) - 1).bit_length()) + rows
-            self.writes.append(np.stack([4 * addresses.ravel(), words.ravel()], axis=1))
-        return base
-
-
 @dataclass(frozen=True)
 class Link:
     """A stream: the signals `<name>_tdata`, `_tvalid` and `_tready`."""
@@ -126,15 +97,12 @@ def own_part(signal: str, width: int) -> str:
 class Module:
     name: str
     summary: str
-    tables: Tables = field(default_factory=lambda: Tables(False))
     ports: list[str] = field(default_factory=lambda: ["input  logic clk", "input  logic rst_n"])
     lines: list[str] = field(default_factory=list)
     helpers: dict[str, str] = field(default_factory=dict)
     """The text of generated modules that it instantiates, by name."""
     uses: set[str] = field(default_factory=set)
     parameters: list[str] = field(default_factory=list)
-    period: int = 0
-    """The whole design's cycles for each frame."""
     streamed: NDArray[np.uint8] | None = None
     """[word, byte]: the weights that it reads from DRAM."""
     keep_hierarchy: bool = False

@@ -16,6 +16,7 @@ NARROWEST_DSP_PRODUCT = 9
 """Yosys leaves a shorter product to LUTs."""
 _REGISTER_NS = 1.5
 _MOST_ADDERS_PER_CYCLE = 6
+_FASTEST_SHALLOW_MHZ = 125
 
 
 class Cost(NamedTuple):
@@ -125,6 +126,10 @@ class Fabric:
     adders_per_cycle: int = 1
     late_blocks: bool = False
     """Whether a block RAM's word needs a register before it is compared."""
+    deep: bool = False
+    """Whether activations and constant adders get the further registers that a fast clock needs."""
+    shares_activations: bool = False
+    """Whether a layer's outputs may take turns at one activation."""
 
     @cache
     def counter(self, count: int) -> Cost:
@@ -211,11 +216,19 @@ class Fabric:
 
 
 @cache
-def fabric_for(device: Device, clock_mhz: float) -> Fabric:
+def fabric_for(device: Device, clock_mhz: float, for_latency: bool = False) -> Fabric:
     fabric = load_family(device.family).fabric
     if fabric is None:
         built = " and ".join(name for name, family in families().items() if family.fabric)
         raise GatewrightError(f"Networks are built for {built} parts, and {device.name} is {device.family}.")
     adders = min(max(1, int((1000 / clock_mhz - _REGISTER_NS) / fabric.adder_ns)), _MOST_ADDERS_PER_CYCLE)
     chain, late = min(fabric.dsp_chain, max(1, adders // 2)), fabric.block_ns > 500 / clock_mhz
-    return replace(fabric, adders_per_cycle=adders, dsp_chain=chain, late_blocks=late)
+    deep = for_latency and clock_mhz > _FASTEST_SHALLOW_MHZ
+    return replace(
+        fabric,
+        adders_per_cycle=adders,
+        dsp_chain=chain,
+        late_blocks=late or deep,
+        deep=deep,
+        shares_activations=for_latency,
+    )

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gatewright.dataflow.kernels.base import ActivationStyle
 from gatewright.dataflow.kernels.rescale import Rescale
 from gatewright.dataflow.kernels.thresholds import Bank, BinarySearch, Lookup, Style
 from gatewright.dataflow.layer_module import LayerModule
@@ -19,7 +20,7 @@ from gatewright.hdl.module import CLOCKED, own_part
 from gatewright.targets.fabric import Cost, Fabric
 
 _FEWEST_BITS_TO_RESCALE = 3
-_DEEP_STYLES = {"block_lut": False, "block_dsp": True}
+_DEEP_STYLES: dict[ActivationStyle, bool] = {"block_lut": False, "block_dsp": True}
 """Multiply-and-shift with its constants in block RAM, and whether each multiplies in DSPs."""
 _FEWEST_DEEP_ROWS = 128
 
@@ -40,7 +41,7 @@ class ActivationBank:
         self._x_high = x_high.reshape(-1, len(table)).max(axis=0)
         self._ends = np.where(self.falling[:, None], spare, 0) + np.array([0, activation.top])
         self._corner = np.where(self.falling, 2**y_bits - 2 - activation.zero_code, activation.zero_code)
-        self._banks: dict[tuple[int, int], dict[str, tuple[Style, Cost]]] = {}
+        self._banks: dict[tuple[int, int], dict[ActivationStyle, tuple[Style, Cost]]] = {}
 
     @cached_property
     def lines(self) -> Lines | None:
@@ -61,19 +62,21 @@ class ActivationBank:
         bank.lines = self.lines.shifted(offsets) if self.lines else None
         return bank
 
-    def styles(self, lanes: int, deep: bool = False) -> list[str]:
+    def styles(self, lanes: int, deep: bool = False) -> list[ActivationStyle]:
         """With `deep`, also those for the thousands of channels of layers that stream their weights."""
         return [style for style in self._styles(lanes) if deep or style not in _DEEP_STYLES]
 
-    def latency(self, lanes: int, style: str) -> int:
+    def latency(self, lanes: int, style: ActivationStyle) -> int:
         chosen, _ = self._styles(lanes)[style]
         return chosen.latency
 
-    def cost(self, lanes: int, style: str) -> Cost:
+    def cost(self, lanes: int, style: ActivationStyle) -> Cost:
         (_, bank_lanes), (_, each) = self._shape(lanes), self._styles(lanes)[style]
         return lanes // bank_lanes * each
 
-    def emit(self, module: LayerModule, lanes: int, pixels: int, style: str, valid: str, x: str) -> str:
+    def emit(
+        self, module: LayerModule, lanes: int, pixels: int, style: ActivationStyle, valid: str, x: str
+    ) -> str:
         """Adds the banks for the sums `x` of so many `pixels`, and returns the signal of their codes."""
         (rows, bank_lanes), (chosen, _) = self._shape(lanes), self._styles(lanes)[style]
         y = module.signal("codes", pixels * lanes * self.y_bits)
@@ -88,21 +91,21 @@ class ActivationBank:
         period = len(self.thresholds)
         return (1, period) if lanes % period == 0 else (math.lcm(period, lanes) // lanes, lanes)
 
-    def _styles(self, lanes: int) -> dict[str, tuple[Style, Cost]]:
+    def _styles(self, lanes: int) -> dict[ActivationStyle, tuple[Style, Cost]]:
         if (shape := self._shape(lanes)) not in self._banks:
             count = math.prod(shape)
             thresholds = repeat(self.thresholds, count).reshape(*shape, -1)
             falling = repeat(self.falling, count).reshape(shape)
             bank = Bank(thresholds, falling, self.x_bits, self.y_bits, self.writable, self.fabric)
-            styles = {
+            styles: dict[ActivationStyle, Style] = {
                 "thresholds": BinarySearch(bank, with_blocks=False),
                 "block_thresholds": BinarySearch(bank, with_blocks=True),
                 "lookup": Lookup(bank),
             }
             if self.lines:
                 lines = self.lines.shifted(np.zeros(count, np.int64))
-                for name, in_dsps in (("lut", False), ("dsp", True)):
-                    styles[name] = Rescale(bank, lines, in_dsps)
+                styles["lut"] = Rescale(bank, lines, in_dsps=False)
+                styles["dsp"] = Rescale(bank, lines, in_dsps=True)
                 if bank.rows >= _FEWEST_DEEP_ROWS:
                     for name, in_dsps in _DEEP_STYLES.items():
                         styles[name] = Rescale(bank, lines, in_dsps, block=True)

@@ -16,6 +16,8 @@ from gatewright.frontend.network import Layer, Network, Tensor
 from gatewright.hdl.module import CLOCKED, Link
 from gatewright.targets.fabric import Cost, Fabric, ceil_div
 
+ActivationStyle = Literal["thresholds", "block_thresholds", "lookup", "dsp", "lut", "block_dsp", "block_lut"]
+
 
 class Folding(NamedTuple):
     """How much of a layer runs at once, and in which resources. A kernel uses the fields that it has."""
@@ -46,9 +48,9 @@ class Folding(NamedTuple):
     weights: Literal["lut", "block"] = "lut"
     buffer: Literal["lut", "block"] = "lut"
     results: Literal["lut", "block"] = "lut"
-    activation: Literal[
-        "thresholds", "block_thresholds", "lookup", "dsp", "lut", "block_dsp", "block_lut"
-    ] = "thresholds"
+    activation: ActivationStyle = "thresholds"
+    turns: int = 1
+    """How many of the `groups * pe` outputs share an activation, a cycle each."""
 
     @property
     def unrolling(self) -> tuple[int, int, int]:
@@ -160,7 +162,7 @@ class Kernel(ABC):
         return 0
 
     def pace(self, folding: Folding) -> Pace:
-        """By default each output beat is a job. Steps that only keep up with the input are no further work."""
+        """By default each output beat is a job. Steps that only keep up with the input are not work."""
         beats, steps = self.output.size // self.out_lanes(folding), self.steps(folding)
         taken = (
             source.size // lanes for source, lanes in zip(self.sources, self.in_lanes(folding), strict=True)
@@ -168,7 +170,7 @@ class Kernel(ABC):
         return Pace(beats, beats if steps in taken else steps, self.delay(folding, 0))
 
     def needs(self, folding: Folding) -> NDArray:
-        """For each job, the share of its inputs that must have arrived. By default it follows from `delay`."""
+        """For each job, the share of its inputs that must have arrived; by default as `delay` implies."""
         jobs, period = self.pace(folding).jobs, self.steps(folding)
         ahead = (self.delay(folding, period) - self.delay(folding, 0)) / period
         return np.minimum(np.arange(jobs) / jobs + max(ahead, 1 / jobs), 1)

@@ -14,9 +14,10 @@ from gatewright.dataflow.kernels.sliding import SlidingKernel
 from gatewright.dataflow.kernels.sparsity import find_sparsity
 from gatewright.dataflow.kernels.sums import ConstantSums, Sums, TableSums, Tile
 from gatewright.dataflow.layer_module import LayerModule
+from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import MatVec, Network, Window
 from gatewright.frontend.value import highest
-from gatewright.hdl.module import Link
+from gatewright.hdl.module import CLOCKED, Link
 from gatewright.targets.fabric import Cost, Fabric
 
 
@@ -81,24 +82,47 @@ class MatVecKernel(SlidingKernel):
         return self._sums(shape).promising(shape, self._tile(shape), self.cycles(shape) / period, budget)
 
     def variants(self, shape: Folding) -> Iterator[Folding]:
-        bank = self._activation(shape)
-        styles = bank.styles(shape.groups * shape.pe) if bank else [shape.activation]
-        choices = self._sums(shape).choices(shape, self._tile(shape))
-        for base, choice, style in product(super().variants(shape), choices, styles):
-            yield base._replace(**choice, activation=style)
+        bank, choices = self._activation(shape), self._sums(shape).choices(shape, self._tile(shape))
+        for turns in self._turns(shape):
+            styles = bank.styles(shape.groups * shape.pe // turns) if bank else [shape.activation]
+            for base, choice, style in product(super().variants(shape), choices, styles):
+                yield base._replace(**choice, activation=style, turns=turns)
+
+    def _turns(self, shape: Folding) -> list[int]:
+        """Each output has an activation of its own, or as many share one as a result has beats."""
+        if not (self.bank and self.fabric.shares_activations):
+            return [1]
+        return sorted({1, max(n for n in divisors(shape.groups * shape.pe) if n <= self.beats(shape))})
 
     def latency(self, f: Folding) -> int:
         latency, bank = self._sums(f).latency(f, self._tile(f)), self._activation(f)
-        return latency + bank.latency(f.groups * f.pe, f.activation) if bank else latency
+        if f.turns > 1:
+            latency += f.turns
+        return latency + bank.latency(_activation_lanes(f), f.activation) if bank else latency
 
     def pipeline_cost(self, f: Folding) -> Cost:
         total, bank = self._sums(f).cost(f, self._tile(f)), self._activation(f)
-        return total + f.pixels * bank.cost(f.groups * f.pe, f.activation) if bank else total
+        if bank is None:
+            return total
+        if f.turns > 1:
+            sum_bits = f.pixels * f.groups * f.pe * bank.x_bits
+            total += Cost(sum_bits * (1 - 1 / f.turns) + f.turns, sum_bits + f.turns)
+        return total + f.pixels * bank.cost(_activation_lanes(f), f.activation)
 
     def emit_pipeline(self, f: Folding, module: LayerModule, source: Link) -> tuple[str, str]:
         sums = module.signal("sums", f.pixels * f.groups * f.pe * self._sums(f).sum_bits)
         valid, bank = self._sums(f).emit(f, self._tile(f), module, source, sums), self._activation(f)
         if bank is None:
             return valid, sums
-        codes = bank.emit(module, f.groups * f.pe, f.pixels, f.activation, valid, sums)
-        return delayed(module, valid, bank.latency(f.groups * f.pe, f.activation)), codes
+        lanes = _activation_lanes(f)
+        if f.turns > 1:
+            ports = CLOCKED | {"valid_i": valid, "data_i": sums}
+            valid, sums = module.signal("turn_valid"), module.signal("turn", f.pixels * lanes * bank.x_bits)
+            parameters = {"PIXELS": f.pixels, "TURNS": f.turns, "WIDTH": lanes * bank.x_bits}
+            module.instance("gw_turns", parameters, ports | {"valid_o": valid, "data_o": sums})
+        codes = bank.emit(module, lanes, f.pixels, f.activation, valid, sums)
+        return delayed(module, valid, bank.latency(lanes, f.activation)), codes
+
+
+def _activation_lanes(f: Folding) -> int:
+    return f.groups * f.pe // f.turns

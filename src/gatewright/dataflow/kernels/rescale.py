@@ -37,14 +37,18 @@ class Rescale(Style):
             )
         # A product too long for gw_dot_lut is made in pieces, a DSP each, and added up in a second cycle.
         self._long = lines.sum_bits > MAX_SHORT_SUM_BITS
+        # So is one that would cross two DSPs, if the clock is fast.
+        if in_dsps and bank.fabric.deep and self._dsps(lines.gain) > 1:
+            self._long = True
         if self._dot:
-            product_cycles = self._dot.latency(1)
+            product_cycles = self._dot.latency(1) + (1 if bank.fabric.deep else 0)
         elif self._gain_bits == 1:
             product_cycles = 0
         else:
             product_cycles = 2 if self._long else 1
         choice_cycles = 1 if self._pieces > 1 or block else 0
         self.latency = 3 + choice_cycles + product_cycles
+        self._product_cycles = product_cycles
         if self._long:
             self.offered = in_dsps
         else:
@@ -89,9 +93,11 @@ class Rescale(Style):
         else:
             bias_luts = luts.carry or _INVERTER_LUTS
         lane += Cost(lines.sum_bits * bias_luts)
-        if self._long:
+        if lines.sum_bits > MAX_SHORT_SUM_BITS:
             partial_bits = self._dsps(lines.gain) * (self._x_piece_bits + _DSP_PIECE_BITS)
             lane += Cost(2 * partial_bits, lines.sum_bits)
+        if bank.fabric.deep:
+            lane += Cost(ff=self._product_cycles * (lines.sum_bits + 2 * bank.y_bits))
         choice = bank.x_bits + (lines.sum_bits + 4 * bank.y_bits) * luts.adder
         lane += (self._pieces - 1) * Cost(choice, table.shape[1] / bank.lanes / 2)
         by_lane = lines.gain.reshape(bank.rows, bank.lanes, -1).swapaxes(0, 1)
@@ -101,11 +107,16 @@ class Rescale(Style):
 
     def parameters(self, module: LayerModule) -> dict[str, Any]:
         fabric, lines = self.bank.fabric, self.lines
-        return {
+        parameters = {
             "PIECES": self._pieces, "GAIN_BITS": self._gain_bits, "SUM_BITS": lines.sum_bits,
             "SHIFT": lines.shift, "TIE_BITS": lines.tie_bits,
             "LEVELS_PER_CYCLE": tree_levels_per_cycle(fabric),
             "CHAIN_ROWS": self._dot.chain_rows if self._dot else fabric.adders_per_cycle,
             "DOT_LATENCY": self._dot.latency(1) if self._dot else 0,
             "BLOCK": self._block, "LATENCY": self.latency, "CHANNELS": self._table(),
-        } | ({"X_PIECE_BITS": self._x_piece_bits} if self._long else {})  # fmt: skip
+        }  # fmt: skip
+        if self._long:
+            parameters["X_PIECE_BITS"] = self._x_piece_bits
+        if fabric.deep:
+            parameters["PROMPT_DELAYS"] = True
+        return parameters

@@ -135,9 +135,9 @@ class SlidingKernel(LayerKernel):
         return self.rows(f) if f.pixels > 1 else 1
 
     def _results(self, f: Folding) -> Results:
-        parts = self._parts(f)
+        parts, lanes = self._parts(f), f.groups * f.pe // f.turns
         return Results(
-            f.pixels, parts, f.groups * f.pe, self.output.bits, parts * self.beats(f), self.latency(f)
+            f.pixels, parts * f.turns, lanes, self.output.bits, parts * self.beats(f), self.latency(f)
         )
 
     def _direct(self, f: Folding) -> bool:

@@ -241,12 +241,15 @@ class ConstantSums:
 
     def latency(self, f: Folding, tile: Tile) -> int:
         matrix, _ = self._matrix(f.dsp_adders)
-        # Block RAM answers too late in the cycle for adders to follow, so a register comes between.
-        return matrix.latency + 1 if f.buffer == "block" else matrix.latency
+        return matrix.latency + 1 if self._registers_input(f) else matrix.latency
+
+    def _registers_input(self, f: Folding) -> bool:
+        """Block RAM answers too late in the cycle for adders to follow. At a fast clock, so may a queue."""
+        return f.buffer == "block" or self.fabric.deep
 
     def cost(self, f: Folding, tile: Tile) -> Cost:
         _, each = self._matrix(f.dsp_adders)
-        if f.buffer == "block":
+        if self._registers_input(f):
             each += Cost(ff=self._high.size * self.x_bits)
         return self._copies(f) * each
 

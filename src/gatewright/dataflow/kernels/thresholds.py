@@ -70,7 +70,8 @@ class BinarySearch(Style):
         self._first_block_step = in_block.index(True) if any(in_block) else bank.y_bits
         self.offered = any(in_block) or not with_blocks
         self._waits = bank.y_bits - self._first_block_step if bank.fabric.late_blocks else 0
-        self.latency = bank.y_bits + 1 + self._waits
+        self._pauses = bank.y_bits if bank.fabric.deep else 0
+        self.latency = bank.y_bits + 1 + self._waits + self._pauses
 
     def _table_cost(self, step: Ints, block: bool) -> Cost:
         """The cost of one lane's table for a step of the search."""
@@ -90,6 +91,7 @@ class BinarySearch(Style):
             compare = width * luts.compare + (bank.x_bits - width) * luts.compare_constant
             lane += self._table_cost(step, number >= self._first_block_step)
             lane += Cost(compare + 1, bank.x_bits + number)
+        lane += Cost(ff=self._pauses * (bank.x_bits + bank.y_bits))
         return bank.lanes * (lane + Cost(0, self._waits * (2 * bank.x_bits + bank.y_bits)))
 
     def parameters(self, module: LayerModule) -> dict[str, Any]:
@@ -106,7 +108,7 @@ class BinarySearch(Style):
             "FALLING_BASE": layout.falling_base,
             "THRESHOLDS": np.vstack(steps),
             "FALLING": falling,
-        }
+        } | ({"PAUSE": True} if self._pauses else {})
 
     def ports(self, module: LayerModule) -> dict[str, str]:
         return {"load_i": module.load}
