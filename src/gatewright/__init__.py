@@ -13,7 +13,7 @@ _PUBLIC = {
     "Settings": "settings",
     "GatewrightError": "errors",
 }
-"""The names that the manual's Python page shows. Each is imported on first use, so that commands start quickly."""
+"""The names in docs/guide/python.md. Each is imported on first use, so that commands start quickly."""
 __all__ = list(_PUBLIC)
 
 

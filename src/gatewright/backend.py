@@ -15,6 +15,9 @@ from gatewright.records import Record
 from gatewright.settings import Settings
 from gatewright.targets.devices import Resources
 
+Outputs = NDArray | dict[str, NDArray]
+"""A model's output for each sample, or several outputs by name."""
+
 
 @dataclass(frozen=True)
 class Build:
@@ -104,8 +107,8 @@ class BackEnd(Protocol):
     def stitch(self, build: Build, folded: Folded, rtl: Path) -> Design:
         """Write that design into `rtl`, with its host code and interface sheet."""
 
-    def simulate(self, build: Build, samples: NDArray) -> tuple[NDArray, Timing]:
+    def simulate(self, build: Build, samples: NDArray) -> tuple[Outputs, Timing]:
         """The RTL's outputs in the model's shape and scale, once they have matched the reference."""
 
-    def predict(self, build: Build, samples: NDArray) -> NDArray:
+    def predict(self, build: Build, samples: NDArray) -> Outputs:
         """The same outputs from the reference alone."""

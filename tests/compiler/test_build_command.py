@@ -151,7 +151,7 @@ def test_retrained_weights_load_into_the_same_rtl(tmp_path, capsys):
 
     assert reload(*small_convnet(seed=2, bits=5), tmp_path / "third") == 1
     assert "the hardware holds -8 to 7" in capsys.readouterr().err
-    assert not (tmp_path / "third").exists()
+    assert not (tmp_path / "third" / "host").exists()
 
 
 def test_custom_rtl_from_a_config_file_runs_after_the_network(tmp_path):

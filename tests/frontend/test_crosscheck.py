@@ -61,9 +61,9 @@ def test_a_host_that_rounds_down_is_an_error(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("settings", [{}, {"top_k": 2}])
 def test_a_host_that_decodes_wrongly_is_an_error(tmp_path, monkeypatch, settings):
-    decode = host.Host.decode
+    values = host.Output.values
     assert agreement(*small_convnet(), tmp_path, **settings).whole_file_samples == 4
-    monkeypatch.setattr(host.Host, "decode", lambda self, codes: decode(self, codes)[:, ::-1])
+    monkeypatch.setattr(host.Output, "values", lambda self, codes: values(self, codes)[:, ::-1])
     with pytest.raises(GatewrightError, match="decoded output"):
         agreement(*small_convnet(), tmp_path, **settings)
 

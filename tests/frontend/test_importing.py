@@ -14,7 +14,7 @@ from gatewright.errors import GatewrightError
 from gatewright.frontend.storage import load_network
 from gatewright.records import read_record
 from gatewright.runtime.host import Host
-from gatewright.runtime.samples import read_samples
+from gatewright.runtime.samples import named_inputs
 from gatewright.settings import Settings
 
 
@@ -152,8 +152,8 @@ def test_external_data_cannot_come_from_outside_the_models_folder(tmp_path):
 @pytest.mark.parametrize(
     ("array", "message"),
     [
-        (np.zeros((5, 4, 6, 2)), "Move its axes"),
-        (np.zeros((0, 2, 4, 6)), "has the shape"),
+        (np.zeros((5, 4, 6, 2)), "Move their axes"),
+        (np.zeros((0, 2, 4, 6)), "have the shape"),
         (np.full((2, 2, 4, 6), np.nan), "Sample 0 .* NaN"),
         (np.array([{}], dtype=object), "Cannot read"),
     ],
@@ -161,10 +161,10 @@ def test_external_data_cannot_come_from_outside_the_models_folder(tmp_path):
 def test_bad_samples_are_named(array, message, tmp_path):
     np.save(tmp_path / "x.npy", array)
     with pytest.raises(GatewrightError, match=message):
-        read_samples(tmp_path / "x.npy", (2, 4, 6))
+        named_inputs(tmp_path / "x.npy", {"x": (2, 4, 6)})
 
 
 @pytest.mark.parametrize("shape", [(4, 6), (3, 4, 6), (3, 1, 1, 4, 6)])
 def test_samples_may_lack_or_add_axes_of_one(shape, tmp_path):
     np.savez(tmp_path / "x.npz", inputs=np.ones(shape), outputs=0)
-    assert read_samples(tmp_path / "x.npz", (1, 4, 6)).shape == (np.prod(shape) // 24, 1, 4, 6)
+    assert named_inputs(tmp_path / "x.npz", {"x": (1, 4, 6)})["x"].shape == (np.prod(shape) // 24, 1, 4, 6)

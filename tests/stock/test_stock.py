@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from builds import TO_RTL, run_stages
-from gatewright.stock.summary import summary
 from models import Model, small_convnet
 
+from gatewright.compiler.metrics import Metrics
 from gatewright.errors import GatewrightError
 from gatewright.records import read_record
 from gatewright.settings import Settings
@@ -36,7 +36,7 @@ def test_signed_pooling_and_top_1_stand_among_finns_layers(tmp_path):
     assert [layer["kind"].split()[-1] for layer in metrics["layers"]] == [
         *("Thresholding_rtl", "MaxPool_rtl", "MVAU_rtl", "TopK_rtl")
     ]
-    assert "Your model agrees." in summary(tmp_path / "stock")
+    assert "agrees with your model" in str(Metrics.load(tmp_path / "stock" / "metrics.json"))
     rtl = tmp_path / "stock" / "rtl"
     assert "Advanced Micro Devices" in (rtl / "LICENSE.finn-rtllib").read_text()
     assert not [file.name for file in rtl.iterdir() if b"gatewright-" in file.read_bytes()]

@@ -2,9 +2,10 @@
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper, numpy_helper
 
-from gatewright.frontend.graph import QONNX_DOMAIN, Graph
+from gatewright.frontend.graph import QONNX_DOMAIN, Graph, Input
+from gatewright.runtime.samples import save_arrays
 
 OPSET = 19
 
@@ -12,9 +13,17 @@ OPSET = 19
 class Model:
     def __init__(self, shape, seed=0, samples=4):
         self.random = np.random.default_rng(seed)
-        self.samples = self.random.normal(0, 1, (samples, *shape)).astype(np.float32)
-        self.graph = Graph([], {}, "x", (1, *shape), np.dtype(np.float32), "", OPSET, 2)
-        self.values = {"x": self.samples[:, None]}
+        self.graph = Graph([], {}, {}, [], OPSET, 2)
+        self.values, self._count = {}, samples
+        self.samples = self.values[self.input(shape, "x")][:, 0]
+
+    def input(self, shape, name):
+        self.graph.inputs[name] = Input((1, *shape), np.dtype(np.float32))
+        self.values[name] = self.random.normal(0, 1, (self._count, 1, *shape)).astype(np.float32)
+        return name
+
+    def inputs(self):
+        return {name: self.values[name][:, 0] for name in self.graph.inputs}
 
     def shape(self, tensor):
         return self.values[tensor].shape[1:]
@@ -81,17 +90,24 @@ class Model:
         return self.quant(self.node("Relu", tensor), bits, signed=False)
 
     def save(self, output, folder, name="model"):
-        """Writes the model and its sample inputs, and returns their paths."""
-        kind = helper.np_dtype_to_tensor_dtype(self.values[output].dtype)
+        """Writes the model with one output or a list, and its sample inputs, and returns their paths."""
+
+        def typed(tensor):
+            kind = helper.np_dtype_to_tensor_dtype(self.values[tensor].dtype)
+            return helper.make_tensor_value_info(tensor, kind, self.shape(tensor))
+
         graph = helper.make_graph(
             self.graph.nodes,
             name,
-            [helper.make_tensor_value_info("x", TensorProto.FLOAT, self.graph.input_shape)],
-            [helper.make_tensor_value_info(output, kind, self.shape(output))],
+            list(map(typed, self.graph.inputs)),
+            list(map(typed, [output] if isinstance(output, str) else output)),
             [numpy_helper.from_array(value, key) for key, value in self.graph.constants.items()],
         )
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(QONNX_DOMAIN, 2)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), folder / f"{name}.onnx")
+        if len(self.graph.inputs) > 1:
+            save_arrays(folder / f"{name}.npz", self.inputs())
+            return folder / f"{name}.onnx", folder / f"{name}.npz"
         np.save(folder / f"{name}.npy", self.samples)
         return folder / f"{name}.onnx", folder / f"{name}.npy"
 

@@ -12,6 +12,7 @@ from gatewright.errors import GatewrightError
 from gatewright.files import write_text
 from gatewright.hdl.module import SPDX, Module
 from gatewright.hdl.pins import ADDRESS_BITS, Pin, design_pins, stream_pins
+from gatewright.hdl.stitch import SINK, SOURCE, by_port
 from gatewright.paths import RTL
 from gatewright.targets.devices import Device
 from gatewright.targets.family import load_family
@@ -28,7 +29,9 @@ _SHEET = """
 | `{top}.core` | A FuseSoC core, `gatewright:designs:{top}`. |
 """
 _XILINX_SHEET = """| `{top}.xdc` | The clock, for synthesis out of context. |
-| `xilinx/vivado.tcl` | Puts the design behind a DMA on a Zynq. Not run on Vivado. |
+| `xilinx/{top}_zynq.v` | A top level in plain Verilog, for a block design. |
+"""
+_ZYNQ_SHEET = """| `xilinx/vivado.tcl` | Puts the design behind a DMA on a Zynq. Not run on Vivado. |
 | `xilinx/settings.tcl` | The part, clock and ports for that script. |
 | `xilinx/pynq_driver.py` | Drives that system from PYNQ. Not run on a board. |
 """
@@ -41,17 +44,21 @@ def write_handover(design: Design, device: Device, clock_mhz: float) -> None:
     headers = [str(path.relative_to(folder.absolute())) for path in design.headers()]
     part = _PARTS.get(device.name, "")
     write_text(folder / f"{design.top}.core", _core(design, headers, images, is_xilinx, part))
+    # The Zynq system has one DMA, which serves one stream each way.
+    has_system = is_xilinx and len(design.sources) <= 1 and len(design.sinks) <= 1
+    rows = [_SHEET, _XILINX_SHEET if is_xilinx else "", _ZYNQ_SHEET if has_system else ""]
     with (folder / "README.md").open("a", encoding="utf-8") as sheet:
-        sheet.write(_SHEET.format(top=design.top))
-        if not is_xilinx:
-            return
-        sheet.write(_XILINX_SHEET.format(top=design.top))
+        sheet.write("".join(rows).format(top=design.top))
+    if not is_xilinx:
+        return
     write_text(
         folder / f"{design.top}.xdc",
         f"# {SPDX}\n# For the design alone, out of context. In a system, the clock's source sets this.\n"
         f"create_clock -name clk -period {1000 / clock_mhz:.3f} [get_ports clk]\n",
     )
     write_text(folder / XILINX / f"{design.top}_zynq.v", _wrapper(design).text())
+    if not has_system:
+        return
     settings = {
         "part": _tcl_word(part),
         "clock_mhz": f"{clock_mhz:g}",
@@ -103,11 +110,9 @@ def _dma_bits(stream: Stream) -> int:
 
 def _wrapper(design: Design) -> Module:
     """A block design takes only plain Verilog at the top, and a DMA only streams of 2**n bytes."""
-    if len(design.sources) > 1 or len(design.sinks) > 1 or not all(sink.last for sink in design.sinks):
-        raise GatewrightError(f"A DMA serves one stream in and one out with tlast, unlike {design.top}'s.")
-    streams = {
-        "s_axis" if stream in design.sources else "m_axis": stream for stream in design.sources + design.sinks
-    }
+    if not all(sink.last for sink in design.sinks):
+        raise GatewrightError(f"A DMA needs tlast on the streams that it reads, and {design.top} has none.")
+    streams = by_port(SOURCE, design.sources) | by_port(SINK, design.sinks)
     buses = [*streams, *(port.name for port in design.dram_ports)]
     if design.lite_address_bits:
         buses.append("s_axil")
@@ -123,7 +128,7 @@ def _wrapper(design: Design) -> Module:
     )
     wires = {"clk": "aclk", "rst_n": "aresetn"}
     for name, stream in streams.items():
-        wires |= _add_stream(top, name, stream, incoming=name == "s_axis")
+        wires |= _add_stream(top, name, stream, incoming=name.startswith(SOURCE))
     others = [pin for pin in design_pins(design) if pin.name not in wires]
     _add_ports(top, *others)
     wires |= {pin.name: pin.name for pin in others}

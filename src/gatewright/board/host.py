@@ -16,7 +16,7 @@ from gatewright.board.serial_link import connect
 from gatewright.errors import GatewrightError
 from gatewright.records import read_record
 from gatewright.runtime.host import Host
-from gatewright.runtime.samples import read_samples
+from gatewright.runtime.samples import host_samples, raw_codes
 
 
 def run_on_board(
@@ -38,13 +38,7 @@ def run_on_board(
     if reloaded and weights is None:
         raise GatewrightError(f"{reloaded} holds no weights. Make it with `gatewright reload`.")
     before, after = board.frames.get("before"), board.frames.get("after")
-    if before:
-        codes = read_samples(inputs, tuple(before.shape), before.bits)
-    else:
-        try:
-            codes = host.encode(read_samples(inputs, host.arrays["input_blank"].shape[1:]))
-        except ValueError as error:
-            raise GatewrightError(f"{inputs}: {error}") from None
+    codes = raw_codes(before, inputs) if before else host.encode(host_samples(host, inputs))
 
     with connect(port, board.identity, timeout) as link:
         # Tables outlive a reset, so an earlier run's weights may still be there.

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 
 class Parser(argparse.ArgumentParser):
-    """A subcommand's parser. `add_late` adds options only once it is the one chosen, so `--help` stays quick."""
+    """A subcommand's parser. `add_late` adds options only once it is chosen, so `--help` stays quick."""
 
     add_late: Callable[["Parser"], None] | None = None
 

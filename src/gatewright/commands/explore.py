@@ -28,5 +28,6 @@ def run(arguments: argparse.Namespace) -> None:
         exploration = explore(**keywords(arguments, "out"))
         write_exploration(exploration, arguments.model.name, folder / stem)
     print(
-        f"{exploration}\nThe plot is {arguments.out / stem}.png. `gatewright build --fps N` builds one of these."
+        f"{exploration}\nThe plot is {arguments.out / stem}.png. "
+        "`gatewright build --fps N` builds one of these."
     )

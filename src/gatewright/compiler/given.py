@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import onnx
 from numpy.typing import NDArray
 
 from gatewright.errors import GatewrightError
+from gatewright.runtime.samples import read_inputs, save_arrays
 
 PathLike = str | os.PathLike[str]
 
@@ -34,23 +35,26 @@ def as_array(inputs: Any) -> NDArray:
     return array
 
 
-def as_inputs(inputs: Any) -> Path | NDArray:
+def as_inputs(inputs: Any) -> Path | NDArray | dict[str, NDArray]:
+    if isinstance(inputs, Mapping):
+        return {str(name): as_array(samples) for name, samples in inputs.items()}
     return existing(inputs) if isinstance(inputs, str | os.PathLike) else as_array(inputs)
 
 
 @contextmanager
 def as_files(model: Any, inputs: Any, folder: Path) -> Iterator[tuple[Path, Path | None]]:
     """The model's file and the inputs'. Live objects are saved in `folder`, which messages do not name."""
-    saved_model, saved_inputs = folder / "model.onnx", folder / "inputs.npy"
+    saved_model, saved_inputs = folder / "model.onnx", folder / "inputs.npz"
     folder.mkdir(parents=True, exist_ok=True)
     given = None if inputs is None else as_inputs(inputs)
-    if isinstance(given, np.ndarray):
-        np.save(saved_inputs, given)
+    if isinstance(given, np.ndarray | dict):
+        save_arrays(saved_inputs, given if isinstance(given, dict) else {"inputs": given})
         given = saved_inputs
     try:
         yield _model_file(model, given, saved_model), given
     except GatewrightError as error:
-        message = str(error).replace(f"{saved_inputs}: ", "").replace(str(saved_model), "the model")
+        message = str(error).replace(f"{saved_inputs}: ", "").replace(str(saved_inputs), "the inputs")
+        message = message.replace(str(saved_model), "the model")
         raise GatewrightError(message) from None
 
 
@@ -69,8 +73,8 @@ def _model_file(model: Any, inputs: Path | None, path: Path) -> Path:
         )
     if inputs is None:
         raise GatewrightError("A PyTorch module does not know the shape of its input. Give `inputs`.")
-    from gatewright.runtime.samples import read_array
     from gatewright.training.quantise import export
 
-    export(model, read_array(inputs).shape[1:], path)
+    samples = read_inputs(inputs)
+    export(model, (samples["inputs"] if isinstance(samples, dict) else samples).shape[1:], path)
     return path

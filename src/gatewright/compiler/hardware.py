@@ -10,10 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.backend import Build
+from gatewright.backend import Build, Outputs
 from gatewright.board import record as board
 from gatewright.compiler import choice
 from gatewright.compiler.given import PathLike, as_files, as_inputs, existing
@@ -24,12 +23,13 @@ from gatewright.files import atomic_path, content_digest
 from gatewright.outputs import WORK, guarded
 from gatewright.records import read_record, write_record
 from gatewright.runtime.reference import Reference
+from gatewright.runtime.samples import OUTPUT_FILES, load_outputs
 from gatewright.settings import Settings
 from gatewright.table import Table
 
-_RESULTS = ("rtl", "outputs.npy", "metrics.json")
+_RESULTS = ("rtl", *OUTPUT_FILES, "metrics.json")
 _KEPT = "kept"
-"""A copy of what `Hardware` needs of the last build that succeeded. A later one that fails leaves it alone."""
+"""What `Hardware` needs of the last build that succeeded. A later one that fails leaves it alone."""
 _KEPT_FILES = ("network", "folding.json", "finn", "rtl/host", "rtl/weights.bin")
 
 
@@ -116,17 +116,17 @@ class Hardware:
         return self.folder / "rtl"
 
     @property
-    def outputs(self) -> NDArray:
+    def outputs(self) -> Outputs:
         """What the RTL gave for the inputs of the build."""
         self._require_same_build()
-        return np.load(self.folder / "outputs.npy")
+        return load_outputs(self.folder)
 
-    def predict(self, inputs: Any) -> NDArray:
+    def predict(self, inputs: Any) -> Outputs:
         """The hardware's outputs, bit for bit, with no simulator."""
         built, samples = self._prepared(inputs)
         return choice.back_end(built.folded().back_end).predict(built, samples)
 
-    def simulate(self, inputs: Any) -> NDArray:
+    def simulate(self, inputs: Any) -> Outputs:
         """The outputs of the RTL in `rtl`, run with and without stalls and checked against `predict`'s."""
         built, samples = self._prepared(inputs)
         outputs, _ = choice.back_end(built.folded().back_end).simulate(

@@ -18,7 +18,7 @@ from gatewright.frontend.report import LoweringReport
 from gatewright.frontend.storage import save_network
 from gatewright.runtime.host import Host
 from gatewright.runtime.reference import Reference
-from gatewright.runtime.samples import read_samples
+from gatewright.runtime.samples import named_inputs
 
 _CUSTOM_SAMPLES = 4
 """Each may make many of the network's frames."""
@@ -28,9 +28,8 @@ def lower_model(build: Build, like: Network | None = None) -> Lowered:
     """`like` is a reloadable network whose widths this one should take."""
     settings, inputs = build.settings, build.inputs
 
-    def samples(graph: Graph) -> NDArray:
-        assert inputs
-        return read_samples(inputs, graph.input_shape[1:])
+    def samples(graph: Graph) -> dict[str, NDArray]:
+        return named_inputs(inputs, {name: source.shape[1:] for name, source in graph.inputs.items()})
 
     lowered = lower(
         build.model,
@@ -41,11 +40,13 @@ def lower_model(build: Build, like: Network | None = None) -> Lowered:
         like=like,
         channels_last=settings.before is not None,
     )
-    if settings.input_type and not lowered.input_type and like is None:
+    if settings.input_type and like is None and not any(each.input_type for each in lowered.entrances):
         raise GatewrightError(
-            f"The model quantises its own input at {lowered.quantiser.name!r}, so the setting `input_type` "
-            "cannot apply. Leave it out."
+            f"The model quantises its own input at {lowered.entrances[0].quantiser.name!r}, so the setting "
+            "`input_type` cannot apply. Leave it out."
         )
+    if settings.custom_stages:
+        lowered.network.require_one_stream_each_way("Custom RTL", "Leave out `before` and `after`")
     return lowered
 
 
@@ -60,6 +61,9 @@ def write_network(build: Build, like: Network | None = None) -> None:
             onnx.save(part, folder / "host" / f"{name}.onnx")
         reference = Reference(lowered.network, Host(folder / "host"), settings)
         samples = reference.samples(build.inputs)[: _CUSTOM_SAMPLES if settings.before else MAX_SAMPLES]
-        inputs = None if settings.before else lowered.graph.model_inputs(samples)
-        agreement = crosscheck(lowered, build.model, inputs, reference.codes(samples), reference.host.decode)
+        host, codes = reference.host, reference.codes(samples)
+        inputs = None
+        if not settings.before:
+            inputs = lowered.graph.model_inputs(named_inputs(samples, host.input_shapes))
+        agreement = crosscheck(lowered, build.model, inputs, codes, host.decode_by_name)
         LoweringReport(host=lowered.notes, qonnx_executor=agreement).save(folder / "report.json")

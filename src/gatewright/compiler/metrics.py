@@ -132,8 +132,8 @@ def gather_metrics(build: Build) -> Metrics:
         metrics.multiplier_busy = macs / (multipliers * timing.cycles_per_frame)
     if (rate := settings.frames_per_second) and metrics.frames_per_second < rate:
         raise GatewrightError(
-            f"The design reaches {metrics.frames_per_second:,.1f} frames per second and not {rate:,g}: it takes "
-            f"{metrics.cycles_per_frame:,} cycles at {metrics.clock_mhz:g} MHz. "
+            f"The design reaches {metrics.frames_per_second:,.1f} frames per second and not {rate:,g}: "
+            f"it takes {metrics.cycles_per_frame:,} cycles at {metrics.clock_mhz:g} MHz. "
             f"Ask for {rate * rate / metrics.frames_per_second:.6g} to leave room for that, or for fewer."
         )
     return metrics

@@ -20,6 +20,7 @@ from gatewright.frontend.storage import load_network
 from gatewright.outputs import writing_folder
 from gatewright.runtime.host import Host
 from gatewright.runtime.reference import Reference
+from gatewright.runtime.samples import save_outputs
 from gatewright.runtime.shipping import write_host
 
 
@@ -44,7 +45,7 @@ def reload(model: Path, inputs: Path | None, rtl: Path, out: Path) -> None:
         shutil.copy(rtl / "host" / "ports.json", host)
         shutil.copy(rtl / RELOADING / "folding.json", build.folder)
         outputs, _ = dataflow.simulate(build, reference.samples(inputs))
-        np.save(result / "outputs.npy", outputs)
+        save_outputs(result, outputs)
         shutil.copytree(host, result / "host")
 
 

@@ -13,8 +13,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gatewright.backend import Build, Folded
 from gatewright.compiler import choice
 from gatewright.compiler.metrics import gather_metrics
@@ -24,6 +22,7 @@ from gatewright.eda.synthesise import synthesise as synthesise_design
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.runtime.reference import Reference
+from gatewright.runtime.samples import OUTPUT_FILES, save_outputs
 from gatewright.settings import Settings
 
 _MOST_CLOCK_ATTEMPTS = 3
@@ -77,8 +76,7 @@ def simulate(build: Build) -> None:
     shutil.rmtree(build.folder / "waveforms", ignore_errors=True)
     samples = Reference.load(build.network, build.settings).samples(build.inputs)
     outputs, timing = choice.back_end(build.folded().back_end).simulate(build, samples)
-    with atomic_path(build.folder / "outputs.npy") as scratch:
-        np.save(scratch, outputs)
+    save_outputs(build.folder, outputs)
     timing.save(build.folder / "simulation.json")
 
 
@@ -129,7 +127,7 @@ STAGES = {
     "simulate": Stage(
         simulate,
         ("network", "folding.json", "rtl"),
-        ("outputs.npy", "simulation.json", "waveforms"),
+        (*OUTPUT_FILES, "simulation.json", "waveforms"),
         _only("before after trace clock_mhz stalled_frames engine input_bits name"),
     ),
     "synthesise": Stage(synthesise, ("rtl",), ("synthesis.json",), _only("device")),

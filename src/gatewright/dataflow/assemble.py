@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gatewright.dataflow.kernels.base import Folding
-from gatewright.dataflow.kernels.ends import CustomKernel
+from gatewright.dataflow.kernels.base import Folding, Kernel
+from gatewright.dataflow.kernels.ends import CustomKernel, PortKernel
 from gatewright.dataflow.kernels.movement import emit_adapter
 from gatewright.dataflow.layer_module import LayerModule
 from gatewright.dataflow.plan import Plan, Stage
@@ -20,14 +20,13 @@ from gatewright.design import Design
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Window
 from gatewright.hdl.module import Link
-from gatewright.hdl.stitch import Unit, write_design
+from gatewright.hdl.stitch import End, Ends, Unit, write_design
 
 
 @dataclass
 class Assembly:
     design: Design
-    links: dict[str, Link]
-    """Each kernel's output stream, in order."""
+    ends: Ends
     layout: Layout
     """The writable tables, which a reloadable build stores."""
     signature: int
@@ -35,44 +34,53 @@ class Assembly:
 
 
 def assemble(plan: Plan, folder: Path, name: str, reloadable: bool = False) -> Assembly:
-    port, *stages = plan.stages
-    links = {port.kernel.name: Link(port.kernel.name, port.folding.simd, port.kernel.output.bits)}
+    links: dict[str, Link] = {}
     tables, units = AddressMap(reloadable), []
-    for stage in stages:
-        sources = [links[source] for source in stage.kernel.inputs]
-        if stage is stages[-1] and not any(stage.cost):
-            links[stage.kernel.name] = sources[0]
-            break
-        units.append(emit_unit(stage, f"{name}_{stage.kernel.name}", sources, tables, plan.period))
-        links[stage.kernel.name] = units[-1].output
+    for stage in plan.stages:
+        kernel = stage.kernel
+        sources = [links[source] for source in kernel.inputs]
+        if not sources:
+            links[kernel.name] = Link(kernel.name, stage.folding.simd, kernel.output.bits)
+        elif isinstance(kernel, PortKernel) and not any(stage.cost):
+            links[kernel.name] = sources[0]
+        else:
+            units.append(emit_unit(stage, f"{name}_{kernel.name}", sources, tables, plan.period))
+            links[kernel.name] = units[-1].output
 
-    signature = zlib.crc32((tables.layout.model_dump_json() + "".join(map(_structure, stages))).encode())
-    last = stages[-1].kernel
-    beats = last.frames * last.output.size // links[last.name].lanes
-    custom = [file for s in stages if isinstance(s.kernel, CustomKernel) for file in s.kernel.stage.files]
+    def end_at(port: Kernel) -> End:
+        return End(links[port.name], port.frames * port.output.size // links[port.name].lanes)
+
+    kernels = [stage.kernel for stage in plan.stages]
+    ports = [kernel for kernel in kernels if isinstance(kernel, PortKernel)]
+    ends = Ends.of([end_at(p) for p in ports if not p.inputs], [end_at(p) for p in ports if p.inputs])
+    structure = "".join(_structure(stage) for stage in plan.stages if stage.kernel.inputs)
+    signature = zlib.crc32((tables.layout.model_dump_json() + structure).encode())
+    custom = [file for kernel in kernels if isinstance(kernel, CustomKernel) for file in kernel.stage.files]
     design = write_design(
         folder,
         name,
-        links[port.kernel.name],
+        ends,
         units,
-        beats,
         extra_sources=_read(custom),
+        table_words=tables.words if reloadable else None,
         signature=signature,
-        lut_before_carry=last.fabric.lut_before_carry,
+        lut_before_carry=kernels[0].fabric.lut_before_carry,
     )
     if reloadable:
         tables.layout.save(folder / LAYOUT)
-    return Assembly(design, links, tables.layout, signature)
+    return Assembly(design, ends, tables.layout, signature)
 
 
 def emit_unit(stage: Stage, name: str, sources: list[Link], tables: AddressMap, period: int = 0) -> Unit:
     summary = f"The layer {stage.kernel.name} ({stage.kernel.kind}), with what feeds it."
     module, fed = LayerModule(name, summary, layer=stage.kernel.name, tables=tables, period=period), []
-    for link, feed in zip(Unit.begin(module, sources), stage.feeds, strict=True):
+    for link, feed in zip(Unit.begin(module, sources, tables.writable), stage.feeds, strict=True):
         link = emit_adapter(module, link, feed.wanted)
         queue = {"WIDTH": link.width, "DEPTH": feed.depth, "BLOCK": feed.block}
         fed.append(module.stage("gw_fifo", queue, link, link.lanes) if feed.depth else link)
-    return Unit.end(stage.kernel.name, module, sources, stage.kernel.emit(stage.folding, module, fed))
+    unit = Unit.end(stage.kernel.name, module, sources, stage.kernel.emit(stage.folding, module, fed))
+    unit.streamed = module.streamed
+    return unit
 
 
 def _structure(stage: Stage) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.backend import Build, Folded, LayerRow
+from gatewright.backend import Build, Folded, LayerRow, Outputs
 from gatewright.dataflow.assemble import assemble
 from gatewright.dataflow.fitting import fit, planned
 from gatewright.dataflow.kernels.base import Folding
@@ -23,11 +23,11 @@ from gatewright.eda.simulate import Dram, Write, build_simulator
 from gatewright.eda.streaming import Trial, verify_streams
 from gatewright.eda.synthesise import synthesise
 from gatewright.eda.verify import STALL_SEED, Timing
-from gatewright.frontend.network import Ints
+from gatewright.frontend.network import INPUT, OUTPUT, Ints, numbered
 from gatewright.frontend.storage import load_network
 from gatewright.hdl import weight_streams
 from gatewright.hdl.module import Link
-from gatewright.hdl.stitch import SINK, SOURCE
+from gatewright.hdl.stitch import SOURCE, End, Ends
 from gatewright.records import write_record
 from gatewright.runtime.host import Host
 from gatewright.runtime.reference import Reference
@@ -91,10 +91,8 @@ def stitch(build: Build, folded: Folded, rtl: Path) -> Design:
     plan = planned(build_pipeline(network, settings), foldings, settings)
     assembly = assemble(plan, rtl, settings.name, network.reloadable)
     write_host(build.network, rtl / "host")
-    source, *_, sink = assembly.links.values()
-    ports = {
-        name: {"lanes": link.lanes, "bits": link.bits} for name, link in ((SOURCE, source), (SINK, sink))
-    }
+    ends = assembly.ends.sources | assembly.ends.sinks
+    ports = {port: {"lanes": link.lanes, "bits": link.bits} for port, (link, _) in ends.items()}
     write_record(rtl / "host" / "ports.json", ports | {"signature": assembly.signature})
     if network.reloadable:
         np.save(rtl / "host" / "tables.npy", assembly.layout.writes(network))
@@ -104,11 +102,11 @@ def stitch(build: Build, folded: Folded, rtl: Path) -> Design:
     return assembly.design
 
 
-def predict(build: Build, samples: NDArray) -> NDArray:
+def predict(build: Build, samples: NDArray) -> Outputs:
     return Reference.load(build.network, build.settings).predict(samples)
 
 
-def simulate(build: Build, samples: NDArray, stall_seed: int = STALL_SEED) -> tuple[NDArray, Timing]:
+def simulate(build: Build, samples: NDArray, stall_seed: int = STALL_SEED) -> tuple[Outputs, Timing]:
     """Other hardware than the build's own first gets this build's tables, if it is reloadable."""
     settings, folded, host = build.settings, build.folded(), Host(build.rtl / "host")
     reference = Reference(load_network(build.network / "network.onnx"), host, settings)
@@ -131,23 +129,33 @@ def simulate(build: Build, samples: NDArray, stall_seed: int = STALL_SEED) -> tu
 
 def _trial(reference: Reference, folded: Folded, samples: NDArray) -> Trial:
     links = {layer.name: Link(layer.name, layer.lanes or 1, layer.bits or 1) for layer in folded.layers}
-    source, *_, sink = links.values()
 
     def probes(frame: int) -> dict[str, tuple[Link, Ints]]:
         values = reference.tensors(samples[frame : frame + 1])
-        shown = (layer for layer in folded.layers[1:] if layer.name in values)
+        shown = (layer for layer in folded.layers if layer.kind != "port" and layer.name in values)
         return {f"{each.name} (node {each.node!r})": (links[each.name], values[each.name]) for each in shown}
 
-    if reference.settings.before:
-        sent = pack(samples.reshape(-1, source.lanes), source.bits)
+    network, before, after = reference.network, reference.settings.before, reference.settings.after
+    given = [before.input.tensor.size] if before else [network.tensors[name].size for name in network.inputs]
+    sizes = [after.output.tensor.size] if after else [network.tensors[name].size for name in network.outputs]
+    if before and not after:
+        sizes[0] *= before.output.tensor.size // network.tensors[INPUT].size
+
+    def ends_of(side: str, sizes: list[int]) -> list[End]:
+        ports = [links[numbered(side, number)] for number in range(len(sizes))]
+        return [End(link, size // link.lanes) for link, size in zip(ports, sizes, strict=True)]
+
+    ends = Ends.of(ends_of(INPUT, given), ends_of(OUTPUT, sizes))
+    if before:
+        batches = [pack(samples.reshape(-1, before.input.lanes), before.input.bits)]
     else:
-        batches = reference.network.batches(len(samples))
-        sent = np.vstack([reference.host.pack(reference.codes(samples[batch])) for batch in batches])
+        batches = [reference.host.pack(reference.codes(samples[b])) for b in network.batches(len(samples))]
+    by_port = [batch if isinstance(batch, dict) else {SOURCE: batch} for batch in batches]
     period, latency = folded.cycles_per_frame, folded.latency or 0
     trial = Trial(
-        sent.reshape(len(samples), -1, sent.shape[1]),
+        ends,
+        {port: np.vstack([batch[port] for batch in by_port]) for port in ends.sources},
         reference.output_codes(samples),
-        sink,
         probes,
         least_frames=4 + 2 * math.ceil(latency / period),
         idle_limit=10_000 + 2 * period,

@@ -26,7 +26,7 @@ from gatewright.dataflow.pipeline import kernel_for
 from gatewright.dataflow.plan import Feed, Stage
 from gatewright.dataflow.tables import AddressMap
 from gatewright.frontend.network import Layer, Network, Tensor
-from gatewright.frontend.storage import DOMAIN, LAYERS, RTL_DOMAIN, from_node
+from gatewright.frontend.storage import DOMAIN, LAYERS, RTL_DOMAIN, from_node, stored_inputs
 from gatewright.hdl.module import Link
 from gatewright.hdl.sources import library_files
 from gatewright.hdl.stitch import Unit
@@ -233,10 +233,7 @@ class SpecialiseLayers(Transformation):
         self.foldings = foldings or {}
 
     def apply(self, model: ModelWrapper) -> tuple[ModelWrapper, bool]:
-        tensors = {}
-        if stored := {note.key: note.value for note in model.model.metadata_props}.get("input"):
-            first = json.loads(stored)
-            tensors[model.graph.input[0].name] = Tensor(**first | {"high": np.array(first["high"])})
+        tensors = stored_inputs(model.model)
         for node in model.graph.node:
             if node.domain != DOMAIN:
                 continue

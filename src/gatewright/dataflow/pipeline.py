@@ -1,4 +1,4 @@
-"""The kernels of a whole design, from its input port to its output port."""
+"""The kernels of a whole design, from its input ports to its output ports."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from gatewright.dataflow.kernels.movement import ConcatKernel, ReorderKernel
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import (
     INPUT,
+    OUTPUT,
     Concat,
     Layer,
     MatVec,
@@ -26,6 +27,7 @@ from gatewright.frontend.network import (
     Tensor,
     TopK,
     bits_for,
+    numbered,
 )
 from gatewright.runtime.reference import AFTER, BEFORE
 from gatewright.settings import CustomStage, Settings, StreamShape
@@ -40,7 +42,6 @@ KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
 }
 """The kernel for each kind of layer."""
 _BRAM36_BITS = 36 * 1024
-OUTPUT = "output"
 
 
 def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
@@ -60,26 +61,31 @@ def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
         raise GatewrightError(
             "`reloadable` rewrites weights on the chip, so it cannot go with `dram` or `batch`. Drop one."
         )
-    first, last = network.tensors[INPUT], network.tensors[network.output]
     layers = [with_other_cores(kernel_for(layer, network, fabric), streaming) for layer in network.layers]
-    frames = _frames(before, before.output, first, "gives") if before else 1
+    frames = _frames(before, before.output, network.tensors[INPUT], "gives") if before else 1
     for kernel in layers:
         kernel.frames = frames
         kernel.inputs = [BEFORE if before and name == INPUT else name for name in kernel.inputs]
+
+    def port(name: str, inputs: list[str], tensor: Tensor, most_bits: int) -> Kernel:
+        kernel = PortKernel(name, inputs, tensor, PortKernel.lanes_within(tensor, most_bits), fabric)
+        kernel.frames = frames
+        return kernel
 
     kernels: list[Kernel]
     if before:
         start = PortKernel(INPUT, [], before.input.tensor, [before.input.lanes], fabric)
         kernels = [start, CustomKernel(BEFORE, INPUT, before, fabric), *layers]
     else:
-        lanes = PortKernel.lanes_within(first, settings.input_bits)
-        kernels = [PortKernel(INPUT, [], first, lanes, fabric), *layers]
+        kernels = [port(name, [], network.tensors[name], settings.input_bits) for name in network.inputs]
+        kernels += layers
     if after is None:
-        lanes = PortKernel.lanes_within(last, settings.output_bits)
-        end = PortKernel(OUTPUT, [network.output], last, lanes, fabric)
-        end.frames = frames
-        return [*kernels, end]
-    if _frames(after, after.input, last, "takes") != frames:
+        for number, name in enumerate(network.outputs):
+            kernels.append(
+                port(numbered(OUTPUT, number), [name], network.tensors[name], settings.output_bits)
+            )
+        return kernels
+    if _frames(after, after.input, network.tensors[network.output], "takes") != frames:
         raise GatewrightError(f"{after.module} must take {frames} of the network's outputs for each frame.")
     end = PortKernel(OUTPUT, [AFTER], after.output.tensor, [after.output.lanes], fabric)
     return [*kernels, CustomKernel(AFTER, network.output, after, fabric), end]
@@ -89,7 +95,7 @@ def _refuse_weights_beyond_the_chip(network: Network, settings: Settings, fabric
     """Quickly, since the search would take long to find that nothing fits."""
     layers = (layer for layer in network.layers if isinstance(layer, MatVec))
     needed = sum(
-        np.count_nonzero(layer.weights) * (1 if layer.bipolar else bits_for(np.ptp(layer.weights)))
+        np.count_nonzero(layer.weights) * (1 if layer.bipolar else bits_for(int(np.ptp(layer.weights))))
         for layer in layers
     )
     room = settings.budget.bram36 * _BRAM36_BITS + settings.budget.lut * 2**fabric.lut_inputs

@@ -115,4 +115,4 @@ def plan_for(
             feeds.append(Feed(out_lanes[name], wanted[port], depth, block))
         starts[kernel.name] = start + kernel.delay(folding, run_cycles)
         stages.append(Stage(kernel, folding, feeds))
-    return Plan(stages, period, starts[kernels[-1].name])
+    return Plan(stages, period, max(starts.values()))

@@ -6,20 +6,30 @@ import numpy as np
 
 from gatewright.dataflow.assemble import Assembly
 from gatewright.dataflow.plan import Plan
+from gatewright.frontend.network import INPUT, OUTPUT, numbered
 from gatewright.hdl import weight_streams
 from gatewright.hdl.stitch import SINK, SOURCE, port_of
 from gatewright.runtime.host import Host
 from gatewright.settings import Settings
 
+_SEVERAL_STREAMS = """
+Serve all the streams at once. The design buffers little, so one that waits for ever stops the others.
+"""
+
 
 def interface_sheet(assembly: Assembly, plan: Plan, settings: Settings, host: Host, notes: list[str]) -> str:
-    design, first, last = assembly.design, plan.stages[0].kernel, plan.stages[-1].kernel
-    source, sink = assembly.links[first.name], assembly.links[last.name]
+    design, sources, sinks = assembly.design, assembly.ends.sources, assembly.ends.sinks
     streams = "\n".join(
-        f"| `{name}` | {port_of(name, link).width} | {link.lanes} | {link.bits} "
-        f"| {kernel.frames * kernel.output.size // link.lanes:,} |"
-        for name, link, kernel in ((SOURCE, source, first), (SINK, sink, last))
+        f"| `{port}` | {port_of(port, link).width} | {link.lanes} | {link.bits} | {beats:,} |"
+        for port, (link, beats) in (sources | sinks).items()
     )
+    meanings = [_input_meaning(settings, host, number) for number in range(len(sources))]
+    meanings += [_output_meaning(settings, host, number) for number in range(len(sinks))]
+    contents = "\n".join(f"- `{port}`: {text}" for port, text in zip(sources | sinks, meanings, strict=True))
+    source, sink = (
+        side if len(ends) == 1 else f"{side}_N" for side, ends in ((SOURCE, sources), (SINK, sinks))
+    )
+    together = _SEVERAL_STREAMS if len(sources | sinks) > 2 else ""
     return f"""# {design.top}
 
 The top module is `{design.top}`, folded for {settings.part.name} at {settings.clock_mhz:g} MHz.
@@ -31,11 +41,11 @@ It takes a frame every {plan.period:,} cycles. `files.f` lists the sources in co
 | --- | --- |
 | `clk` | The only clock; everything acts on its rising edge. |
 | `rst_n` | Synchronous, active low. Hold it for at least two cycles. It drops the frames under way. |
-| `{SOURCE}_tdata`, `_tvalid`, `_tready` | AXI4-Stream in. |
-| `{SOURCE}_tlast` | Ignored: the design counts beats, so send whole frames. |
-| `{SINK}_tdata`, `_tvalid`, `_tready` | AXI4-Stream out. Either side may stall at any time. |
-| `{SINK}_tlast` | High on the last beat of each frame. |
-
+| `{source}_tdata`, `_tvalid`, `_tready` | AXI4-Stream in. |
+| `{source}_tlast` | Ignored: the design counts beats, so send whole frames. |
+| `{sink}_tdata`, `_tvalid`, `_tready` | AXI4-Stream out. Either side may stall at any time. |
+| `{sink}_tlast` | High on the last beat of each frame. |
+{together}
 ## Packing
 
 | stream | `tdata` bits | elements in a beat | bits in an element | beats in a frame |
@@ -45,8 +55,7 @@ It takes a frame every {plan.period:,} cycles. `files.f` lists the sources in co
 Elements are unsigned codes. The first lies in the lowest bits of `tdata`, the others follow with no gaps,
 and the bits left over at the top are ignored on the way in and zero on the way out.
 
-- In: {_input_meaning(settings, host)}
-- Out: {_output_meaning(settings, host)}
+{contents}
 
 ## Host
 
@@ -100,29 +109,30 @@ def _order(places: np.ndarray) -> str | None:
     )
 
 
-def _input_meaning(settings: Settings, host: Host) -> str:
+def _input_meaning(settings: Settings, host: Host, number: int) -> str:
     if settings.before:
         return f"what `{settings.before.module}` takes: {settings.before.input.shape}, last axis fastest."
-    order, (low, high) = host.arrays["input_order"], host.arrays["input_levels"]
-    blank = host.arrays["input_blank"]
-    layout = (
-        order.size == blank.size
-        and not (host.folder / "head.onnx").exists()
-        and _order(np.argsort(order).reshape(blank.shape))
-    )
-    code = "1 for a value of zero or more, else 0" if host.arrays["input_rounding"] == "SIGN" else (
-        f"the input quantiser's level, {low} to {high}" + (f", plus {-low}" if low else "")
-    )  # fmt: skip
-    return f"the input {layout or 'in the order `input_order` of `host/model.npz`'}. A code is {code}."
+    name, source = list(host.inputs.items())[number]
+    layout = None
+    if not source.head.file.exists():
+        layout = _order(np.argsort(source.arrays["order"]).reshape(1, *source.shape))
+    layout = layout or f"in the order `{numbered(INPUT, number)}_order` of `host/model.npz`"
+    low, high = source.arrays["levels"]
+    code = f"the input quantiser's level, {low} to {high}" + (f", plus {-low}" if low else "")
+    if source.arrays["rounding"] == "SIGN":
+        code = "1 for a value of zero or more, else 0"
+    return f"the input {name!r} {layout}. A code is {code}."
 
 
-def _output_meaning(settings: Settings, host: Host) -> str:
+def _output_meaning(settings: Settings, host: Host, number: int) -> str:
     if settings.after:
         return f"what `{settings.after.module}` gives: {settings.after.output.shape}, last axis fastest."
-    layout = _order(host.arrays["output_places"]) or "in the order `output_places` of `host/model.npz`"
-    if host.arrays["output_blank"].dtype.kind == "i":
+    arrays, key = host.outputs[number].arrays, numbered(OUTPUT, number)
+    layout = _order(arrays["places"]) or f"in the order `{key}_places` of `host/model.npz`"
+    if arrays["blank"].dtype.kind == "i":
         return f"class indices {layout}, the best first."
-    return f"the result {layout}. A value is `code * output_gain + output_offset`, from `host/model.npz`."
+    what = "a result" if (host.folder / "tail.onnx").exists() else f"the output {host.output_names[number]!r}"
+    return f"{what} {layout}. A value is `code * {key}_gain + {key}_offset`, from `host/model.npz`."
 
 
 def _registers(assembly: Assembly) -> str:

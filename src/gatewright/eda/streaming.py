@@ -13,7 +13,7 @@ from gatewright.eda.beats import unpack
 from gatewright.eda.simulate import Beats, Dram, Run, Simulator, Write
 from gatewright.eda.verify import STALL_SEED, Mismatch, Timing, manner, require_frames, steady_period, verify
 from gatewright.hdl.module import Link
-from gatewright.hdl.stitch import SINK, SOURCE
+from gatewright.hdl.stitch import End, Ends
 
 Codes = NDArray[np.int64]
 
@@ -22,11 +22,11 @@ Codes = NDArray[np.int64]
 class Trial:
     """Frames to send, and what must come of them."""
 
-    beats: NDArray[np.uint8]
-    """[frame, beat, byte]"""
+    ends: Ends
+    beats: Mapping[str, NDArray[np.uint8]]
+    """[beat, byte] of all the frames, for each source."""
     expected: Codes
-    """[frame, element]"""
-    output: Link
+    """[frame, element], with one sink's elements after another's."""
     layers: Callable[[int], Mapping[str, tuple[Link, Codes]]]
     """For one frame, each probe's stream and elements, in order. It is called only after a mismatch."""
     least_frames: int = 6
@@ -44,19 +44,20 @@ def verify_streams(
     simulator: Simulator, trial: Trial, *, traces: Path | None = None, seed: int = STALL_SEED, jobs: int = 2
 ) -> tuple[Codes, Timing]:
     """The RTL's output codes [frame, element], and its speed without stalls. Waveforms go into `traces`."""
-    count = len(trial.beats)
+    count, sources, sinks = len(trial.expected), trial.ends.sources, trial.ends.sinks
     order = np.arange(max(count, trial.least_frames)) % count
-    sent = trial.beats if len(order) == count else trial.beats[order]
-    frame_beats = trial.expected.shape[1] // trial.output.lanes
+
+    def beats_for(port: str, frames: int) -> Beats:
+        beats, total = trial.beats[port], frames * sources[port].beats
+        sent = beats[:total] if frames <= count else np.resize(beats, (total, beats.shape[1]))
+        return Beats(sent, np.arange(1, total + 1) % sources[port].beats == 0)
 
     def run(
         frames: int, stall_seed: int | None, record: Sequence[str] = (), trace: Path | None = None
     ) -> Run:
-        last = np.zeros((frames, sent.shape[1]), bool)
-        last[:, -1] = True
         return simulator.run(
-            {SOURCE: Beats(sent[:frames].reshape(-1, sent.shape[2]), last.ravel())},
-            {SINK: frames * frame_beats},
+            {port: beats_for(port, frames) for port in sources},
+            {port: frames * end.beats for port, end in sinks.items()},
             stall_seed=stall_seed,
             lite=trial.writes,
             record=record,
@@ -69,8 +70,7 @@ def verify_streams(
         inputs = order if stall_seed is None else order[: trial.stalled_frames]
         trace = traces / f"{manner(stall_seed).replace(' ', '_')}.vcd" if traces else None
         result = run(len(inputs), stall_seed, trace=trace)
-        stream = result.streams[SINK]
-        codes = unpack(stream.data, trial.output.lanes, trial.output.bits).reshape(len(inputs), -1)
+        codes = np.hstack([_frames(result.streams[port].data, end) for port, end in sinks.items()])
         if len(wrong := np.argwhere(codes != trial.expected[inputs])):
             frame, element = wrong[0].tolist()
             probed = run(frame + 1, stall_seed, [probe.name for probe in simulator.design.probes])
@@ -78,11 +78,13 @@ def verify_streams(
             wanted = trial.expected[order[frame], element]
             place = place or f"output element {element} is {codes[frame, element]}, not {wanted}"
             raise Mismatch(f"on input {order[frame]}, {place}")
-        require_frames(stream.last, frame_beats)
+        for port, end in sinks.items():
+            require_frames(result.streams[port].last, end.beats)
         return result, codes
 
     smooth, codes = verify(check, seed=seed, jobs=jobs)
-    start, ends = smooth.first_cycle[SOURCE], smooth.streams[SINK].cycle[frame_beats - 1 :: frame_beats]
+    start = min(smooth.first_cycle[port] for port in sources)
+    ends = np.max([smooth.streams[port].cycle[n - 1 :: n] for port, (_, n) in sinks.items()], axis=0)
     batch_ends = ends[trial.batch - 1 :: trial.batch]
     if trial.dram:
         batch_ends = batch_ends[:-1]  # the last batch has the DRAM to itself
@@ -95,6 +97,10 @@ def verify_streams(
     if trial.dram:
         timing.dram_bytes_per_frame = sum(port.read_bytes for port in smooth.traffic.values()) / len(order)
     return codes[:count], timing
+
+
+def _frames(data: NDArray[np.uint8], end: End) -> Codes:
+    return unpack(data, end.link.lanes, end.link.bits).reshape(-1, end.beats * end.link.lanes)
 
 
 def _first_difference(run: Run, frame: int, layers: Mapping[str, tuple[Link, Codes]]) -> str | None:

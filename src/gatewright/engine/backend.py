@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.backend import Build, Folded, LayerRow
+from gatewright.backend import Build, Folded, LayerRow, Outputs
 from gatewright.design import Design
 from gatewright.eda.simulate import build_simulator
 from gatewright.eda.synthesise import synthesise
@@ -83,11 +83,11 @@ def stitch(build: Build, folded: Folded, rtl: Path) -> Design:
     return design
 
 
-def predict(build: Build, samples: NDArray) -> NDArray:
+def predict(build: Build, samples: NDArray) -> Outputs:
     return Reference.load(build.network, build.settings).predict(samples)
 
 
-def simulate(build: Build, samples: NDArray) -> tuple[NDArray, Timing]:
+def simulate(build: Build, samples: NDArray) -> tuple[Outputs, Timing]:
     """It runs the very program that ships."""
     reference = Reference.load(build.network, build.settings)
     program = _compile(reference.network, Engine(**build.folded().engine or {}), build.settings)
@@ -122,7 +122,7 @@ def _write_design(engine: Engine, folder: Path, settings: Settings) -> Design:
 
 def _run(
     build: Build, workdir: Path, reference: Reference, program: Program, samples: NDArray
-) -> tuple[NDArray, Timing]:
+) -> tuple[Outputs, Timing]:
     network, settings = reference.network, build.settings
     codes = np.vstack(
         [reference.codes(samples[batch]).astype(np.uint8) for batch in network.batches(len(samples))]

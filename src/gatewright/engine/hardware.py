@@ -88,7 +88,7 @@ def write_design(engine: Engine, folder: Path, name: str, lut_before_carry: bool
         interrupt=True,
         parts=_PARTS,
     )
-    constants = {
+    constants: dict[str, dict[str, int | bool]] = {
         "gw_engine_config_pkg": {"LANES": engine.lanes, "PACKING": engine.packing},
         "gw_dataflow_config_pkg": {"LUT_BEFORE_CARRY": lut_before_carry},
     }

@@ -60,6 +60,7 @@ class _Sums:
 
 def translate(network: Network, lanes: int, fusion: bool = True) -> tuple[Map, list[Operation]]:
     """The input's map, and the operations in running order."""
+    network.require_one_stream_each_way("The engine", "Use `--arch dataflow`")
     translator = _Translator(network)
     for layer in network.layers:
         try:

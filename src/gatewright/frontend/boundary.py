@@ -1,12 +1,14 @@
-"""Which nodes stay on the host: those up to the input's quantiser, and a float tail."""
+"""Which nodes stay on the host: those up to each input's quantiser, and a float tail."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import takewhile
 
 import numpy as np
 from onnx import NodeProto, helper
 
+from gatewright.errors import GatewrightError
 from gatewright.frontend.executor import attributes
 from gatewright.frontend.fixed_point import FixedPoint
 from gatewright.frontend.graph import QONNX_DOMAIN, QUANTISERS, Graph
@@ -22,11 +24,11 @@ def dynamic_inputs(graph: Graph, node: NodeProto) -> list[str]:
     return [name for name in node.input if name and name not in graph.constants]
 
 
-def split_head(graph: Graph) -> tuple[list[NodeProto], NodeProto | None]:
-    """The chain of nodes that prepares the input, and the quantiser that ends it, if one does."""
-    readers, tensor = graph.readers(), graph.input
+def split_head(graph: Graph, tensor: str) -> tuple[list[NodeProto], NodeProto | None]:
+    """The chain of nodes that prepares the input `tensor`, and the quantiser that ends it, if one does."""
+    readers = graph.readers()
     chain: list[NodeProto] = []
-    while readers[tensor]:
+    while readers[tensor] and tensor not in graph.outputs:
         node, *others = readers[tensor]
         if node.op_type in ("Quant", "BipolarQuant") and all(_twins(graph, node, other) for other in others):
             for other in others:
@@ -36,8 +38,8 @@ def split_head(graph: Graph) -> tuple[list[NodeProto], NodeProto | None]:
             break
         chain.append(node)
         tensor = node.output[0]
-    kept = next((i for i, node in enumerate(chain) if node.op_type not in _PREPARATION), len(chain))
-    return chain[:kept], None
+    kept = takewhile(lambda node: node.op_type in _PREPARATION and node.output[0] not in graph.outputs, chain)
+    return list(kept), None
 
 
 def _twins(graph: Graph, first: NodeProto, second: NodeProto) -> bool:
@@ -65,14 +67,50 @@ def insert_quantiser(graph: Graph, tensor: str, kind: FixedPoint) -> NodeProto:
     return quantiser
 
 
-def split_tail(graph: Graph, in_hardware: Callable[[str], bool]) -> tuple[str, list[NodeProto]] | None:
-    """The last tensor that hardware can give and that alone decides the output, and the nodes after it."""
-    live, tail = {graph.output}, list[NodeProto]()
+def _needs_hardware(node: NodeProto) -> bool:
+    return node.op_type in WEIGHTED or node.op_type in QUANTISERS or bool(node.domain)
+
+
+def hardware_nodes(graph: Graph) -> set[str]:
+    """The first output of each node that the host may not run: weights, quantisers and all before them."""
+    ends = (node.output[0] for node in graph.nodes if _needs_hardware(node))
+    return {node.output[0] for node in graph.ancestors(*ends)}
+
+
+def split_tail(graph: Graph, can_leave: Callable[[str], bool]) -> tuple[list[str], list[NodeProto]]:
+    """The tensors that the hardware gives, and the nodes that make the model's outputs of them."""
+    cuts: list[str] = []
+    for output in graph.outputs:
+        cuts += _one_cut(graph, output, can_leave) or _last_tensors(graph, output, can_leave)
+    cuts = list(dict.fromkeys(cuts))
+    needed, tail = set(graph.outputs) - set(cuts), list[NodeProto]()
     for node in reversed(graph.nodes):
-        if len(live) == 1 and in_hardware(*live):
-            return live.pop(), tail
-        if node.op_type in WEIGHTED or node.op_type in QUANTISERS or node.domain:
+        if needed.intersection(node.output):
+            needed |= set(dynamic_inputs(graph, node)) - set(cuts)
+            tail.insert(0, node)
+    return cuts, tail
+
+
+def _one_cut(graph: Graph, output: str, can_leave: Callable[[str], bool]) -> list[str]:
+    """The last tensor that hardware can give and that alone decides `output`, if there is one."""
+    live = {output}
+    for node in reversed(graph.ancestors(output)):
+        if len(live) == 1 and can_leave(*live):
+            return list(live)
+        if _needs_hardware(node):
             break
         live = live - set(node.output) | set(dynamic_inputs(graph, node))
-        tail.insert(0, node)
-    return None
+    return []
+
+
+def _last_tensors(graph: Graph, output: str, can_leave: Callable[[str], bool]) -> list[str]:
+    """The last tensor that hardware can give on each path to `output`."""
+    needed, found = {output}, list[str]()
+    for node in reversed(graph.nodes):
+        made = [name for name in node.output if name in needed]
+        found = [*filter(can_leave, made), *found]
+        if not all(map(can_leave, made)):
+            needed.update(dynamic_inputs(graph, node))
+    if not found:
+        raise GatewrightError(f"The model's output {output!r} does not depend on its inputs. Leave it out.")
+    return found

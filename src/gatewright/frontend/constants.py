@@ -35,7 +35,7 @@ class Folded:
 
 def fold_constants(graph: Graph) -> Folded:
     """Leaves only the nodes that depend on the input's values in `graph`."""
-    values = graph.constants | {graph.input: np.zeros(graph.input_shape, graph.input_dtype)}
+    values = graph.constants | {name: source.blank() for name, source in graph.inputs.items()}
     exact: dict[str, NDArray] = {}
     dynamic = []
     for node in graph.nodes:

@@ -33,43 +33,49 @@ _WHOLE_FILE_SAMPLES, _WHOLE_FILE_MACS = 4, 10**8
 """The real executor is slow, so it gets at most so many samples, or as many as make so many products."""
 _OUTPUT_TOLERANCE = 1e-4
 """Of the largest output: what float32 loses in the sums after the last quantiser and in the host's tail."""
+Named = dict[str, NDArray]
 log = logging.getLogger(__name__)
 
 
 def crosscheck(
-    lowered: Lowered, path: Path, inputs: NDArray | None, codes: Ints, decode: Callable[[Ints], NDArray]
+    lowered: Lowered, path: Path, inputs: Named | None, codes: Ints, decode: Callable[[Ints], Named]
 ) -> Agreement:
     """Raises for any difference that is not a near-tie.
 
     `codes` are what the host made of the model's `inputs`, and `decode` is the host's too. Where custom RTL
     makes the codes there are no such inputs, and the check starts at the input's quantiser.
     """
-    network, graph = lowered.network, lowered.graph
-    codes, start = codes[:MAX_SAMPLES], lowered.quantiser.output[0]
-    nodes = graph.nodes if inputs is not None else graph.nodes[graph.nodes.index(lowered.quantiser) + 1 :]
+    network, graph, first = lowered.network, lowered.graph, lowered.entrances[0]
+    codes, start = codes[:MAX_SAMPLES], first.quantiser.output[0]
+    nodes = graph.nodes if inputs else graph.descendants(start)
+    samples = _each_sample(inputs) if inputs else []
     ties: list[Counter[str]] = []
-    outputs: list[NDArray] = []
+    outputs: list[Named] = []
     for batch in network.batches(len(codes)):
         tensors = network.compute(codes[batch])
-        outputs += list(decode(tensors[network.output]))
+        outputs += _each_sample(decode(network.output_codes(tensors)))
         for row in range(len(codes[batch])):
             sample = len(ties)
             exact = {name: each.read(tensors[each.tensor][row]) for name, each in lowered.readings.items()}
-            given = {start: exact[start]} if inputs is None else {graph.input: inputs[sample][None]}
-            result, sample_ties = _compare(graph, nodes, given, exact, sample)
-            if not _is_output(lowered, outputs[sample], result):
+            given = samples[sample] if inputs else {start: exact[start]}
+            results, sample_ties = _compare(graph, nodes, given, exact, sample)
+            if not all(_is_output(lowered, outputs[sample][name], results[name]) for name in graph.outputs):
                 raise _fault(sample, "the host's decoded output differs from the model's")
             ties.append(sample_ties)
-    if inputs is None and lowered.quantiser.input[0] == graph.input:
-        inputs = np.concatenate(
-            [lowered.readings[start].read(frame) for frame in codes[:_WHOLE_FILE_SAMPLES]]
-        )
+    if not inputs and not first.head:
+        samples = [{first.name: lowered.readings[start].read(frame)} for frame in codes[:_WHOLE_FILE_SAMPLES]]
     return Agreement(
         samples=len(ties),
         samples_with_near_ties=sum(map(bool, ties)),
         near_ties=sum(ties, Counter()),
-        whole_file_samples=0 if inputs is None else _compare_whole(lowered, path, inputs, outputs, ties),
+        whole_file_samples=_compare_whole(lowered, path, samples, outputs, ties) if samples else 0,
     )
+
+
+def _each_sample(arrays: Named) -> list[Named]:
+    """Each as a batch of one."""
+    rows = zip(*(array[:, None] for array in arrays.values()), strict=True)
+    return [dict(zip(arrays, row, strict=True)) for row in rows]
 
 
 def _fault(sample: int, what: str) -> GatewrightError:
@@ -77,9 +83,9 @@ def _fault(sample: int, what: str) -> GatewrightError:
 
 
 def _compare(
-    graph: Graph, nodes: list[NodeProto], given: dict[str, NDArray], exact: dict[str, NDArray], sample: int
-) -> tuple[NDArray, Counter[str]]:
-    """The model's output for one sample, and its near-ties by node."""
+    graph: Graph, nodes: list[NodeProto], given: Named, exact: Named, sample: int
+) -> tuple[Named, Counter[str]]:
+    """The model's tensors for one sample, and its near-ties by node."""
     values, ties = graph.constants | given, Counter[str]()
     largest = {name: _largest(value) for name, value in given.items()}
     for node in nodes:
@@ -100,7 +106,7 @@ def _compare(
                 ties[node.name] += differing
             results[name] = exact[name].astype(found.dtype)
         values |= results
-    return values[graph.output], ties
+    return values, ties
 
 
 def _largest(values: NDArray) -> float:
@@ -150,33 +156,35 @@ def _tolerance(result: NDArray) -> float:
 
 
 def _compare_whole(
-    lowered: Lowered, path: Path, inputs: NDArray, outputs: list[NDArray], ties: list[Counter[str]]
+    lowered: Lowered, path: Path, samples: list[Named], outputs: list[Named], ties: list[Counter[str]]
 ) -> int:
     """Holds the first decoded outputs to the real executor's, and returns how many it could."""
     graph = lowered.graph
     macs = sum(layer.macs for layer in lowered.network.layers if isinstance(layer, MatVec))
-    inputs = inputs[: min(_WHOLE_FILE_SAMPLES, 1 + _WHOLE_FILE_MACS // (macs + 1))]
+    samples = samples[: min(_WHOLE_FILE_SAMPLES, 1 + _WHOLE_FILE_MACS // (macs + 1))]
     try:
-        results = run_whole(with_windows_spelled_out(read_model(path), graph.shapes), inputs)
+        results = run_whole(with_windows_spelled_out(read_model(path), graph.shapes), samples)
     except Exception as error:  # the executors' errors share no narrower class
         log.info("The model's own executor cannot run the whole file: %r", error)
         return 0
-    for sample, result in enumerate(results):
+    our_quantisers = {each.quantiser.output[0] for each in lowered.entrances if each.input_type}
+    for sample, real in enumerate(results):
         # A near-tie, or our rounding of an unquantised input, may move the output. It must then be where
         # the nodes take it when nothing is put right on the way.
-        unpinned = graph.constants | {graph.input: inputs[sample][None]}
+        unpinned = graph.constants | samples[sample]
         for node in graph.nodes:
-            is_ours = lowered.input_type is not None and node is lowered.quantiser
+            is_ours = node.output[0] in our_quantisers
             made = [unpinned[node.input[0]]] if is_ours else graph.run_node(node, unpinned)
             unpinned.update(zip(node.output, made, strict=False))
-        own = unpinned[graph.output]
-        if own.size != result.size:
-            raise _fault(
-                sample, f"the output has {own.size} elements, and {result.size} in the model's executor"
-            )
-        if _is_output(lowered, outputs[sample], result.reshape(own.shape)):
-            continue
-        drift = 0 if lowered.top_k else _distance(own, outputs[sample])
-        if not (ties[sample] or lowered.input_type) or _distance(own, result) > drift + _tolerance(result):
-            raise _fault(sample, f"the output differs from what the model's own executor gives for {path}")
+        for name in graph.outputs:
+            own, result, decoded = unpinned[name], real[name], outputs[sample][name]
+            if own.size != result.size:
+                raise _fault(sample, f"{name!r} has {own.size} elements, and {result.size} in its executor")
+            if _is_output(lowered, decoded, result.reshape(own.shape)):
+                continue
+            drift = 0 if lowered.top_k else _distance(own, decoded)
+            if not (ties[sample] or our_quantisers) or _distance(own, result) > drift + _tolerance(result):
+                raise _fault(
+                    sample, f"the output differs from what the model's own executor gives for {path}"
+                )
     return len(results)

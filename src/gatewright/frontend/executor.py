@@ -40,22 +40,27 @@ def session(
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-def run_whole(model: ModelProto, inputs: NDArray) -> list[NDArray]:
-    """The model's output for each of the `inputs`, as its user would run it."""
+def run_whole(model: ModelProto, samples: list[dict[str, NDArray]]) -> list[dict[str, NDArray]]:
+    """The model's flat outputs for each sample, by name, as its user would run it."""
     constants = {tensor.name for tensor in model.graph.initializer}
-    (given,) = (tensor for tensor in model.graph.input if tensor.name not in constants)
-    batch = max(1, given.type.tensor_type.shape.dim[0].dim_value)
-    batches = (np.repeat(sample[None], batch, axis=0) for sample in inputs)
+    inputs = [tensor for tensor in model.graph.input if tensor.name not in constants]
+    names = [tensor.name for tensor in model.graph.output]
+    batch = max(1, inputs[0].type.tensor_type.shape.dim[0].dim_value)
+    batches = [[np.repeat(sample[each.name], batch, axis=0) for each in inputs] for sample in samples]
     if all(node.domain in ("", "ai.onnx", "com.microsoft") for node in model.graph.node):
-        runner = session(model)
-        results = [runner.run(None, {given.name: each})[0] for each in batches]
+        runner, keys = session(model), [tensor.name for tensor in inputs]
+        results = [runner.run(None, dict(zip(keys, each, strict=True))) for each in batches]
     else:
-        given.type.tensor_type.shape.dim[0].dim_value = batch
-        results = _run_qonnx(model, given.name, list(batches))
-    return [result.reshape(batch, -1)[0] for result in results]
+        for tensor in inputs:
+            tensor.type.tensor_type.shape.dim[0].dim_value = batch
+        results = _run_qonnx(model, batches)
+    return [
+        {name: output.reshape(batch, -1)[0] for name, output in zip(names, outputs, strict=True)}
+        for outputs in results
+    ]
 
 
-def _run_qonnx(model: ModelProto, name: str, batches: list[NDArray]) -> list[NDArray]:
+def _run_qonnx(model: ModelProto, batches: list[list[NDArray]]) -> list[list[NDArray]]:
     from qonnx.core.modelwrapper import ModelWrapper
     from qonnx.core.onnx_exec import execute_onnx
     from qonnx.transformation.infer_shapes import InferShapes
@@ -63,12 +68,13 @@ def _run_qonnx(model: ModelProto, name: str, batches: list[NDArray]) -> list[NDA
     with warnings.catch_warnings(action="ignore"):
         wrapper = ModelWrapper(model).transform(InferShapes(), make_deepcopy=False, cleanup=False)
         if not wrapper.check_all_tensor_shapes_specified(fix_missing_init_shape=True):
-            # QONNX's usual tidying folds the nodes that compute shapes.
+            # QONNX's usual tidying folds the nodes that compute shapes. It also renames the tensors.
             from qonnx.util.cleanup import cleanup_model
 
             wrapper = cleanup_model(wrapper)
-            name = wrapper.graph.input[0].name
-        return [execute_onnx(wrapper, {name: each})[wrapper.graph.output[0].name] for each in batches]
+        keys = [each.name for each in wrapper.graph.input if wrapper.get_initializer(each.name) is None]
+        results = [execute_onnx(wrapper, dict(zip(keys, each, strict=True))) for each in batches]
+        return [[result[output.name] for output in wrapper.graph.output] for result in results]
 
 
 def with_windows_spelled_out(model: ModelProto, shapes: Shapes | None = None) -> ModelProto:

@@ -21,6 +21,7 @@ from gatewright.frontend.preprocessing import Preprocessing
 
 QONNX_DOMAIN = "qonnx.custom_op.general"
 QUANTISERS = ("Quant", "BipolarQuant", "Trunc")
+MAX_STREAMS = 16
 MAX_TENSOR_ELEMENTS = 2**24 - 1
 """Places in a tensor pass through layout nodes as float32, which counts exactly this far."""
 
@@ -36,18 +37,26 @@ class UnsupportedError(GatewrightError):
 
 
 @dataclass
+class Input:
+    shape: tuple[int, ...]
+    """With a batch of one."""
+    dtype: np.dtype
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
+
+    def blank(self) -> NDArray:
+        return np.zeros(self.shape, self.dtype)
+
+
+@dataclass
 class Graph:
     """A model for one sample at a time, with its nodes in running order."""
 
     nodes: list[NodeProto]
     constants: dict[str, NDArray]
-    input: str
-    input_shape: tuple[int, ...]
-    input_dtype: np.dtype
-    output: str
+    inputs: dict[str, Input]
+    outputs: list[str]
     opset: int
     qonnx_opset: int
-    preprocessing: Preprocessing = field(default_factory=Preprocessing)
     shapes: dict[str, tuple[int, ...]] = field(default_factory=dict, repr=False)
     """Of every tensor that a node has been given."""
     _sessions: dict[tuple, Any] = field(default_factory=dict, repr=False)
@@ -92,10 +101,31 @@ class Graph:
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)
         return with_windows_spelled_out(model, self.shapes)
 
-    def model_inputs(self, samples: NDArray) -> NDArray:
+    def model_inputs(self, samples: dict[str, NDArray]) -> dict[str, NDArray]:
         """Raw samples as the model takes them."""
-        takes_floats = self.input_dtype.kind == "f"
-        return (self.preprocessing.apply(samples) if takes_floats else samples).astype(self.input_dtype)
+        prepared = {}
+        for name, source in self.inputs.items():
+            values = source.preprocessing.apply(samples[name]) if source.dtype.kind == "f" else samples[name]
+            prepared[name] = values.astype(source.dtype)
+        return prepared
+
+    def ancestors(self, *tensors: str) -> list[NodeProto]:
+        """The nodes that the `tensors` depend on, in running order."""
+        needed, found = set(tensors), []
+        for node in reversed(self.nodes):
+            if needed.intersection(node.output):
+                needed.update(filter(None, node.input))
+                found.append(node)
+        return found[::-1]
+
+    def descendants(self, tensor: str) -> list[NodeProto]:
+        """The nodes that depend on `tensor`, in running order."""
+        reached, found = {tensor}, []
+        for node in self.nodes:
+            if reached.intersection(node.input):
+                reached.update(filter(None, node.output))
+                found.append(node)
+        return found
 
     def readers(self) -> dict[str, list[NodeProto]]:
         readers = defaultdict(list)
@@ -109,22 +139,17 @@ def load_graph(path: Path) -> Graph:
     model = read_model(path)
     body = model.graph
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in body.initializer}
-    inputs = [tensor for tensor in body.input if tensor.name not in constants]
-    if len(inputs) != 1 or len(body.output) != 1:
+    declared = [tensor for tensor in body.input if tensor.name not in constants]
+    outputs = list(dict.fromkeys(tensor.name for tensor in body.output))
+    nodes = _running_order(list(body.node), outputs, {*constants, *(tensor.name for tensor in declared)})
+    read = {name for node in nodes for name in node.input}
+    used = [tensor for tensor in declared if tensor.name in read]
+    if not (0 < len(used) <= MAX_STREAMS and len(outputs) <= MAX_STREAMS):
         raise GatewrightError(
-            f"{path} has {len(inputs)} inputs and {len(body.output)} outputs, and a design has one of each. "
-            "Concatenate them in the model."
+            f"{path} has {len(used)} inputs and {len(outputs)} outputs, and a design has 1 to {MAX_STREAMS} "
+            "of each. Concatenate some in the model."
         )
-    kind = inputs[0].type.tensor_type
-    batch, *sizes = [dimension.dim_value for dimension in kind.shape.dim] or [0]
-    if not sizes or min(sizes) < 1:
-        raise GatewrightError(
-            f"The input {inputs[0].name!r} of {path} needs a batch axis and then fixed sizes. "
-            "Export the model with an example input of that shape."
-        )
-    if np.prod(sizes, dtype=float) > MAX_TENSOR_ELEMENTS:
-        raise GatewrightError(f"The input of {path} has more than {MAX_TENSOR_ELEMENTS:,} elements. Tile it.")
-    nodes = _running_order(list(body.node), body.output[0].name, {inputs[0].name, *constants})
+    inputs = {tensor.name: _input(path, model, tensor) for tensor in used}
     for number, node in enumerate(nodes):
         node.name = node.name or f"{node.op_type}_{number}"
         if node.op_type == "IntQuant":
@@ -135,26 +160,38 @@ def load_graph(path: Path) -> Graph:
             node.domain = ""
     versions = {entry.domain: entry.version for entry in model.opset_import}
     graph = Graph(
-        nodes=_channels_first(nodes, len(sizes) + 1),
+        nodes=_channels_first(nodes, len(inputs[used[0].name].shape)),
         constants=constants,
-        input=inputs[0].name,
-        input_shape=(1, *sizes),
-        input_dtype=helper.tensor_dtype_to_np_dtype(kind.elem_type),
-        output=body.output[0].name,
+        inputs=inputs,
+        outputs=outputs,
         opset=opset_of(model),
         qonnx_opset=versions.get(QONNX_DOMAIN, 1),
-        preprocessing=Preprocessing.of(model),
     )
+    batch = used[0].type.tensor_type.shape.dim[0].dim_value
     return graph if batch < 2 else _one_sample(graph, batch)
 
 
-def _running_order(nodes: list[NodeProto], output: str, given: set[str]) -> list[NodeProto]:
-    """The nodes that `output` depends on, each after those that it reads."""
+def _input(path: Path, model: onnx.ModelProto, tensor: onnx.ValueInfoProto) -> Input:
+    kind = tensor.type.tensor_type
+    sizes = [dimension.dim_value for dimension in kind.shape.dim[1:]]
+    if not sizes or min(sizes) < 1:
+        raise GatewrightError(
+            f"The input {tensor.name!r} of {path} needs a batch axis and then fixed sizes. "
+            "Export the model with an example input of that shape."
+        )
+    if np.prod(sizes, dtype=float) > MAX_TENSOR_ELEMENTS:
+        raise GatewrightError(f"The input of {path} has more than {MAX_TENSOR_ELEMENTS:,} elements. Tile it.")
+    dtype = helper.tensor_dtype_to_np_dtype(kind.elem_type)
+    return Input((1, *sizes), dtype, Preprocessing.of(model, tensor.name))
+
+
+def _running_order(nodes: list[NodeProto], outputs: list[str], given: set[str]) -> list[NodeProto]:
+    """The nodes that `outputs` depend on, each after those that it reads."""
     makers = {name: number for number, node in enumerate(nodes) for name in node.output}
-    if output not in makers:
-        raise GatewrightError(f"No node makes the model's output {output!r}. Export the model again.")
+    if unmade := [name for name in outputs if name not in makers]:
+        raise GatewrightError(f"No node makes the model's output {unmade[0]!r}. Export the model again.")
     needs: dict[int, list[int]] = {}
-    pending = [makers[output]]
+    pending = [makers[name] for name in outputs]
     while pending:
         number = pending.pop()
         if number not in needs:

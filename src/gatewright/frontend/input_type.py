@@ -26,19 +26,19 @@ class InputTyping:
     output_kind: OutputKind | None = None
 
     def choose(
-        self, graph: Graph, head: list[NodeProto], inputs: NDArray | None
+        self, graph: Graph, name: str, head: list[NodeProto], inputs: dict[str, NDArray] | None
     ) -> tuple[FixedPoint, Loss | None]:
-        """The type of the tensor after `head`, and its loss on the model's `inputs`. It is never a guess."""
+        """The type of the input `name` after its `head`, and its loss on `inputs`. It is never a guess."""
         if inputs is None and self.asked is None:
             raise GatewrightError(
-                f"The model does not quantise its input {graph.input!r}, so its range is unknown. Give typical "
+                f"The model does not quantise its input {name!r}, so its range is unknown. Give typical "
                 "samples with --inputs, or its fixed-point type with --input-type, such as s8.4."
             )
         if inputs is None:
             assert self.asked
             return self.asked, None
-        prepared = head[-1].output[0] if head else graph.input
-        values = np.stack([graph.run(head, {graph.input: sample[None]})[prepared] for sample in inputs])
+        prepared = head[-1].output[0] if head else name
+        values = np.stack([graph.run(head, {name: sample[None]})[prepared] for sample in inputs[name]])
         kinds = (
             [self.asked]
             if self.asked
@@ -46,18 +46,28 @@ class InputTyping:
         )
         rest, measured = [node for node in graph.nodes if node not in head], values[:_MEASURED_SAMPLES]
 
-        last_operator = graph.nodes[-1].op_type
+        last_operators = {made: node.op_type for node in graph.nodes for made in node.output}
 
-        def outputs(tensors: NDArray) -> NDArray:
-            return np.stack([graph.run(rest, {prepared: tensor})[graph.output] for tensor in tensors])
+        def outputs(tensors: NDArray) -> dict[str, NDArray]:
+            results = []
+            for number, tensor in enumerate(tensors):
+                given = {other: samples[number][None] for other, samples in inputs.items()}
+                computed = graph.run(rest, given | {prepared: tensor})
+                results.append([computed[output] for output in graph.outputs])
+            return dict(zip(graph.outputs, map(np.stack, zip(*results, strict=True)), strict=True))
 
         for kind in kinds:
             rounded = kind.rounded(measured)
             if np.array_equal(rounded, measured):
                 return kind, None
-            loss = measure_loss(
-                outputs(measured), outputs(rounded), self.output_kind, last_operator=last_operator
+            expected, found = outputs(measured), outputs(rounded)
+            losses = (
+                measure_loss(
+                    expected[each], found[each], self.output_kind, last_operator=last_operators[each]
+                )
+                for each in graph.outputs
             )
+            loss = max(losses, key=lambda each: each.percent)
             if loss.percent <= self.max_loss:
                 break
         loss.require_within(
@@ -78,4 +88,5 @@ def _worst_elements(values: NDArray, kind: FixedPoint) -> str:
     )
     sample, element = np.unravel_index(np.abs(rows).argmax(), rows.shape)
     worst = ", ".join(map(str, np.argsort(-errors, kind="stable")[:3]))
-    return f"elements {worst} (the largest value is {rows[sample, element]:g}, in element {element} of sample {sample})"
+    largest = f"the largest value is {rows[sample, element]:g}, in element {element} of sample {sample}"
+    return f"elements {worst} ({largest})"

@@ -9,16 +9,16 @@ import numpy as np
 
 from gatewright.frontend.exact import Exact, divisors, rational, repeat, shortest
 from gatewright.frontend.graph import UnsupportedError
-from gatewright.frontend.network import INPUT, Concat, Ints, Reorder, Tensor
+from gatewright.frontend.network import Concat, Ints, Reorder, Tensor
 from gatewright.frontend.steps import Step
 from gatewright.frontend.value import PADDING, Builder, Value
 
 
 class InputOrderWanted(Exception):
-    """The host can send the input in this order, so lowering starts again with no reordering in hardware."""
+    """The host can send an input in this order, so lowering starts again with no reordering in hardware."""
 
-    def __init__(self, order: Ints) -> None:
-        self.order = order
+    def __init__(self, tensor: str, order: Ints) -> None:
+        self.tensor, self.order = tensor, order
 
 
 def stream_places(shape: tuple[int, ...], axes: list[int]) -> Ints:
@@ -44,12 +44,9 @@ def in_order(builder: Builder, value: Value, places: Ints) -> Value:
     sources[places.ravel()] = value.places.ravel()
     if np.array_equal(sources, np.arange(size)):
         return replace(value, places=places)
-    if (
-        builder.order_is_free
-        and not builder.network.layers
-        and len(sources) == size == len(np.unique(sources))
-    ):
-        raise InputOrderWanted(sources)
+    is_free = builder.is_unread_input(value) and value.tensor in builder.free_orders
+    if is_free and len(sources) == size == len(np.unique(sources)):
+        raise InputOrderWanted(value.tensor, sources)
 
     for count in reversed(divisors(math.gcd(size, len(sources)))):
         segment = size // count
@@ -108,7 +105,7 @@ def concatenated(builder: Builder, values: list[Value], axis: int) -> Value:
     """Values of one tensor each, joined along `axis`."""
     largest = max(values, key=lambda value: value.places.size)
     axes = natural_axes(largest.places)
-    if any(INPUT in value.terms for value in values) and not builder.network.layers and len(axes) > 2:
+    if any(map(builder.is_unread_input, values)) and len(axes) > 2:
         axes = [0, *range(2, len(axes)), 1]
     values = [in_order(builder, value, stream_places(value.places.shape, axes)) for value in values]
     blocks = [math.prod(value.places.shape[a] for a in axes[axes.index(axis) :]) for value in values]

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewright.errors import GatewrightError
+
 Ints = NDArray[np.int64]
 
 
@@ -196,27 +198,58 @@ class TopK(Layer):
         return ranked[:, : self.k].reshape(len(frames[0]), -1)
 
 
-INPUT = "input"
+INPUT, OUTPUT = "input", "output"
+
+
+def numbered(name: str, number: int) -> str:
+    """The names of a design's inputs or outputs: `input`, `input1`, `input2` and so on."""
+    return f"{name}{number or ''}"
 
 
 @dataclass
 class Network:
+    """A frame's input codes are those of all its inputs, one after another, and likewise its output codes."""
+
     tensors: dict[str, Tensor]
     layers: list[Layer] = field(default_factory=list)
-    """In an order in which each can run; the last gives the output."""
+    """In an order in which each can run."""
     reloadable: bool = False
     """Whether its widths hold for any weights of the same ranges, and not only for these."""
+    named_outputs: list[str] = field(default_factory=list)
+    """Without any, the last layer gives the output."""
+
+    @property
+    def inputs(self) -> list[str]:
+        made = {layer.name for layer in self.layers}
+        return [name for name in self.tensors if name not in made]
+
+    @property
+    def outputs(self) -> list[str]:
+        return self.named_outputs or [self.layers[-1].name]
 
     @property
     def output(self) -> str:
-        return self.layers[-1].name
+        """For the users of networks that have only one."""
+        (name,) = self.outputs
+        return name
+
+    def require_one_stream_each_way(self, user: str, remedy: str) -> None:
+        if len(self.inputs) > 1 or len(self.outputs) > 1:
+            raise GatewrightError(
+                f"{user} takes one stream in and one out, and this model needs {len(self.inputs)} and "
+                f"{len(self.outputs)}. {remedy}."
+            )
 
     def compute(self, codes: Ints) -> dict[str, Ints]:
         """Every tensor for the input `codes` [frame, element]."""
-        values = {INPUT: codes.astype(np.int64)}
+        ends = np.cumsum([self.tensors[name].size for name in self.inputs])
+        values = dict(zip(self.inputs, np.split(codes.astype(np.int64), ends[:-1], axis=-1), strict=True))
         for layer in self.layers:
             values[layer.name] = layer.compute(*(values[name] for name in layer.inputs))
         return values
+
+    def output_codes(self, values: dict[str, Ints]) -> Ints:
+        return np.hstack([values[name] for name in self.outputs])
 
     def batches(self, frames: int) -> Iterator[slice]:
         """Runs of frames few enough for `compute` to hold all their tensors."""

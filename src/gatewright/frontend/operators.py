@@ -344,8 +344,10 @@ def _pool(call: Call) -> Value:
 def _reduce(call: Call) -> Value:
     """A global pool over the reduced axes, with the others as channels."""
     places = call.inputs[0].places
-    given = call.constant(1, call.attribute("axes", [])).tolist() or range(places.ndim)
-    axes = sorted(axis % places.ndim for axis in given)
+    given = call.constant(1, call.attribute("axes", [])).tolist()
+    if not given and call.attribute("noop_with_empty_axes"):
+        return call.inputs[0]
+    axes = sorted(axis % places.ndim for axis in given or range(places.ndim))
     moved = np.moveaxis(places, axes, range(-len(axes), 0))
     moved = moved.reshape(1, int(np.prod(call.shape)), -1, moved.shape[-1])
     value, (_, channels, height, width) = replace(call.inputs[0], places=moved), moved.shape

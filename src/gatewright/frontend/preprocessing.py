@@ -26,16 +26,20 @@ class Preprocessing(BaseModel):
     """One value, or one for each channel."""
 
     @classmethod
-    def of(cls, model: ModelProto) -> Preprocessing:
+    def of(cls, model: ModelProto, name: str = "") -> Preprocessing:
+        """That of the input `name`, or else the one for all inputs."""
+        stored = _metadata(model)
         try:
-            return cls.model_validate_json(_metadata(model).get(KEY, "{}"))
+            return cls.model_validate_json(stored.get(f"{KEY}.{name}") or stored.get(KEY, "{}"))
         except ValidationError as error:
             raise GatewrightError(
                 f"The model's metadata `{KEY}` is damaged: {error.errors()[0]['msg']}. Quantise it again."
             ) from None
 
-    def store(self, model: ModelProto) -> None:
-        helper.set_model_props(model, _metadata(model) | {KEY: self.model_dump_json()})
+    def store(self, model: ModelProto, name: str = "") -> None:
+        """For the input `name`, or else for all."""
+        key = f"{KEY}.{name}" if name else KEY
+        helper.set_model_props(model, _metadata(model) | {key: self.model_dump_json()})
 
     @property
     def normalises(self) -> bool:

@@ -12,7 +12,6 @@ import onnx
 from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 
 from gatewright.frontend.network import (
-    INPUT,
     Activation,
     Concat,
     Layer,
@@ -26,7 +25,7 @@ from gatewright.frontend.network import (
 )
 
 DOMAIN = "gatewright.dataflow.finn_ops"
-"""A fixed name of the stored format. QONNX finds a domain's operators by importing it, so that module stays."""
+"""Fixed by the stored format. QONNX finds a domain's operators by importing it, so that module stays."""
 RTL_DOMAIN = "finn.custom_op.fpgadataflow.rtl"
 """Where FINN's analyses and code generation look for nodes."""
 LAYERS = {kind.__name__: kind for kind in (MatVec, MaxPool, Reorder, Concat, TopK)}
@@ -77,21 +76,29 @@ def save_network(network: Network, path: Path) -> None:
         for name, tensor in network.tensors.items()
     }
     nodes = [to_node(layer, network.tensors[layer.name]) for layer in network.layers]
-    first, last = typed.pop(INPUT), typed.pop(network.output)
-    graph: GraphProto = helper.make_graph(nodes, "network", [first], [last], value_info=list(typed.values()))
+    inputs, outputs = network.inputs, list(dict.fromkeys(network.outputs))
+    first, last = ([typed.pop(name) for name in names] for names in (inputs, outputs))
+    graph: GraphProto = helper.make_graph(nodes, "network", first, last, value_info=list(typed.values()))
     model = helper.make_model(
         graph, opset_imports=[helper.make_opsetid("", 13), helper.make_opsetid(DOMAIN, 1)]
     )
-    source = asdict(network.tensors[INPUT]) | {"high": network.tensors[INPUT].high.tolist()}
-    helper.set_model_props(model, {"input": json.dumps(source), "reloadable": json.dumps(network.reloadable)})
+    notes: dict[str, Any] = {"reloadable": network.reloadable, "outputs": network.outputs}
+    for name in inputs:
+        notes[name] = asdict(network.tensors[name]) | {"high": network.tensors[name].high.tolist()}
+    helper.set_model_props(model, {key: json.dumps(note) for key, note in notes.items()})
     onnx.save(model, path)
+
+
+def stored_inputs(model: onnx.ModelProto) -> dict[str, Tensor]:
+    notes = {entry.key: entry.value for entry in model.metadata_props}
+    stored = {given.name: json.loads(notes[given.name]) for given in model.graph.input if given.name in notes}
+    return {name: Tensor(**note | {"high": np.array(note["high"])}) for name, note in stored.items()}
 
 
 def load_network(path: Path) -> Network:
     model = onnx.load(path)
     notes = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
-    source = Tensor(**notes["input"] | {"high": np.array(notes["input"]["high"])})
-    network = Network({INPUT: source}, reloadable=notes["reloadable"])
+    network = Network(stored_inputs(model), [], notes["reloadable"], notes.get("outputs", []))
     for node in model.graph.node:
         layer, network.tensors[node.output[0]] = from_node(node)
         network.layers.append(layer)

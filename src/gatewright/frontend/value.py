@@ -77,13 +77,19 @@ class Builder:
     network: Network
     like: Network | None = None
     """A reloadable network whose widths this one should take, so that it runs on the same hardware."""
-    order_is_free: bool = False
-    """Whether the host may still choose the order in which it streams the input."""
+    free_orders: set[str] = field(default_factory=set)
+    """The inputs whose order in their streams the host may still choose."""
     node: str = ""
     _counts: Counter[str] = field(default_factory=Counter)
 
     def tensor(self, value: Value) -> Tensor:
         return self.network.tensors[next(iter(value.terms))]
+
+    def is_unread_input(self, value: Value) -> bool:
+        """Whether the value is one input, which no layer reads yet."""
+        name, *others = value.terms
+        layers = self.network.layers
+        return not others and not any(name == layer.name or name in layer.inputs for layer in layers)
 
     def add(self, kind: type[Layer], role: str, inputs: list[str], output: Tensor, **fields: Any) -> str:
         name = f"{role}{self._counts[role]}"

@@ -103,8 +103,6 @@ class Module:
     """The text of generated modules that it instantiates, by name."""
     uses: set[str] = field(default_factory=set)
     parameters: list[str] = field(default_factory=list)
-    streamed: NDArray[np.uint8] | None = None
-    """[word, byte]: the weights that it reads from DRAM."""
     keep_hierarchy: bool = False
     """Whether synthesis maps it once, however many instances it has."""
     _names: set[str] = field(default_factory=set)
@@ -123,10 +121,6 @@ class Module:
         top = cls.top_of(design, f"{core} with this design's parameters.")
         top.instance(core, dict(parameters), CLOCKED | by_name(design_pins(design)) | dict(ports or {}))
         return top
-
-    @property
-    def load(self) -> str:
-        return "load_i" if self.tables.writable else "'0"
 
     def unique(self, hint: str) -> str:
         """A name that nothing in the module has yet: `hint`, perhaps with a number."""

@@ -6,6 +6,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gatewright.design import Design, Stream
 from gatewright.hdl import weight_streams
@@ -14,6 +18,7 @@ from gatewright.hdl.pins import by_name, lite_pins
 from gatewright.hdl.sources import write_sources
 
 SOURCE, SINK = "s_axis", "m_axis"
+Item = TypeVar("Item")
 _READERS = "weight_readers"
 _PACKAGE = "gw_dataflow_pkg"
 
@@ -26,14 +31,17 @@ class Unit:
     inputs: list[str]
     """The names of the links that it reads."""
     output: Link
+    streamed: NDArray[np.uint8] | None = None
+    """[word, byte]: the weights that it reads from DRAM."""
 
     @staticmethod
-    def begin(module: Module, sources: list[Link]) -> list[Link]:
+    def begin(module: Module, sources: list[Link], reloadable: bool = False) -> list[Link]:
         """Declares the module's inputs, and returns them as its own links."""
         ports = [
             Link(module.unique(f"s{number}"), link.lanes, link.bits) for number, link in enumerate(sources)
         ]
-        module.ports += [f"input  {_PACKAGE}::load_t load_i"] * module.tables.writable
+        if reloadable:
+            module.ports.append(f"input  {_PACKAGE}::load_t load_i")
         module.ports += [line for port in ports for line in port.declarations(incoming=True)]
         return ports
 
@@ -50,39 +58,65 @@ def port_of(name: str, link: Link) -> Link:
     return Link(name, -(-link.width // 8), 8)
 
 
+class End(NamedTuple):
+    """A stream that enters or leaves the design."""
+
+    link: Link
+    beats: int
+    """In a frame. On the way out, `tlast` marks the last."""
+
+
+def by_port(prefix: str, ends: list[Item]) -> dict[str, Item]:
+    """A lone stream's port is `s_axis` or `m_axis`. Several are numbered, as in `s_axis_0`."""
+    return {prefix if len(ends) == 1 else f"{prefix}_{number}": end for number, end in enumerate(ends)}
+
+
+@dataclass
+class Ends:
+    sources: dict[str, End]
+    sinks: dict[str, End]
+
+    @classmethod
+    def of(cls, sources: list[End], sinks: list[End]) -> Ends:
+        return cls(by_port(SOURCE, sources), by_port(SINK, sinks))
+
+
+def _streams(ends: dict[str, End]) -> list[Stream]:
+    return [Stream(name=port, bits=port_of(port, end.link).width, last=True) for port, end in ends.items()]
+
+
 def write_design(
     folder: Path,
     name: str,
-    source: Link,
+    ends: Ends,
     units: list[Unit],
-    beats: int,
     *,
     extra_sources: Mapping[str, str] | None = None,
+    table_words: int | None = None,
     signature: int = 0,
     lut_before_carry: bool = True,
 ) -> Design:
-    """`source` is the input link, the last unit gives the output, and `tlast` marks every `beats` of it.
+    """`extra_sources` are further files by name, in compilation order; only .sv and .v are compiled.
 
-    `extra_sources` are further files by name, in compilation order; only .sv and .v are compiled.
+    With `table_words`, AXI-Lite can write so many words of tables, and every read gives `signature`.
     """
-    tables = units[0].module.tables
-    address_bits = max(1, tables.words - 1).bit_length() + 2 if tables.writable else 0
+    address_bits = 0 if table_words is None else max(1, table_words - 1).bit_length() + 2
     parts = {unit.output.name: unit.module for unit in units}
-    streams = {label: module.streamed for label, module in parts.items() if module.streamed is not None}
+    streams = {unit.output.name: unit.streamed for unit in units if unit.streamed is not None}
     if streams:
         parts[_READERS], image = weight_streams.readers(f"{name}_{_READERS}", streams)
     design = Design(
         folder=folder,
         top=name,
-        sources=[Stream(name=SOURCE, bits=port_of(SOURCE, source).width, last=True)],
-        sinks=[Stream(name=SINK, bits=port_of(SINK, units[-1].output).width, last=True)],
+        sources=_streams(ends.sources),
+        sinks=_streams(ends.sinks),
         probes=[Stream(name=unit.output.name, bits=unit.output.width) for unit in units],
         lite_address_bits=address_bits,
         dram_ports=weight_streams.PORTS if streams else [],
         interrupt=bool(streams),
         parts={label: part.name for label, part in parts.items()},
     )
-    top = _top_module(design, source, units, beats, signature, parts.get(_READERS))
+    top = _top_module(design, ends, units, signature, parts.get(_READERS))
     constants = {"gw_dataflow_config_pkg": {"LUT_BEFORE_CARRY": lut_before_carry}}
     design = write_sources(design, [*parts.values(), top], constants=constants, extra=extra_sources)
     if streams:
@@ -91,14 +125,14 @@ def write_design(
 
 
 def _top_module(
-    design: Design, source: Link, units: list[Unit], beats: int, signature: int, fetcher: Module | None
+    design: Design, ends: Ends, units: list[Unit], signature: int, fetcher: Module | None
 ) -> Module:
     top = Module.top_of(design, "The whole design. README.md describes its ports.")
-    incoming, outgoing = port_of(SOURCE, source), port_of(SINK, units[-1].output)
     address_bits = design.lite_address_bits
     loading = _add_loader(top, address_bits, signature) if address_bits else {}
 
     readers = Counter(link for unit in units for link in unit.inputs)
+    readers.update(end.link.name for end in ends.sinks.values())
     branches: dict[str, list[Link]] = {}
 
     def declare(link: Link) -> Link:
@@ -106,13 +140,15 @@ def _top_module(
         branches[link.name] = _fork(top, link, readers[link.name]) if readers[link.name] > 1 else [link]
         return link
 
-    top.connect(incoming, declare(source), f"{incoming.data}[{source.width - 1}:0]")
+    for port, (source, _) in ends.sources.items():
+        incoming = port_of(port, source)
+        top.connect(incoming, declare(source), f"{incoming.data}[{source.width - 1}:0]")
     streams: dict[str, str] = {}
     for unit in units:
         ports = CLOCKED | loading | declare(unit.output).as_port("m")
         for number, link in enumerate(unit.inputs):
             ports |= branches[link].pop().as_port(f"s{number}")
-        if unit.module.streamed is not None:
+        if unit.streamed is not None:
             stream = weight_streams.stream_link(unit.output.name)
             wires = top.link(stream.name, stream.lanes, stream.bits).as_port(stream.name)
             ports, streams = ports | wires, streams | wires
@@ -122,15 +158,21 @@ def _top_module(
         top.instance(
             fetcher.name, {}, CLOCKED | {"base_i": "DRAM_BASE"} | streams | by_name(weight_streams.PINS)
         )
-    top.connect(units[-1].output, outgoing, f"{outgoing.width}'({units[-1].output.data})")
+    for port, end in ends.sinks.items():
+        _add_sink(top, port, branches[end.link.name].pop(), end.beats)
+    return top
+
+
+def _add_sink(top: Module, port: str, link: Link, beats: int) -> None:
+    outgoing = port_of(port, link)
+    top.connect(link, outgoing, f"{outgoing.width}'({link.data})")
     counting = {
         "step_i": f"{outgoing.valid} && {outgoing.ready}",
         "value_o": "",
         "next_o": "",
-        "last_o": f"{SINK}_tlast",
+        "last_o": f"{port}_tlast",
     }
     top.instance("gw_counter", {"COUNT": beats}, CLOCKED | counting)
-    return top
 
 
 def _fork(top: Module, link: Link, count: int) -> list[Link]:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewright.backend import Outputs
 from gatewright.frontend.network import Ints, Network
 from gatewright.frontend.storage import load_network
 from gatewright.runtime.host import Host
-from gatewright.runtime.samples import checked_samples, random_samples, read_samples, refusals_of
+from gatewright.runtime.samples import host_samples, random_samples, raw_codes
 from gatewright.settings import Settings
 
 BEFORE, AFTER = "before", "after"
@@ -29,20 +31,12 @@ class Reference:
         """From a build's network/ folder."""
         return cls(load_network(folder / "network.onnx"), Host(folder / "host"), settings)
 
-    def samples(self, inputs: Path | NDArray | None) -> NDArray:
-        """A file's or an array's samples, once the design is known to take them all; or seeded ones."""
+    def samples(self, inputs: Any) -> NDArray:
+        """The checked samples in a file, an array or arrays by name; or seeded ones, for None."""
         before = self.settings.before
         if inputs is None:
             return random_samples(self.host, before)
-        form = (tuple(before.input.shape), before.input.bits) if before else (self.host.input_shape, None)
-        is_file = isinstance(inputs, Path)
-        with refusals_of(inputs if is_file else None):
-            samples = (
-                read_samples(inputs, *form) if isinstance(inputs, Path) else checked_samples(inputs, *form)
-            )
-            if not before:
-                self.host.encode(samples)
-        return samples
+        return raw_codes(before.input, inputs) if before else host_samples(self.host, inputs)
 
     def codes(self, samples: NDArray) -> Ints:
         """What the network reads, as [frame, element]. A custom stage may make several frames of a sample."""
@@ -60,16 +54,17 @@ class Reference:
         return values
 
     def output_codes(self, samples: NDArray) -> Ints:
-        last = AFTER if self.settings.after else self.network.output
+        ends = [AFTER] if self.settings.after else self.network.outputs
         if self.settings.before:
             batches = [slice(index, index + 1) for index in range(len(samples))]
         else:
             batches = list(self.network.batches(len(samples)))
-        return np.vstack([self.tensors(samples[batch])[last] for batch in batches])
+        computed = (self.tensors(samples[batch]) for batch in batches)
+        return np.vstack([np.hstack([values[name] for name in ends]) for values in computed])
 
-    def decode(self, codes: Ints) -> NDArray:
+    def decode(self, codes: Ints) -> Outputs:
         after = self.settings.after
         return codes.reshape(-1, *after.output.shape) if after else self.host.decode(codes)
 
-    def predict(self, samples: NDArray) -> NDArray:
+    def predict(self, samples: NDArray) -> Outputs:
         return self.decode(self.output_codes(samples))

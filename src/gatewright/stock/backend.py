@@ -22,7 +22,8 @@ from gatewright.eda.synthesise import synthesise
 from gatewright.eda.verify import Timing
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Ints
-from gatewright.hdl.stitch import write_design
+from gatewright.frontend.storage import load_network
+from gatewright.hdl.stitch import SOURCE, End, Ends, write_design
 from gatewright.runtime.host import Host
 from gatewright.runtime.samples import random_samples
 from gatewright.settings import Settings
@@ -44,6 +45,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class _Hardware:
     chain: Chain
+    ends: Ends
     design: Design
     period: int
     """FINN's estimate, or the input's beats if they are more."""
@@ -56,7 +58,7 @@ def fold(build: Build) -> Folded:
     graphs.save(_graphs_folder(build))
     specialised = convert.specialise(graphs.layers)
     # Cycles do not depend on the data, so one sample sizes the FIFOs.
-    expected = graphs.compute(host.normalise(random_samples(host, None)[:1]))
+    expected = graphs.compute(_model_inputs(build, random_samples(host, None)[:1]))
     budget, rate = settings.budget, settings.frames_per_second
     period = int(settings.clock_mhz * 1e6 / rate) if rate else None
     for candidate in sweep.candidates(specialised, budget.dsp, period):
@@ -116,10 +118,17 @@ def _graphs_folder(build: Build) -> Path:
 
 
 def _expected(build: Build, samples: NDArray) -> Expected:
-    return Graphs.load(_graphs_folder(build)).compute(Host(build.network / "host").normalise(samples))
+    return Graphs.load(_graphs_folder(build)).compute(_model_inputs(build, samples))
+
+
+def _model_inputs(build: Build, samples: NDArray) -> NDArray:
+    (source,) = Host(build.network / "host").inputs.values()
+    return source.normalise(samples)
 
 
 def _refuse_what_finn_cannot_do(build: Build) -> None:
+    network = load_network(build.network / "network.onnx")
+    network.require_one_stream_each_way("Stock FINN", "Leave out `--kernels finn`")
     part = build.settings.part
     if part.family != "xc7":
         raise GatewrightError(
@@ -168,9 +177,10 @@ def _write(model: ModelWrapper, settings: Settings, queue_scale: int, rtl: Path)
     )
     period = max(sent // source.lanes, *exp_cycles_per_layer(model).values())
     chain = emit_chain(model, settings.name, source, settings.clock_mhz, period, queue_scale)
-    beats = received // chain.units[-1].output.lanes
-    design = write_design(rtl, settings.name, source, chain.units, beats, extra_sources=chain.files)
-    return _Hardware(chain, design, period)
+    sink = chain.units[-1].output
+    ends = Ends.of([End(source, sent // source.lanes)], [End(sink, received // sink.lanes)])
+    design = write_design(rtl, settings.name, ends, chain.units, extra_sources=chain.files)
+    return _Hardware(chain, ends, design, period)
 
 
 def _run(build: Build, hardware: _Hardware, expected: Expected) -> tuple[Ints, Timing]:
@@ -178,9 +188,9 @@ def _run(build: Build, hardware: _Hardware, expected: Expected) -> tuple[Ints, T
     beats = pack(expected.sent.reshape(-1, source.lanes), source.bits)
     ends = {unit.output: chain.nodes[unit.output.name][-1] for unit in chain.units}
     trial = Trial(
-        beats.reshape(len(expected.sent), -1, beats.shape[1]),
+        hardware.ends,
+        {SOURCE: beats},
         expected.received,
-        chain.units[-1].output,
         lambda frame: {
             node.name: (link, expected.streams[node.output[0]][frame]) for link, node in ends.items()
         },

@@ -71,7 +71,7 @@ def read_onnx(path: Path) -> Chain:
         else:
             cell = Cell(shape)
             values[tensor.name] = Form(cell, cell.symbol(V))
-    runner = Graph([], {}, "", (), np.dtype("f4"), "", opset_of(model), 1)
+    runner = Graph([], {}, {}, [], opset_of(model), 1)
     for node in body.node:
         try:
             given = [values[name] if name else None for name in node.input]

@@ -1,0 +1,75 @@
+"""Lowers a graph's nodes one by one, and lists all of those that cannot become hardware."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import numpy as np
+from onnx import NodeProto
+
+from gatewright.errors import GatewrightError
+from gatewright.frontend.boundary import dynamic_inputs
+from gatewright.frontend.constants import Folded
+from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError
+from gatewright.frontend.network import Tensor
+from gatewright.frontend.operators import OPERATORS, Call
+from gatewright.frontend.value import Builder, Value, plain
+
+_NO_HARDWARE = UnsupportedError(
+    "Gatewright has no hardware for this operator",
+    "Use those in docs/reference/models.md, or move it after the last weighted layer and quantiser",
+)
+
+
+def lower_nodes(
+    graph: Graph,
+    folded: Folded,
+    builder: Builder,
+    nodes: list[NodeProto],
+    given: dict[str, Value],
+    in_hardware: set[str],
+) -> dict[str, Value]:
+    """The values of all tensors that hardware can make from those `given`.
+
+    The nodes whose first outputs are `in_hardware` must succeed. The others may be left to the host.
+    """
+    values = dict(given)
+    refused: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for node in nodes:
+        try:
+            values |= _lower_node(graph, folded, builder, node, values)
+        except UnsupportedError as error:
+            if node.output[0] in in_hardware:
+                refused[node.op_type, str(error)].append(repr(node.name))
+                values |= {name: _stand_in(builder, name, folded) for name in node.output if name}
+    if refused:
+        lines = [
+            f"{'Nodes' if names[1:] else 'Node'} {', '.join(dict.fromkeys(names))} ({operator}): {reason}"
+            for (operator, reason), names in refused.items()
+        ]
+        raise GatewrightError("\n".join(lines))
+    return values
+
+
+def _lower_node(
+    graph: Graph, folded: Folded, builder: Builder, node: NodeProto, values: dict[str, Value]
+) -> dict[str, Value]:
+    if node.op_type not in OPERATORS or (node.domain and node.op_type not in QUANTISERS):
+        raise _NO_HARDWARE
+    if missing := [name for name in dynamic_inputs(graph, node) if name not in values]:
+        raise UnsupportedError(
+            f"hardware does not make its input {missing[0]!r}",
+            "Read only the indices of a TopK node, and only the first output of a pool",
+        )
+    builder.node = node.name
+    inputs = [values[name] if name in values else folded.exact.get(name) for name in node.input]
+    results = OPERATORS[node.op_type](Call(graph, builder, node, inputs, folded.blanks[node.output[0]].shape))
+    listed = results if isinstance(results, list) else [results]
+    return {name: value for name, value in zip(node.output, listed, strict=False) if value is not None}
+
+
+def _stand_in(builder: Builder, name: str, folded: Folded) -> Value:
+    """Codes in place of a refused node's result, so that the nodes after it can be tried too."""
+    blank = folded.blanks[name]
+    builder.network.tensors[f"stand-in for {name}"] = Tensor(blank.size, 4, np.array([15]))
+    return plain(f"stand-in for {name}", np.arange(blank.size).reshape(blank.shape))
