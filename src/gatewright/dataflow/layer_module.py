@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gatewright.dataflow.tables import AddressMap
 from gatewright.hdl.module import Module
 
@@ -15,6 +18,8 @@ class LayerModule(Module):
     """Shared by all the layers of a design."""
     period: int = 0
     """The whole design's cycles for each frame."""
+    streamed: NDArray[np.uint8] | None = None
+    """[word, byte]: the weights that it reads from DRAM."""
 
     @property
     def load(self) -> str:
