@@ -120,6 +120,19 @@ def test_pcls_binary_ply_loads(tmp_path, elements, trailer):
     np.testing.assert_array_equal(read_cloud(tmp_path / "pcl.ply"), POINTS)
 
 
+def test_pcls_padding_lists_are_skipped(tmp_path):
+    padding = b"property list uint uchar _\n"
+    header = ply([], len(POINTS)).replace(b"ascii", b"binary_little_endian")
+    header = header.replace(b"end_header", padding + b"property float intensity\n" + padding + b"end_header")
+    rows = [struct.pack("<3fI4xfI12x", *point, 4, 0.5, 12) for point in POINTS]
+    (tmp_path / "pcl.ply").write_bytes(header + b"".join(rows))
+    np.testing.assert_array_equal(read_cloud(tmp_path / "pcl.ply"), POINTS)
+    for wrong in (rows * 2, [*rows[:-1], struct.pack("<3fI8xfI8x", 0, 0, 0, 8, 0.5, 8)]):
+        (tmp_path / "pcl.ply").write_bytes(header + b"".join(wrong))
+        with pytest.raises(GatewrightError, match=r"longer than its header|unequal lengths"):
+            read_cloud(tmp_path / "pcl.ply")
+
+
 @pytest.mark.parametrize("data", ["ascii", "binary", "binary_compressed"])
 def test_an_organised_cloud_keeps_its_holes_rows(tmp_path, data):
     points = POINTS.copy()

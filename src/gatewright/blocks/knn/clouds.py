@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,8 @@ from gatewright.errors import GatewrightError
 Cloud = NDArray[np.float64]
 _BIN_COLUMNS = range(3, 17)
 _KITTI_COLUMNS, _OTHER_USUAL_COLUMNS = 4, (3, 5, 6)
-_PLY_TYPE_BYTES = {b"char": 1, b"short": 2, b"int": 4, b"float": 4, b"double": 8}
+_PLY_TYPES = {"char": "i1", "uchar": "u1", "int": "i4", "uint": "u4", "float": "f4"}
+"""Those whose names NumPy lacks, or gives to another size."""
 
 
 def read_cloud(path: Path, bin_columns: int | None = None) -> Cloud:
@@ -119,7 +121,7 @@ def _read_ply(path: Path) -> Cloud:
     if b"vertex" not in counts:
         raise GatewrightError(f"{path} has no line 'element vertex N' in its header. Give a PLY cloud.")
     _require_count(path, counts[b"vertex"])
-    # The library fails on empty elements, which PCL writes, and on binary lists of unequal lengths.
+    # The library fails on empty elements, which PCL writes, and on its binary lists.
     elements = [element for element, count in zip(elements, counts.values(), strict=True) if count]
     if re.search(rb"(?i)\nformat\s+ascii", header):
         # It also reads as many lines as the header says, blank or not, and ignores the rest.
@@ -129,14 +131,39 @@ def _read_ply(path: Path) -> Cloud:
                 f"{path} announces {sum(counts.values()):,} rows, but has {len(rows):,}. Correct its header."
             )
         body = b"\n".join(rows)
-    elif len(elements) > 1 and elements[0].split()[1] == b"vertex" and b" list " not in elements[0]:
-        del elements[1:]
-        types = re.findall(rb"(?m)^property\s+u?([a-z]+)(\d*)", elements[0])
-        row_bytes = sum(int(bits) // 8 if bits else _PLY_TYPE_BYTES[name] for name, bits in types)
-        body = body[: row_bytes * counts[b"vertex"]]
+    elif elements[0].split()[1] == b"vertex":
+        order = ">" if b"binary_big_endian" in preamble.lower() else "<"
+        vertices = _binary_vertices(elements[0].decode("latin-1"), order, body, counts[b"vertex"])
+        if len(elements) == 1 and vertices.nbytes != len(body):
+            raise ValueError("it is longer than its header says")
+        return np.column_stack([vertices[axis] for axis in "xyz"]).astype(np.float64)
     file = io.BytesIO(b"".join([preamble, *elements, b"end_header\n", body]))
     vertices = load_ply(file, fix_texture=False, skip_materials=True)["vertices"]
     return _require_whole(path, np.asarray(vertices), counts[b"vertex"])
+
+
+def _binary_vertices(element: str, order: str, body: bytes, count: int) -> NDArray:
+    """The first element's rows. PCL writes a point's padding as lists, of one name and fixed lengths."""
+
+    def number_type(name: str) -> np.dtype:
+        return np.dtype(_PLY_TYPES.get(name, name)).newbyteorder(order)  # type: ignore[arg-type]
+
+    fields: list[tuple[Any, ...]] = []
+    lengths = []
+    for number, line in enumerate(re.findall(r"(?m)^property\s+(.*)", element)):
+        *types, name = line.split()
+        if types[0] == "list":
+            _, length_type, item_type = types
+            (length,) = np.frombuffer(body, number_type(length_type), 1, offset=np.dtype(fields).itemsize)
+            lengths.append(f"length {number}")
+            fields.append((lengths[-1], number_type(length_type)))
+            fields.append((f"list {number}", number_type(item_type), (length,)))
+        else:
+            fields.append((name, number_type(types[0])))
+    vertices = np.frombuffer(body, fields, count)
+    if any(np.ptp(vertices[name]) for name in lengths):
+        raise ValueError("its vertices have lists of unequal lengths")
+    return vertices
 
 
 def _read_pcd(path: Path) -> Cloud:
