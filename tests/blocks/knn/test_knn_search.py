@@ -43,6 +43,7 @@ def test_coordinates_out_of_range_are_never_clipped():
     ("points", "queries", "step", "cause"),
     [
         (POINTS[::-1], np.full((1, 3), 1e9), None, r"queries lie up to 1e\+09"),
+        (room(200, 0), room(200, 1) + 5e6, None, r"queries lie up to 5e\+06"),
         (np.vstack([room(200, 0), room(200, 1) + 4e4]), room(200, 2), None, "points up to 2000"),
         (room(200, 0), room(200, 1), 0.5, "step of 0.5 is too coarse.* not the true ones"),
         (POINTS.repeat(2, axis=0), POINTS + 0.01, 0.125, "distances are off"),

@@ -145,7 +145,7 @@ def test_custom_neurons_run_on_the_risc_v_units(tmp_path):
     network, inputs = Network((9,), (own,)), spikes(rng, 2, 4, 9)
     check(simulator, chip, network, inputs)
     with pytest.raises(GatewrightError, match="needs its RISC-V units"):
-        compile_network(network, replace(chip, riscv=False), inputs)
+        compile_network(network, chip.model_copy(update={"riscv": False}), inputs)
 
 
 def test_a_wrong_weight_is_caught(simulator, chip):

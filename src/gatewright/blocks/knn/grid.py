@@ -14,8 +14,8 @@ from gatewright.errors import GatewrightError
 from gatewright.fidelity import Loss
 
 _MAX_SPAN = 1e100
-# A point that is at most this much farther than the true neighbour is a near-tie, and no loss.
-_NEAR_TIE = 1.05
+# A point that is at most this share farther than the true neighbour is a near-tie, and no loss.
+_NEAR_TIE = 0.05
 # A stray lies _STRAY_FACTOR times as far from the middle as _BULK_SHARE of each cloud does.
 _BULK_SHARE, _STRAY_FACTOR = 0.95, 4
 
@@ -93,9 +93,9 @@ def _loss(grid: Grid, points: Cloud, queries: Cloud, true: Neighbours) -> Loss:
     found = exact_neighbours(grid.snap(points), grid.snap(queries), true.indices.shape[1])
     distances = np.sqrt(true.squared_distances)
     given = np.sqrt(squared_distances(points, queries, found.indices))
-    wrong = max(
-        np.mean(given[:, :count] > _NEAR_TIE * distances[:, count - 1, None]) for count in (1, given.shape[1])
-    )
+    # From far enough away every point would be a near-tie, so the cloud's own size bounds the allowance.
+    allowed = distances + _NEAR_TIE * np.minimum(distances, np.ptp(points, axis=0).max())
+    wrong = max(np.mean(given[:, :1] > allowed[:, :1]), np.mean(given > allowed[:, -1:]))
     error = np.linalg.norm(np.sqrt(found.squared_distances) * grid.step - distances)
     relative = float(error / (np.linalg.norm(distances) or 1))
     if relative > wrong:
