@@ -21,7 +21,16 @@ def _own_code(wildcards):
 
 def _own_model_file(wildcards):
     pretrained = OWN[wildcards.own].pretrained
-    return pretrained.weights or pretrained.model
+    file = pretrained.weights or pretrained.model
+    is_trained_here = any(file.startswith(f"{runs}/") for runs in TRAININGS)
+    # No rule matches a whole path, so none takes the user's file for its own output.
+    return os.path.abspath(file) if file.startswith(("data/", "results/")) and not is_trained_here else file
+
+
+def _own_max_loss(wildcards):
+    """The widths of a sweep may lose everything."""
+    own = OWN[wildcards.own]
+    return _max_losses(own.model_dump()["bits"], own.max_loss).get(_widths_of(wildcards), 100)
 
 
 rule own_samples:
@@ -88,6 +97,7 @@ rule own_quantise:
     params:
         "gatewright.flow.own.pretrained:write_quantised",
         pretrained=lambda wildcards: OWN[wildcards.own].given("pretrained")["pretrained"],
+        max_loss=_own_max_loss,
     script:
         JOB
 

@@ -23,7 +23,7 @@ TRAININGS = {}
 
 
 def add_training(folder, samples, settings, code=(), max_losses=None):
-    """Make these targets available in `folder`, for any seed S and widths W and A:
+    """Make these targets available in `folder`, named results/.../runs, for any seed S and widths W and A:
 
     seedS/float/{weights.safetensors,record.json}, seedS/wWaA/{model.onnx,record.json} and test_inputs.npy.
     With `prune`, seedS/pruned/ comes between the two, and seedS/wWaA-unpruned/ goes without it.
@@ -110,6 +110,7 @@ def _fine_tune_settings(wildcards):
 
 
 wildcard_constraints:
+    runs="results/.*/runs",
     unpruned="(-unpruned)?",
     seed=r"\d+",
     weight_bits=r"\d+",
