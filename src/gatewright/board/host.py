@@ -38,7 +38,8 @@ def run_on_board(
     if reloaded and weights is None:
         raise GatewrightError(f"{reloaded} holds no weights. Make it with `gatewright reload`.")
     before, after = board.frames.get("before"), board.frames.get("after")
-    codes = raw_codes(before, inputs) if before else host.encode(host_samples(host, inputs))
+    samples = None if before else host_samples(host, inputs)
+    codes = raw_codes(before, inputs) if before else host.encode(samples)
 
     with connect(port, board.identity, timeout) as link:
         # Tables outlive a reset, so an earlier run's weights may still be there.
@@ -49,7 +50,7 @@ def run_on_board(
         shown = tqdm(codes, unit="frame", disable=None, leave=False)
         frames = link.exchange((host.pack(frame).tobytes() for frame in shown), len(codes))
     results = host.unpack(np.frombuffer(b"".join(frames), np.uint8)).reshape(len(codes), -1)
-    return results.reshape(-1, *after.shape) if after else host.decode(results)
+    return results.reshape(-1, *after.shape) if after else host.decode(results, samples)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gatewright.backend import Build
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
-from gatewright.frontend.crosscheck import MAX_SAMPLES, crosscheck
+from gatewright.frontend.crosscheck import crosscheck, sample_limit
 from gatewright.frontend.graph import Graph
 from gatewright.frontend.input_type import InputTyping
 from gatewright.frontend.lower import Lowered, lower
@@ -60,7 +60,8 @@ def write_network(build: Build, like: Network | None = None) -> None:
         for name, part in lowered.host_models.items():
             onnx.save(part, folder / "host" / f"{name}.onnx")
         reference = Reference(lowered.network, Host(folder / "host"), settings)
-        samples = reference.samples(build.inputs)[: _CUSTOM_SAMPLES if settings.before else MAX_SAMPLES]
+        limit = _CUSTOM_SAMPLES if settings.before else sample_limit(lowered, build.model)
+        samples = reference.samples(build.inputs)[:limit]
         host, codes = reference.host, reference.codes(samples)
         inputs = None
         if not settings.before:

@@ -86,6 +86,8 @@ class Metrics(Timing):
             return f"{text} Its reference is FINN's own graph, which {verdict}."
         if (agreement := self.qonnx_executor) is None:
             return text
+        if agreement.litert:
+            return f"{text} Every layer equals LiteRT's reference kernels on {agreement.samples:,}."
         ties = f", but for near-ties on {agreement.samples_with_near_ties:,}" if agreement.near_ties else ""
         return (
             f"{text} The model agrees node by node on {agreement.samples:,}{ties}, "

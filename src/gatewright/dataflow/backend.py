@@ -124,7 +124,7 @@ def simulate(build: Build, samples: NDArray, stall_seed: int = STALL_SEED) -> tu
         jobs=build.jobs,
     )
     codes, timing = verify_streams(simulator, trial, traces=build.waveforms, seed=stall_seed, jobs=build.jobs)
-    return reference.decode(codes), timing
+    return reference.decode(codes, samples), timing
 
 
 def _trial(reference: Reference, folded: Folded, samples: NDArray) -> Trial:

@@ -129,7 +129,7 @@ def _output_meaning(settings: Settings, host: Host, number: int) -> str:
         return f"what `{settings.after.module}` gives: {settings.after.output.shape}, last axis fastest."
     arrays, key = host.outputs[number].arrays, numbered(OUTPUT, number)
     layout = _order(arrays["places"]) or f"in the order `{key}_places` of `host/model.npz`"
-    if arrays["blank"].dtype.kind == "i":
+    if arrays["blank"].dtype == np.int64:
         return f"class indices {layout}, the best first."
     what = "a result" if (host.folder / "tail.onnx").exists() else f"the output {host.output_names[number]!r}"
     return f"{what} {layout}. A value is `code * {key}_gain + {key}_offset`, from `host/model.npz`."

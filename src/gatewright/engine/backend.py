@@ -138,6 +138,6 @@ def _run(
         build.waveforms,
         settings.stalled_frames,
     )
-    return reference.decode(found), Timing.model_validate(
+    return reference.decode(found, samples), Timing.model_validate(
         timing | {"arch": "engine", "engine": asdict(program.engine)}
     )

@@ -9,11 +9,16 @@ import numpy as np
 from onnx import NodeProto, helper
 
 from gatewright.errors import GatewrightError
-from gatewright.frontend.executor import attributes
+from gatewright.frontend.executor import MICROSOFT, attributes
 from gatewright.frontend.fixed_point import FixedPoint
-from gatewright.frontend.graph import QONNX_DOMAIN, QUANTISERS, Graph
+from gatewright.frontend.graph import QONNX_DOMAIN, Graph
+from gatewright.frontend.integer_nodes import is_function
 
-WEIGHTED = ("Conv", "MatMul", "Gemm", "ConvTranspose")
+WEIGHTED = (
+    "Conv", "MatMul", "Gemm", "ConvTranspose",
+    "QLinearConv", "QLinearMatMul", "QGemm", "ConvInteger", "MatMulInteger",
+)  # fmt: skip
+_INPUT_QUANTISERS = ("Quant", "BipolarQuant", "QuantizeLinear", "Quantise")
 _PREPARATION = {
     "Add", "Sub", "Mul", "Div", "BatchNormalization", "Cast",
     "Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Identity",
@@ -30,7 +35,7 @@ def split_head(graph: Graph, tensor: str) -> tuple[list[NodeProto], NodeProto | 
     chain: list[NodeProto] = []
     while readers[tensor] and tensor not in graph.outputs:
         node, *others = readers[tensor]
-        if node.op_type in ("Quant", "BipolarQuant") and all(_twins(graph, node, other) for other in others):
+        if node.op_type in _INPUT_QUANTISERS and all(_twins(graph, node, other) for other in others):
             for other in others:
                 other.CopyFrom(helper.make_node("Identity", node.output, other.output, other.name))
             return chain, node
@@ -68,11 +73,12 @@ def insert_quantiser(graph: Graph, tensor: str, kind: FixedPoint) -> NodeProto:
 
 
 def _needs_hardware(node: NodeProto) -> bool:
-    return node.op_type in WEIGHTED or node.op_type in QUANTISERS or bool(node.domain)
+    runs_on_host = node.domain in ("", MICROSOFT) or is_function(node)
+    return node.op_type in WEIGHTED or not runs_on_host
 
 
 def hardware_nodes(graph: Graph) -> set[str]:
-    """The first output of each node that the host may not run: weights, quantisers and all before them."""
+    """The first output of each node that the host may not run, such as weights, and of all before them."""
     ends = (node.output[0] for node in graph.nodes if _needs_hardware(node))
     return {node.output[0] for node in graph.ancestors(*ends)}
 

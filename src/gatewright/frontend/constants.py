@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto
+from onnx import NodeProto, TensorProto, helper
 
 from gatewright.frontend.executor import attributes
 from gatewright.frontend.graph import MAX_TENSOR_ELEMENTS, Graph, UnsupportedError
@@ -74,6 +74,25 @@ def _run(graph: Graph, node: NodeProto, values: dict[str, NDArray]) -> list[NDAr
     return results
 
 
+def linear_parameters(graph: Graph, node: NodeProto, shape: tuple[int, ...]) -> tuple[NDArray, NDArray]:
+    """The scale and zero point of a QuantizeLinear or DequantizeLinear node, to broadcast against `shape`."""
+    names, given = list(filter(None, node.input[1:])), attributes(node)
+    if any(name not in graph.constants for name in names):
+        raise UnsupportedError("its scale depends on the data", "Use a static scale")
+    scale, *rest = (graph.constants[name] for name in names)
+    dtype = helper.tensor_dtype_to_np_dtype(given.get("output_dtype") or TensorProto.UINT8)
+    axis, block = given.get("axis", 1) % max(len(shape), 1), given.get("block_size")
+
+    def spread(values: NDArray) -> NDArray:
+        if (values == values.flat[0]).all():
+            return values.ravel()[:1].reshape(())
+        if block:
+            return values.take(np.arange(shape[axis]) // block, axis)
+        return values.reshape([-1 if each == axis else 1 for each in range(len(shape))])
+
+    return spread(scale), spread(rest[0] if rest else np.zeros(1, dtype))
+
+
 def _exact_results(graph: Graph, node: NodeProto, exact: dict[str, NDArray]) -> dict[str, NDArray]:
     given = [graph.constants[name] for name in node.input if name]
     if node.op_type == "Quant":
@@ -82,9 +101,7 @@ def _exact_results(graph: Graph, node: NodeProto, exact: dict[str, NDArray]) -> 
         codes = np.rint(graph.constants[node.output[0]] / scale + zero)
         return {node.output[0]: (codes - zero) * scale}
     if node.op_type == "DequantizeLinear":
-        along = [-1 if axis == attributes(node).get("axis", 1) % max(1, given[0].ndim) else 1
-                 for axis in range(given[0].ndim)]  # fmt: skip
-        scale, zero = (value.reshape(along).astype(np.float64) for value in [*given, np.zeros(1)][1:3])
+        scale, zero = (each.astype(np.float64) for each in linear_parameters(graph, node, given[0].shape))
         return {node.output[0]: (given[0] - zero) * scale}
     if node.op_type in _EXACT_IN_FLOAT64 and any(name in exact for name in node.input):
         wide = {name: exact.get(name, value.astype(np.float64) if value.dtype.kind == "f" else value)

@@ -15,6 +15,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, helper, numpy_helper
 
+MICROSOFT = "com.microsoft"
+"""The domain of ONNX Runtime's own operators."""
 Shapes = Mapping[str, tuple[int, ...]]
 
 
@@ -47,7 +49,7 @@ def run_whole(model: ModelProto, samples: list[dict[str, NDArray]]) -> list[dict
     names = [tensor.name for tensor in model.graph.output]
     batch = max(1, inputs[0].type.tensor_type.shape.dim[0].dim_value)
     batches = [[np.repeat(sample[each.name], batch, axis=0) for each in inputs] for sample in samples]
-    if all(node.domain in ("", "ai.onnx", "com.microsoft") for node in model.graph.node):
+    if all(node.domain in ("", "ai.onnx", MICROSOFT) for node in model.graph.node):
         runner, keys = session(model), [tensor.name for tensor in inputs]
         results = [runner.run(None, dict(zip(keys, each, strict=True))) for each in batches]
     else:

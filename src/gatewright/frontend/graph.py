@@ -15,12 +15,18 @@ from onnx import NodeProto, helper, numpy_helper
 from qonnx.custom_op.registry import getCustomOp
 
 from gatewright.errors import GatewrightError
-from gatewright.frontend.executor import attributes, opset_of, session, with_windows_spelled_out
+from gatewright.frontend import integer_nodes
+from gatewright.frontend.codes import Coding, codings_of
+from gatewright.frontend.executor import MICROSOFT, attributes, opset_of, session, with_windows_spelled_out
+from gatewright.frontend.int8_forms import OUTPUT_SCALE, normalise
 from gatewright.frontend.model_files import read_model
 from gatewright.frontend.preprocessing import Preprocessing
 
 QONNX_DOMAIN = "qonnx.custom_op.general"
 QUANTISERS = ("Quant", "BipolarQuant", "Trunc")
+ROUNDERS = (*QUANTISERS, *OUTPUT_SCALE, "Quantise", "Requantise", "Staircase", "Lookup")
+"""Every node whose output lies on a grid of its own."""
+_RUNTIME_DOMAINS = ("", MICROSOFT, integer_nodes.DOMAIN)
 MAX_STREAMS = 16
 MAX_TENSOR_ELEMENTS = 2**24 - 1
 """Places in a tensor pass through layout nodes as float32, which counts exactly this far."""
@@ -57,6 +63,8 @@ class Graph:
     outputs: list[str]
     opset: int
     qonnx_opset: int
+    codings: dict[str, Coding] = field(default_factory=dict)
+    """Of the inputs and outputs that the file holds as integer codes."""
     shapes: dict[str, tuple[int, ...]] = field(default_factory=dict, repr=False)
     """Of every tensor that a node has been given."""
     _sessions: dict[tuple, Any] = field(default_factory=dict, repr=False)
@@ -64,10 +72,13 @@ class Graph:
     def run_node(self, node: NodeProto, values: dict[str, NDArray]) -> list[NDArray]:
         """QONNX's own code for its operators and ONNX Runtime for the rest, with the sessions kept."""
         feed = {name: np.asarray(values[name]) for name in node.input if name}
-        key = (node.output[0], *((name, value.dtype) for name, value in feed.items()))
+        if integer_nodes.runs_in_numpy(node):
+            return [integer_nodes.execute(node, *(values[name] for name in node.input))]
+        is_qonnx = node.domain not in _RUNTIME_DOMAINS
+        key = (node.output[0], node.op_type, *((name, value.dtype) for name, value in feed.items()))
         if key not in self._sessions:
             self.shapes |= {name: value.shape for name, value in feed.items()}
-            if node.domain:
+            if is_qonnx:
                 # Old exporters give the first Trunc, of five inputs, no version of its own.
                 version = (1 if len(node.input) == 5 else 2) if node.op_type == "Trunc" else self.qonnx_opset
                 self._sessions[key] = getCustomOp(node, version)
@@ -75,7 +86,7 @@ class Graph:
                 self._sessions[key] = session(
                     self.model([node], feed, [name for name in node.output if name])
                 )
-        if node.domain:
+        if is_qonnx:
             self._sessions[key].execute_node(feed, None)
             return [np.asarray(feed[name]) for name in node.output]
         return list(self._sessions[key].run(None, feed))
@@ -89,7 +100,7 @@ class Graph:
     def model(
         self, nodes: list[NodeProto], inputs: dict[str, NDArray], outputs: list[str]
     ) -> onnx.ModelProto:
-        """Standard ONNX `nodes` as a model of their own, whose inputs are like the given arrays."""
+        """`nodes` that ONNX Runtime runs, as a model of their own, whose inputs are like the given arrays."""
         typed = [
             helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(value.dtype), None)
             for name, value in inputs.items()
@@ -98,14 +109,24 @@ class Graph:
         stored = [numpy_helper.from_array(self.constants[name], name) for name in read]
         results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         graph = helper.make_graph(nodes, "part", typed, results, stored)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)
+        versions = {"": self.opset} | {node.domain: 1 for node in nodes if node.domain}
+        model = helper.make_model(
+            graph,
+            opset_imports=[helper.make_opsetid(*pair) for pair in versions.items()],
+            functions=integer_nodes.functions_for(nodes),
+            ir_version=10,
+        )
         return with_windows_spelled_out(model, self.shapes)
 
     def model_inputs(self, samples: dict[str, NDArray]) -> dict[str, NDArray]:
         """Raw samples as the model takes them."""
         prepared = {}
         for name, source in self.inputs.items():
-            values = source.preprocessing.apply(samples[name]) if source.dtype.kind == "f" else samples[name]
+            values, coding = samples[name], self.codings.get(name)
+            if coding and values.dtype == coding.type:
+                values = coding.real(values)
+            elif source.dtype.kind == "f":
+                values = source.preprocessing.apply(values)
             prepared[name] = values.astype(source.dtype)
         return prepared
 
@@ -136,7 +157,7 @@ class Graph:
 
 
 def load_graph(path: Path) -> Graph:
-    model = read_model(path)
+    model = normalise(read_model(path), path)
     body = model.graph
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in body.initializer}
     declared = [tensor for tensor in body.input if tensor.name not in constants]
@@ -166,6 +187,7 @@ def load_graph(path: Path) -> Graph:
         outputs=outputs,
         opset=opset_of(model),
         qonnx_opset=versions.get(QONNX_DOMAIN, 1),
+        codings=codings_of(model),
     )
     batch = used[0].type.tensor_type.shape.dim[0].dim_value
     return graph if batch < 2 else _one_sample(graph, batch)
@@ -233,11 +255,16 @@ def _channels_first(nodes: list[NodeProto], rank: int) -> list[NodeProto]:
 def _one_sample(graph: Graph, batch: int) -> Graph:
     """Takes the exporter's batch size out of the shapes that it fixed."""
     fixed = {n.output[0]: graph.run_node(n, {})[0] for n in graph.nodes if n.op_type == "Constant"}
+    constants, batched = graph.constants | fixed, set(graph.inputs)
     for node in graph.nodes:
-        shape = (
-            (graph.constants | fixed).get(node.input[-1]) if node.op_type in ("Reshape", "Resize") else None
-        )
-        if shape is not None and shape.dtype == np.int64 and shape[0] == batch:
+        if node.op_type == "Shape" or batched.isdisjoint(node.input):
+            continue
+        batched.update(node.output)
+        shape = constants.get(node.input[-1]) if node.op_type in ("Reshape", "Resize", "Expand") else None
+        if shape is None or shape.dtype != np.int64 or not shape.size:
+            continue
+        # A dense layer over tokens has the batch and the tokens in one axis.
+        if shape[0] == batch or (node.op_type == "Reshape" and shape[0] % batch == 0):
             node.input[-1] = f"{node.output[0]}/shape"
-            graph.constants[node.input[-1]] = np.array([1, *shape[1:]])
+            graph.constants[node.input[-1]] = np.array([shape[0] // batch, *shape[1:]])
     return graph

@@ -15,19 +15,22 @@ from gatewright.errors import GatewrightError
 from gatewright.frontend.boundary import hardware_nodes, insert_quantiser, split_head, split_tail
 from gatewright.frontend.combine import linear
 from gatewright.frontend.constants import Folded, fold_constants
-from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError, load_graph
+from gatewright.frontend.graph import ROUNDERS, Graph, UnsupportedError, load_graph
 from gatewright.frontend.input_type import InputTyping
 from gatewright.frontend.inputs import Entrance, enter, first_order
 from gatewright.frontend.layout import InputOrderWanted, settled
 from gatewright.frontend.network import INPUT, OUTPUT, Ints, Network, numbered
 from gatewright.frontend.nodes import lower_nodes
-from gatewright.frontend.qcdq import merge_quantise_pairs
+from gatewright.frontend.qcdq import tidy_quantisers
 from gatewright.frontend.ranking import top_k
 from gatewright.frontend.simplify import simplify
 from gatewright.frontend.value import Builder, Value
 
 RANKERS = ("TopK", "ArgMax", "ArgMin")
-_ORDER_KEEPING = {"Softmax", "LogSoftmax", "Sigmoid", "Identity", "Flatten", "Reshape", "Squeeze"}
+_ORDER_KEEPING = {
+    "Softmax", "LogSoftmax", "Sigmoid", "Identity", "Flatten", "Reshape", "Squeeze",
+    "QuantizeLinear", "DequantizeLinear", "QLinearSoftmax", "Dequantise",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ def lower(
     """
     graph = load_graph(path)
     folded = fold_constants(graph)
-    merge_quantise_pairs(graph, folded)
+    tidy_quantisers(graph, folded)
     entrances, notes = _entrances(graph, folded, typing or InputTyping(), samples, channels_last)
     free_orders = set() if channels_last else {entrance.tensor for entrance in entrances}
     while True:
@@ -95,7 +98,7 @@ def lower(
             free_orders = free_orders - {wanted.tensor}
     builder.free_orders = set()
 
-    checked = [node.output[-1] for node in graph.nodes if node.op_type in QUANTISERS + RANKERS]
+    checked = [node.output[-1] for node in graph.nodes if node.op_type in ROUNDERS + RANKERS]
     readings = {name: Reading.of(values[name]) for name in (*checked, *cuts) if name in values}
     results = [values[cut] for cut in cuts]
     dtypes = [folded.blanks.get(cut, np.float32(0)).dtype for cut in cuts]
@@ -111,6 +114,9 @@ def lower(
         reading = Reading.of(result)
         own = {"places": reading.places, "gain": reading.gain, "offset": reading.offset}
         arrays |= _prefixed(numbered(OUTPUT, number), own | {"blank": np.zeros(0, dtype)})
+    for number, name in enumerate(graph.outputs):
+        if name in graph.codings and not top:
+            arrays |= _prefixed(numbered("result", number), graph.codings[name].arrays())
     models = {
         numbered("head", number): graph.model(
             each.head, {each.name: folded.blanks[each.name]}, each.head[-1].output[:1]

@@ -1,4 +1,4 @@
-"""Reading an ONNX file within Gatewright's limits, and finding every file that it consists of."""
+"""Reading an ONNX or TFLite file within Gatewright's limits, and finding every file that it consists of."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,19 +8,23 @@ from google.protobuf.message import DecodeError
 from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
 from gatewright.errors import GatewrightError
+from gatewright.frontend.tflite.model import is_tflite
 
 MAX_FILE_BYTES = 2**30
 MAX_NODES = 20_000
 
 
 def read_model(path: Path, with_external_data: bool = True) -> onnx.ModelProto:
+    """A TFLite file, whatever its name, comes translated."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise GatewrightError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB, the limit for a model.")
+        if is_tflite(path):
+            return _read_tflite(path)
         # ONNX refuses external data from outside the model's folder.
         model = onnx.load(path.resolve(), format="protobuf", load_external_data=with_external_data)
     except (OSError, DecodeError, onnx.checker.ValidationError, ValueError) as error:
-        raise GatewrightError(f"Cannot read {path} as an ONNX model: {error}") from error
+        raise GatewrightError(f"Cannot read {path} as an ONNX or TFLite model: {error}") from error
     if not 0 < len(model.graph.node) <= MAX_NODES:
         raise GatewrightError(
             f"{path} has {len(model.graph.node):,} nodes; a model needs 1 to {MAX_NODES:,}."
@@ -28,8 +32,16 @@ def read_model(path: Path, with_external_data: bool = True) -> onnx.ModelProto:
     return model
 
 
+def _read_tflite(path: Path) -> onnx.ModelProto:
+    from gatewright.frontend.tflite.to_onnx import translate
+
+    return translate(path, MAX_NODES)
+
+
 def model_files(path: Path) -> list[Path]:
     """The model's file, and those of its external data, whatever their names."""
+    if is_tflite(path):
+        return [path]
     tensors = filter(uses_external_data, _tensors(read_model(path, with_external_data=False).graph))
     locations = sorted({ExternalDataInfo(tensor).location for tensor in tensors})
     folder = path.resolve().parent

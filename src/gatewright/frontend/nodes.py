@@ -8,6 +8,7 @@ import numpy as np
 from onnx import NodeProto
 
 from gatewright.errors import GatewrightError
+from gatewright.frontend import integer_operators, qlinear  # noqa: F401 (they register operators)
 from gatewright.frontend.boundary import dynamic_inputs
 from gatewright.frontend.constants import Folded
 from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError
@@ -54,7 +55,9 @@ def lower_nodes(
 def _lower_node(
     graph: Graph, folded: Folded, builder: Builder, node: NodeProto, values: dict[str, Value]
 ) -> dict[str, Value]:
-    if node.op_type not in OPERATORS or (node.domain and node.op_type not in QUANTISERS):
+    is_plain = not node.domain or node.op_type in QUANTISERS
+    kind = node.op_type if is_plain else f"{node.domain}.{node.op_type}"
+    if kind not in OPERATORS:
         raise _NO_HARDWARE
     if missing := [name for name in dynamic_inputs(graph, node) if name not in values]:
         raise UnsupportedError(
@@ -63,7 +66,7 @@ def _lower_node(
         )
     builder.node = node.name
     inputs = [values[name] if name in values else folded.exact.get(name) for name in node.input]
-    results = OPERATORS[node.op_type](Call(graph, builder, node, inputs, folded.blanks[node.output[0]].shape))
+    results = OPERATORS[kind](Call(graph, builder, node, inputs, folded.blanks[node.output[0]].shape))
     listed = results if isinstance(results, list) else [results]
     return {name: value for name, value in zip(node.output, listed, strict=False) if value is not None}
 

@@ -12,6 +12,8 @@ class Agreement(BaseModel):
     """By node, the elements that QONNX's executor rounds or ranks the other way."""
     whole_file_samples: int = 0
     """Those that also went through the model's own executor, on the untouched file."""
+    litert: bool = False
+    """Whether that executor is LiteRT's reference kernels, which every quantised tensor then equals."""
 
 
 class LoweringReport(Record):

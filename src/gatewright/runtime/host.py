@@ -9,6 +9,9 @@ With several inputs, `inputs` is a dict by the model's names and `sent` one by t
 outputs, `received` is a dict by the ports' names and `outputs` one by the model's. A frame's codes are those
 of all its streams, one after another.
 
+An int8 file's inputs and outputs are real values. Inputs of the file's own integer type are its codes, and
+`decode(codes, inputs)` then gives its integer outputs.
+
 It needs NumPy, and ONNX Runtime if a .onnx file lies beside it.
 """
 
@@ -30,6 +33,7 @@ ROUNDING: dict[str, Any] = {
     "DOWN": np.trunc,
     "UP": lambda x: np.sign(x) * np.ceil(np.abs(x)),
     "HALF_UP": lambda x: np.sign(x) * np.floor(np.abs(x) + 0.5),
+    "HALF_AWAY": lambda x: np.trunc(x.astype(np.float64) + np.copysign(0.5, x)),
     "HALF_DOWN": lambda x: np.sign(x) * np.ceil(np.abs(x) - 0.5),
 }
 FAR_SPANS = 2
@@ -117,9 +121,14 @@ class Input:
         self.size = arrays["order"].size
         """The codes in a frame."""
 
+    def takes_as_codes(self, samples: NDArray) -> bool:
+        return "code_zero" in self.arrays and samples.dtype == self.arrays["code_zero"].dtype
+
     def normalise(self, inputs: ArrayLike) -> NDArray:
         """Raw samples as the model's input, scaled as they were when it was quantised or trained."""
         samples = as_samples(inputs, self.shape)
+        if self.takes_as_codes(samples):
+            return (samples.astype(np.float32) - self.arrays["code_zero"]) * self.arrays["code_scale"]
         if samples.dtype == np.uint8 and self.arrays.get("pixels", False):
             samples = samples.astype(np.float32) / 255
         if "mean" in self.arrays:
@@ -187,9 +196,17 @@ class Host:
         samples = named_samples(inputs, self.input_shapes)
         return np.hstack([each.encode(samples[name], saturate) for name, each in self.inputs.items()])
 
-    def decode(self, codes: NDArray[np.int64]) -> Any:
-        """The output codes in the model's shape and scale: an array, or several by name."""
+    def decode(self, codes: NDArray[np.int64], inputs: Any = None) -> Any:
+        """The output codes in the model's shape and scale: an array, or several by name.
+
+        If the `inputs` that gave them are an int8 file's own codes, they are of its own types too.
+        """
         outputs = self.decode_by_name(codes)
+        if inputs is not None and self._are_codes(inputs):
+            for number, name in enumerate(self.output_names):
+                if coding := self._group("result", number):
+                    levels = np.rint(outputs[name] / coding["code_scale"])
+                    outputs[name] = (levels + coding["code_zero"]).astype(coding["code_zero"].dtype)
         return outputs if len(outputs) > 1 else outputs[self.output_names[0]]
 
     def decode_by_name(self, codes: NDArray[np.int64]) -> dict[str, NDArray]:
@@ -220,6 +237,11 @@ class Host:
     def table_writes(self) -> list[list[int]]:
         """The AXI-Lite writes, as [address, word], that load this model into reloadable hardware."""
         return np.load(self.folder / "tables.npy").tolist()
+
+    def _are_codes(self, inputs: Any) -> bool:
+        coded = {name: each for name, each in self.inputs.items() if "code_zero" in each.arrays}
+        samples = named_samples(inputs, self.input_shapes) if coded else {}
+        return bool(coded) and all(each.takes_as_codes(samples[name]) for name, each in coded.items())
 
     def _group(self, side: str, number: int) -> dict[str, NDArray]:
         """The arrays `input_*` are the first input's, `input1_*` the second's, and so on."""

@@ -72,14 +72,15 @@ class Accelerator:
         folder = _HERE.parent / "host"
         host = runpy.run_path(str(folder / "host.py"))["Host"](folder)
         if (folder / "program.bin").exists():
-            return host.decode(self._run_engine(host.encode(inputs), folder))
+            return host.decode(self._run_engine(host.encode(inputs), folder), inputs)
         if self.design["dram_ports"] and self.dram is None:
             self.load_dram(np.fromfile(_HERE.parent / "weights.bin", np.uint8))
         lanes = json.loads((folder / "ports.json").read_text())["m_axis"]["lanes"]
         codes = host.encode(inputs)
         beats = host.pack(codes)
         frames = beats.reshape(len(codes), -1, beats.shape[1])
-        return host.decode(host.unpack(self.stream(frames, host.arrays["output_places"].size // lanes)))
+        received = self.stream(frames, host.arrays["output_places"].size // lanes)
+        return host.decode(host.unpack(received), inputs)
 
     def _run_engine(self, codes: NDArray[np.int64], folder: Path) -> NDArray[np.int64]:
         driver = runpy.run_path(str(folder / "driver.py"))

@@ -62,9 +62,11 @@ class Reference:
         computed = (self.tensors(samples[batch]) for batch in batches)
         return np.vstack([np.hstack([values[name] for name in ends]) for values in computed])
 
-    def decode(self, codes: Ints) -> Outputs:
-        after = self.settings.after
-        return codes.reshape(-1, *after.output.shape) if after else self.host.decode(codes)
+    def decode(self, codes: Ints, samples: NDArray) -> Outputs:
+        """The outputs for `samples`, whose type decides whether an int8 file's are real values or codes."""
+        if after := self.settings.after:
+            return codes.reshape(-1, *after.output.shape)
+        return self.host.decode(codes, None if self.settings.before else samples)
 
     def predict(self, samples: NDArray) -> Outputs:
-        return self.decode(self.output_codes(samples))
+        return self.decode(self.output_codes(samples), samples)

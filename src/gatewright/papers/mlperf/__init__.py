@@ -1,0 +1,1 @@
+"""MLPerf Tiny's four int8 reference models."""
