@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from gatewright.config import read_yaml
 from gatewright.paths import ROOT
 from gatewright.report.logs import recorded_usage
 
@@ -104,6 +105,13 @@ def test_all_ends_by_naming_the_report(folder, run):
         assert re.search(r"--config scale=paper\nwhich takes [\d.]+ hours", result.stdout)
     assert "frames: 1" in (folder / "results/quick/report.html").read_text()
     assert "The report is" not in run("demo").stdout
+
+
+def test_the_slurm_profile_names_only_rules_that_exist(folder):
+    command = [sys.executable, "-m", "gatewright", "run", "--list-rules"]
+    rules = set(re.findall(r"^\w+", subprocess.check_output(command, cwd=folder, text=True), re.MULTILINE))
+    profile = read_yaml(ROOT / "workflow/profiles/slurm/config.yaml")
+    assert {*profile["set-resources"], *profile["set-threads"]} <= rules
 
 
 def test_help_imports_nothing_heavy():

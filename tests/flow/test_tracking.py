@@ -21,7 +21,7 @@ def code_of(*modules, files=(), folders=()):
 
 
 def test_a_remembered_checksum_is_not_fooled_by_the_same_size_and_date(tmp_path, monkeypatch):
-    monkeypatch.setattr(contents, "_SETTLED_NS", -(10**9))
+    monkeypatch.setattr("gatewright.data.stamps._SETTLED_NS", -(10**9))
     file, store = tmp_path / "a", tmp_path / "store.json"
     file.write_text("1")
     before, first = file.stat(), Contents(store)

@@ -33,7 +33,7 @@ def read_boxes(path: Path, sensor: Size, classes: int) -> Boxes:
     rows, positions, times = _read_yolo(path, sensor) if is_text else _read_prophesee(path)
     labels, corners = rows[:, 0], np.clip(rows[:, 1:], 0, [*sensor, *sensor])
 
-    def refuse(wrong: NDArray[Any], fault: str) -> None:
+    def refuse(wrong: Any, fault: str) -> None:
         if wrong.any():
             place = f"{'line' if is_text else 'record'} {positions[wrong.argmax()]}"
             raise GatewrightError(f"{path}, {place}: the box {fault}.")

@@ -41,7 +41,7 @@ class Tracker:
     def __init__(self, programs: Iterable[str], rewrites: Mapping[str, Callable[[], list[str]]]) -> None:
         self._programs = [Path(found) for program in programs if (found := shutil.which(program))]
         self._rewrites = rewrites
-        self._contents = Contents(Path(".snakemake", "checksums.json"))
+        self._contents = Contents(Path(".snakemake", "contents.json"))
         self._code_checksums: dict[Path, str] = {}
         self._started: dict[Any, Origin] = {}
         self._has_checked_plan = False

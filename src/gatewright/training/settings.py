@@ -39,20 +39,24 @@ Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=
 
 class Mlp(Section):
     topology: Literal["mlp"] = "mlp"
-    dense: list[PositiveInt] = Field([64, 64], description="The widths of the hidden dense layers.")
-    dropout: Fraction = Field(0, description="After the first hidden dense layer, in the twin's training.")
+    dense: list[PositiveInt] = Field(default=[64, 64], description="The widths of the hidden dense layers.")
+    dropout: Fraction = Field(
+        default=0, description="After the first hidden dense layer, in the twin's training."
+    )
     batch_norm: bool = True
 
 
 class Convnet(Section):
     topology: Literal["convnet"] = "convnet"
-    channels: list[PositiveInt] = Field([8, 16, 16], description="One width for each convolution.")
+    channels: list[PositiveInt] = Field(default=[8, 16, 16], description="One width for each convolution.")
     kernel: PositiveInt = 3
     padding: Literal["same", "valid"] = "same"
-    pool: PositiveInt = Field(2, description="The side of each max pool; 1 leaves pooling out.")
-    global_pool: bool = Field(False, description="Averages each channel before the dense layers.")
-    dense: list[PositiveInt] = Field([64], description="The widths of the hidden dense layers.")
-    dropout: Fraction = Field(0, description="After the first hidden dense layer, in the twin's training.")
+    pool: PositiveInt = Field(default=2, description="The side of each max pool; 1 leaves pooling out.")
+    global_pool: bool = Field(default=False, description="Averages each channel before the dense layers.")
+    dense: list[PositiveInt] = Field(default=[64], description="The widths of the hidden dense layers.")
+    dropout: Fraction = Field(
+        default=0, description="After the first hidden dense layer, in the twin's training."
+    )
     batch_norm: bool = True
 
 
@@ -63,7 +67,7 @@ class Lenet(Section):
 
 class Alexnet(Section):
     topology: Literal["alexnet"] = "alexnet"
-    narrowing: Literal[1, 2, 4, 8, 16] = Field(1, description="Divides every layer's width.")
+    narrowing: Literal[1, 2, 4, 8, 16] = Field(default=1, description="Divides every layer's width.")
     dropout: Fraction = 0
 
 
@@ -114,50 +118,66 @@ class Augment(Section):
 
     flip_horizontal: bool = False
     flip_vertical: bool = False
-    transpose: bool = Field(False, description="Needs square images.")
-    shift: Fraction = Field(0, description="As a share of the side; the border is mirrored.")
+    transpose: bool = Field(default=False, description="Needs square images.")
+    shift: Fraction = Field(default=0, description="As a share of the side; the border is mirrored.")
     brightness: Fraction = 0
     contrast: Fraction = 0
-    colour: Fraction = Field(0, description="A gain for each channel.")
+    colour: Fraction = Field(default=0, description="A gain for each channel.")
 
 
 class Prune(Section):
-    share: float = Field(0.75, gt=0, lt=1, description="The least share of the dense weights that goes.")
-    block: int = Field(16, ge=2, description="The longest block of inputs in which a neuron chooses.")
+    share: float = Field(
+        default=0.75, gt=0, lt=1, description="The least share of the dense weights that goes."
+    )
+    block: int = Field(default=16, ge=2, description="The longest block of inputs in which a neuron chooses.")
     epochs: PositiveInt = 20
     learning_rate: PositiveFloat = 0.002
-    distillation: Share = Field(0.5, description="The share of the loss that follows the unpruned twin.")
+    distillation: Share = Field(
+        default=0.5, description="The share of the loss that follows the unpruned twin."
+    )
 
 
 class FineTune(Section):
-    epochs: NonNegativeInt = Field(5, description="0 only fits the scales.")
-    batches: PositiveInt | None = Field(None, description="In an epoch; all, if not given.")
-    shape_rounding: bool = Field(False, description="Makes the first convolution's rounding errors cancel.")
-    learning_rate: PositiveFloat = Field(0.01, description="At 4 bits; it halves with each further bit.")
-    distillation: Share = Field(0.5, description="The share of the loss that follows the twin's outputs.")
+    epochs: NonNegativeInt = Field(default=5, description="0 only fits the scales.")
+    batches: PositiveInt | None = Field(default=None, description="In an epoch; all, if not given.")
+    shape_rounding: bool = Field(
+        default=False, description="Makes the first convolution's rounding errors cancel."
+    )
+    learning_rate: PositiveFloat = Field(
+        default=0.01, description="At 4 bits; it halves with each further bit."
+    )
+    distillation: Share = Field(
+        default=0.5, description="The share of the loss that follows the twin's outputs."
+    )
 
 
 class Batching(Section):
-    batch_size: int = Field(32, ge=2)
-    learning_rate: PositiveFloat = Field(0.003, description="The schedule's peak.")
-    balance: Literal["weights", "sampling", "none"] = Field("weights", description="Evens out the classes.")
+    batch_size: int = Field(default=32, ge=2)
+    learning_rate: PositiveFloat = Field(default=0.003, description="The schedule's peak.")
+    balance: Literal["weights", "sampling", "none"] = Field(
+        default="weights", description="Evens out the classes."
+    )
     augment: Augment = Field(default_factory=Augment)
-    mixup: NonNegativeFloat = Field(0, description="The parameter of the beta distribution of blends.")
+    mixup: NonNegativeFloat = Field(
+        default=0, description="The parameter of the beta distribution of blends."
+    )
 
 
 class FloatTraining(Batching):
     network: Network = Field(default_factory=Convnet)
     epochs: NonNegativeInt = 30
     weight_decay: NonNegativeFloat = 0.05
-    whiten: bool = Field(False, description="Learns a first 2-D convolution on decorrelated patches.")
-    bfloat16: bool = Field(False, description="Trains the float stages in mixed precision.")
+    whiten: bool = Field(default=False, description="Learns a first 2-D convolution on decorrelated patches.")
+    bfloat16: bool = Field(default=False, description="Trains the float stages in mixed precision.")
 
 
 class Training(FloatTraining):
-    teacher: FloatTraining | None = Field(None, description="A `network`, and the settings that differ.")
+    teacher: FloatTraining | None = Field(
+        default=None, description="A `network`, and the settings that differ."
+    )
     prune: Prune | None = None
     fine_tune: FineTune = Field(default_factory=FineTune)
-    threads: PositiveInt = Field(1, description="CPU threads for each job.")
+    threads: PositiveInt = Field(default=1, description="CPU threads for each job.")
 
     @field_validator("prune")
     @classmethod
