@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// y_o[l] = its channel's entry for x_i[l], one cycle later: an activation whose input is so narrow that a
-// table of every value is smaller than a search. Valid beats cycle through ROWS rows of LANES channels.
+// y_o[l] = its channel's entry for x_i[l], one cycle later: any function of a narrow input, from
+// block RAM (BLOCK) or LUTs. Valid beats cycle through ROWS rows of LANES channels.
 // ENTRIES holds [lane][row][x].
 (* keep_hierarchy *)
 module gw_lookup
@@ -10,6 +10,7 @@ module gw_lookup
   parameter int ROWS = 3,
   parameter int X_BITS = 3,
   parameter int Y_BITS = 4,
+  parameter bit BLOCK = 0,
   parameter logic [LANES-1:0][ROWS*2**X_BITS*Y_BITS-1:0] ENTRIES = 0
 ) (
   input logic clk,
@@ -39,6 +40,7 @@ module gw_lookup
     gw_table #(
       .WIDTH(Y_BITS),
       .DEPTH(DEPTH),
+      .BLOCK(BLOCK),
       .CONTENTS(ENTRIES[l])
     ) u_entries (
       .clk,

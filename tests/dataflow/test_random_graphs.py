@@ -1,11 +1,11 @@
-"""Random graphs under random foldings and stalls. GATEWRIGHT_RANDOM_GRAPHS=500 makes the long run."""
+"""Random graphs under random foldings and stalls. GATEWRIGHT_RANDOM_GRAPHS=2000 makes the long run."""
 
 import os
 
 import numpy as np
 import pytest
 from builds import run_stages, simulate_plan
-from random_graphs import RandomGraph
+from random_graphs import ModernGraph, RandomGraph
 
 from gatewright.dataflow.fitting import planned
 from gatewright.dataflow.pipeline import build_pipeline
@@ -13,7 +13,11 @@ from gatewright.frontend.storage import load_network
 from gatewright.records import read_record
 from gatewright.settings import Settings
 
-COUNT = int(os.environ.get("GATEWRIGHT_RANDOM_GRAPHS", "10"))
+COUNT = int(os.environ.get("GATEWRIGHT_RANDOM_GRAPHS", "16"))
+
+
+def graph_for(seed):
+    return (ModernGraph if seed % 2 else RandomGraph)(seed)
 
 
 def random_folding(kernel, random, most_luts=1500):
@@ -31,7 +35,7 @@ def random_folding(kernel, random, most_luts=1500):
 
 @pytest.mark.parametrize("seed", range(1000, 1100))
 def test_the_integer_network_agrees_with_qonnx(seed, tmp_path):
-    graph = RandomGraph(seed)
+    graph = graph_for(seed)
     run_stages("lower", tmp_path, *graph.save(graph.build(), tmp_path), Settings())
     agreement = read_record(tmp_path / "network" / "report.json")["qonnx_executor"]
     assert (agreement["samples"], agreement["whole_file_samples"]) == (5, 4)
@@ -39,7 +43,7 @@ def test_the_integer_network_agrees_with_qonnx(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", range(COUNT))
 def test_the_rtl_matches_at_the_predicted_speed(seed, tmp_path):
-    graph, random = RandomGraph(seed), np.random.default_rng([seed, 2])
+    graph, random = graph_for(seed), np.random.default_rng([seed, 2])
     output = graph.build()
     model, inputs = graph.save(output, tmp_path)
     settings = Settings(
@@ -52,6 +56,9 @@ def test_the_rtl_matches_at_the_predicted_speed(seed, tmp_path):
 
     assert timing.cycles_per_frame == pytest.approx(plan.period, rel=0.05)
     if not read_record(tmp_path / "network" / "report.json")["qonnx_executor"]["near_ties"]:
-        expected = graph.values[output][:, 0]
-        tolerance = 1e-4 * max(np.abs(expected).max(), 0.01)
-        np.testing.assert_allclose(outputs, expected, atol=tolerance)
+        for name in [output] if isinstance(output, str) else output:
+            expected, found = (
+                graph.values[name][:, 0],
+                outputs[name] if isinstance(outputs, dict) else outputs,
+            )
+            np.testing.assert_allclose(found, expected, atol=1e-4 * max(np.abs(expected).max(), 0.01))

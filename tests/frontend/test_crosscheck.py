@@ -63,7 +63,7 @@ def test_a_host_that_rounds_down_is_an_error(tmp_path, monkeypatch):
 def test_a_host_that_decodes_wrongly_is_an_error(tmp_path, monkeypatch, settings):
     values = host.Output.values
     assert agreement(*small_convnet(), tmp_path, **settings).whole_file_samples == 4
-    monkeypatch.setattr(host.Output, "values", lambda self, codes: values(self, codes)[:, ::-1])
+    monkeypatch.setattr(host.Output, "values", lambda self, codes: values(self, codes)[..., ::-1])
     with pytest.raises(GatewrightError, match="decoded output"):
         agreement(*small_convnet(), tmp_path, **settings)
 

@@ -111,13 +111,12 @@ def unquantised_activation(model, x):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda m, x: m.dense(m.node("Sin", x), 2), r"'Sin_1' \(Sin\): .*no hardware.*Replace it"),
+        (lambda m, x: m.dense(m.node("Tan", x), 2), r"'Tan_1' \(Tan\): .*no hardware.*Use those"),
         (
             lambda m, x: m.node("MatMul", x, m.random.normal(size=(4, 2))),
             r"MatMul.*not quantised.*gatewright quantise",
         ),
-        (lambda m, x: m.dense(m.node("Mul", x, x), 2), r"\(Mul\).*depends on the data"),
-        (lambda m, x: m.quant(m.node("LeakyRelu", x, alpha=-1.0), 4), r"LeakyRelu.*not monotonic"),
+        (lambda m, x: m.quant(m.node("Pow", x, x), 4), r"\(Pow\).*depends on the data"),
         (unquantised_activation, r"\(MatMul\).*not quantised after it.*Put a quantiser"),
         (lambda m, x: m.quant(m.node("Mul", m.dense(x, 2, 8), 1e3), 24, 1e-3), r"\(Quant\).*at most 16 bits"),
     ],
@@ -168,3 +167,17 @@ def test_bad_samples_are_named(array, message, tmp_path):
 def test_samples_may_lack_or_add_axes_of_one(shape, tmp_path):
     np.savez(tmp_path / "x.npz", inputs=np.ones(shape), outputs=0)
     assert named_inputs(tmp_path / "x.npz", {"x": (1, 4, 6)})["x"].shape == (np.prod(shape) // 24, 1, 4, 6)
+
+
+def test_all_refused_nodes_are_listed_at_once(tmp_path):
+    model = Model((4,))
+    x = model.quant(model.node("Tan", model.quant("x", 8)), 4)
+    x = model.node("MatMul", model.quant(model.node("Tan", x), 4), model.random.normal(size=(4, 2)))
+    path, inputs = model.save(model.node("Tan", x), tmp_path)
+    with pytest.raises(GatewrightError) as refusal:
+        run_stages("lower", tmp_path, path, inputs, Settings())
+    lines = str(refusal.value).splitlines()
+    assert [line.split(":")[0] for line in lines] == [
+        "Nodes 'Tan_1', 'Tan_3' (Tan)",
+        "Node 'MatMul_5' (MatMul)",
+    ]

@@ -23,18 +23,25 @@ class RandomGraph(Model):
         return self.random.random() < probability
 
     def build(self):
-        x = self.quantised("x", self.pick(1, 2, 3, 4, 8), per_channel=False)
+        x = self.quantised_input("x")
         rank = len(self.shape(x))
         if self.channels_last:
             x = self.node("Transpose", x, perm=[0, rank - 1, *range(1, rank - 1)])
-        blocks = (
-            [self.convolution] * 4
-            + [self.pool] * 2
-            + [self.residual, self.branches, self.upsample, self.shuffle]
-        )
+        blocks = self.blocks()
         for _ in range(self.random.integers(1, 4)):
             x = self.pick(*blocks)(x)
         return self.pick(self.classifier, self.classifier, self.global_pool, self.layer, lambda x: x)(x)
+
+    def blocks(self):
+        common = [self.convolution] * 4 + [self.pool] * 2
+        return [*common, self.residual, self.branches, self.upsample, self.shuffle]
+
+    def quantised_input(self, name):
+        result = self.quantised(name, self.pick(1, 2, 3, 4, 8), per_channel=False)
+        if (reached := self.values[result]).min() >= 0 and reached.max() > 0:
+            # The host refuses what lies far below an unsigned quantiser's range.
+            np.maximum(self.values[name], -max(reached.max(), 1e-6), out=self.values[name])
+        return result
 
     def quantised(self, x, bits=None, per_channel=True):
         bits = bits or self.pick(1, 2, 2, 3, 4, 4, 5, 6, 8, 8, 11)
@@ -167,3 +174,101 @@ class RandomGraph(Model):
             lambda: self.node("ArgMax", x, axis=1),
             lambda: self.node("TopK", x, [self.pick(1, 2)], outputs=2),
         )()
+
+
+class ModernGraph(RandomGraph):
+    """With curves, products, decoders' operators, slices, and several inputs and outputs."""
+
+    def build(self):
+        self.heads = []
+        last = super().build()
+        return list(dict.fromkeys([*self.heads, last]))
+
+    def blocks(self):
+        modern = [self.curve, self.curve, self.gate, self.transposed, self.bilinear, self.shuffle_channels]
+        return [*modern, self.crop, self.head, self.fuse, self.convolution, self.residual]
+
+    def curve(self, x):
+        x = self.layer(x)
+        if self.chance(0.2):
+            x = self.node("Add", x, self.quantised(x, 3))
+        x = self.node("Div", x, max(float(np.abs(self.values[x]).max()), 1e-3) / 4)
+        x = self.quantised(x, self.pick(3, 6, 8)) if self.chance(0.4) else x
+        node = self.node
+
+        def gelu():
+            gate = node("Add", node("Erf", node("Div", x, np.sqrt(2))), 1.0)
+            return node("Mul", node("Mul", x, gate), 0.5)
+
+        y = self.pick(
+            lambda: node("Mul", x, node("Sigmoid", x)),
+            lambda: node("Div", x, node("Add", node("Exp", node("Neg", x)), 1.0)),
+            lambda: node("Div", node("Mul", x, node("Clip", node("Add", x, 3.0), 0.0, 6.0)), 6.0),
+            lambda: node(self.pick("HardSwish", "Mish", "Abs", "Sin"), x),
+            lambda: node("Mul", x, node("Tanh", node("Softplus", x))),
+            lambda: node("Where", node("Greater", x, 0.0), x, node("Mul", x, x)),
+            lambda: node("LeakyRelu", x, alpha=-0.5),
+            lambda: node("Pow", x, 2.0),
+            gelu,
+        )()
+        return self.quantised(y, self.pick(2, 4, 5, 8))
+
+    def gate(self, x):
+        x, channels = self.quantised(x, self.pick(1, 3, 4, 8), per_channel=False), self.shape(x)[1]
+        squeezed = self.pick(lambda: self.quantised(self.node("GlobalAveragePool", x), 4, False), lambda: x)()
+        gate = self.activated(self.layer(squeezed, self.pick(1, channels), same=True), self.pick(2, 4, 8))
+        return self.quantised(self.node("Mul", *self.pick((x, gate), (gate, x))))
+
+    def transposed(self, x):
+        channels, sides = self.shape(x)[1], self.shape(x)[2:]
+        if max(sides) > 8 or min(sides) < 2:
+            return x
+        groups = self.pick(1, *divisors(channels))
+        kernel, strides = (
+            [self.pick(*choices) for _ in sides] for choices in ((1, 2, 2, 3, 4), (1, 2, 2, 3))
+        )
+        pads = [self.pick(0, (size - 1) // 2) for size in kernel]
+        given = dict(strides=strides, pads=pads * 2, dilations=[self.pick(1, 1, 2) for _ in sides])
+        given["output_padding"] = [self.pick(0, stride - 1) for stride in strides]
+        weights = self.weights((channels, self.pick(1, 2), *kernel), self.pick(2, 4, 8))
+        x = self.node("ConvTranspose", x, weights, group=groups, kernel_shape=kernel, **given)
+        return self.activated(self.batch_norm(x) if self.chance(0.5) else x)
+
+    def bilinear(self, x):
+        shape = self.shape(x)
+        sizes = [
+            *shape[:2],
+            *(self.pick(side, 2 * side, 2 * side, 7, 3) if side < 9 else 5 for side in shape[2:]),
+        ]
+        mode = self.pick("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")
+        return self.quantised(
+            self.node("Resize", x, "", "", sizes, mode="linear", coordinate_transformation_mode=mode)
+        )
+
+    def shuffle_channels(self, x):
+        shape = list(self.shape(x))
+        split = self.node("Reshape", x, [1, self.pick(*divisors(shape[1])), -1, *shape[2:]])
+        return self.node(
+            "Reshape", self.node("Transpose", split, perm=[0, 2, 1, *range(3, len(shape) + 1)]), shape
+        )
+
+    def crop(self, x):
+        axes = list(range(1, len(self.shape(x))))
+        starts = [int(self.random.integers(size)) // self.pick(1, 2, size) for size in self.shape(x)[1:]]
+        ends = [
+            max(start + 1, size - self.pick(0, 1, 2))
+            for start, size in zip(starts, self.shape(x)[1:], strict=True)
+        ]
+        return self.node("Slice", x, starts, ends, axes, [self.pick(1, 1, 2) for _ in axes])
+
+    def head(self, x):
+        self.heads.append(self.pick(self.layer, self.classifier, lambda x: x)(x))
+        return self.convolution(x)
+
+    def fuse(self, x):
+        other = self.quantised_input(self.input(self.shape(x)[1:], f"x{len(self.graph.inputs)}"))
+        x = self.quantised(x, per_channel=False)
+        joined = self.pick(
+            lambda: self.node("Concat", x, other, axis=1), lambda: self.node("Add", x, other)
+        )()
+        return self.quantised(joined, 4, per_channel=False)

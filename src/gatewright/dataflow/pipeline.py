@@ -11,19 +11,25 @@ from gatewright.dataflow.dram import Streaming
 from gatewright.dataflow.kernels.base import Kernel
 from gatewright.dataflow.kernels.compare import MaxPoolKernel, TopKKernel
 from gatewright.dataflow.kernels.cores import with_other_cores
+from gatewright.dataflow.kernels.elementwise import ProductKernel, TableKernel
 from gatewright.dataflow.kernels.ends import CustomKernel, PortKernel
+from gatewright.dataflow.kernels.interpolation import InterpolationKernel
 from gatewright.dataflow.kernels.matvec import MatVecKernel
-from gatewright.dataflow.kernels.movement import ConcatKernel, ReorderKernel
+from gatewright.dataflow.kernels.movement import ConcatKernel
+from gatewright.dataflow.kernels.reorder import ReorderKernel
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import (
     INPUT,
     OUTPUT,
     Concat,
+    Interpolation,
     Layer,
     MatVec,
     MaxPool,
     Network,
+    Product,
     Reorder,
+    Table,
     Tensor,
     TopK,
     bits_for,
@@ -39,6 +45,9 @@ KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
     TopK: TopKKernel,
     Reorder: ReorderKernel,
     Concat: ConcatKernel,
+    Table: TableKernel,
+    Product: ProductKernel,
+    Interpolation: InterpolationKernel,
 }
 """The kernel for each kind of layer."""
 _BRAM36_BITS = 36 * 1024

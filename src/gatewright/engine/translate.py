@@ -29,19 +29,29 @@ from gatewright.frontend.network import (
     INPUT,
     Activation,
     Concat,
+    Interpolation,
     Ints,
     Layer,
     MatVec,
     MaxPool,
     Network,
+    Product,
     Reorder,
+    Table,
     TopK,
     Window,
 )
 
 _COPY = Activation(np.arange(1, 256)[None], np.zeros(1, bool), 0)
 _LONGEST_WEIGHT = WEIGHT_LIMIT * MOST_REPEATS
-_REFUSED = {Reorder: "reorders its input", TopK: "ranks its input", Concat: "concatenates tensors"}
+_REFUSED = {
+    Reorder: "reorders its input",
+    TopK: "ranks its input",
+    Concat: "concatenates tensors",
+    Table: "has an activation that is not monotonic",
+    Product: "multiplies two tensors",
+    Interpolation: "interpolates",
+}
 
 
 def refusal(node: str, error: Exception) -> GatewrightError:

@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 from gmpy2 import mpq
 
-from gatewright.frontend.exact import Exact, aligned, common_unit, rational, shortest, whole
+from gatewright.frontend.exact import Exact, aligned, common_unit, rational, repeat, shortest, whole
 from gatewright.frontend.graph import UnsupportedError
 from gatewright.frontend.layout import in_order, interleave, settled
-from gatewright.frontend.network import MatVec, Window
+from gatewright.frontend.network import Ints, MatVec, Window
 from gatewright.frontend.quantise import MAX_LEVELS, Levels, quantised
 from gatewright.frontend.steps import affine, unmix
 from gatewright.frontend.value import Builder, Value, highest, result_of
 
 MAX_ENUMERATED = 2**22
+_SAMPLED_CODES = 33
 
 
-def added(builder: Builder, first: Value, second: Value) -> Value:
+def side_by_side(builder: Builder, first: Value, second: Value) -> tuple[Value, Value]:
+    """Both broadcast and streamed in one order, which is that of the larger. The larger comes first."""
     shape = np.broadcast_shapes(first.places.shape, second.places.shape)
     first, second = (
         replace(linear(builder, value) if value.steps else value, places=np.broadcast_to(value.places, shape))
         for value in sorted((first, second), key=lambda value: -builder.tensor(value).size)
     )
     first = settled(builder, first)
-    second = in_order(builder, second, first.places)
+    return first, in_order(builder, second, first.places)
+
+
+def added(builder: Builder, first: Value, second: Value) -> Value:
+    first, second = side_by_side(builder, first, second)
     terms = dict(first.terms)
     for name, gain in second.terms.items():
         terms[name] = shortest(np.add(*aligned(gain, terms.get(name, rational(0)))))
@@ -51,7 +58,7 @@ def _summed(builder: Builder, value: Value) -> Value:
 
 
 def ordered(builder: Builder, value: Value) -> Value:
-    """One tensor, of which the value is a monotonic function.
+    """One tensor, of which the value is a monotonic function unless its steps are not.
 
     The exact sum `a x + b y` may need very long multipliers, or irrational ones. But for x below n there
     are small p and q with `q a / b = p + e` and `|e| < 1 / n`. The sum is then `b / q * (p x + q y + e x)`,
@@ -101,7 +108,7 @@ def linear(builder: Builder, value: Value) -> Value:
         return value
     # A ReLU or clip of quantised values often stays on a grid, and so needs no quantiser after it.
     high = highest(builder.tensor(value), value.period)
-    if len(high) * (int(high.max()) + 1) <= MAX_ENUMERATED:
+    if len(high) * (int(high.max()) + 1) <= MAX_ENUMERATED and _may_lie_on_a_grid(value, high):
         codes = np.minimum(np.arange(high.max() + 1)[:, None], high)
         reached = value.evaluate(rational(codes), np.arange(len(high)))
         base = reached.min(axis=0)
@@ -119,6 +126,15 @@ def linear(builder: Builder, value: Value) -> Value:
     )
 
 
+def _may_lie_on_a_grid(value: Value, high: Ints) -> bool:
+    """A look at a few codes, because finding the common unit of a curve's values would take very long."""
+    channel = int(high.argmax())
+    codes = np.linspace(0, high[channel], _SAMPLED_CODES).astype(np.int64)
+    reached = value.evaluate(rational(codes), np.array([channel]))
+    distances = reached - reached.min()
+    return bool(distances.max() / common_unit(distances) < MAX_LEVELS)
+
+
 def on_one_grid(
     builder: Builder, value: Value, channels: int, with_zero: bool
 ) -> tuple[Exact, Exact, Exact, Exact]:
@@ -132,3 +148,22 @@ def on_one_grid(
     base = min(lowest.min(), 0) if with_zero else lowest.min(axis=0)
     new_offset = base * units + (0 if with_zero else offset[0])
     return whole(gain / units).ravel(), whole(lowest - base).ravel(), units, new_offset
+
+
+def recoded(
+    builder: Builder, value: Value, channels: int, with_zero: bool, growth: float = math.inf
+) -> Value:
+    multipliers, lifts, gain, offset = on_one_grid(builder, value, channels, with_zero)
+    if max(abs(multipliers).max(), lifts.max() / 2 ** builder.tensor(value).bits) > growth:
+        return value
+    pairs = shortest(np.stack([multipliers, lifts], axis=1))
+    layer = builder.per_element("recode", value.tensor, pairs[:, 0], pairs[:, 1])
+    return Value({layer.name: shortest(gain)}, shortest(offset), value.places)
+
+
+def zero_code(builder: Builder, value: Value) -> int | None:
+    """The code that stands for zero in every channel, if there is one."""
+    gain, offset = repeat(value.gain, value.period), repeat(value.offset, value.period)
+    code = next((-b / a for a, b in zip(gain, offset, strict=True) if a), 0)
+    fits = code % 1 == 0 and 0 <= code < 2 ** builder.tensor(value).bits
+    return int(code) if fits and not (gain * code + offset).any() else None

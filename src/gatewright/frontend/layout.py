@@ -61,8 +61,20 @@ def in_order(builder: Builder, value: Value, places: Ints) -> Value:
     for name, gain in moved.terms.items():
         tensor = builder.network.tensors[name]
         output = Tensor(len(sources), tensor.bits, tensor.high[sources % len(tensor.high)])
-        terms[builder.add(Reorder, "reorder", [name], output, segment=segment, sources=local[0])] = gain
+        made = _same_reorder(builder, name, segment, local[0])
+        terms[made or builder.add(Reorder, "reorder", [name], output, segment=segment, sources=local[0])] = (
+            gain
+        )
     return replace(moved, terms=terms, places=places)
+
+
+def _same_reorder(builder: Builder, source: str, segment: int, sources: Ints) -> str | None:
+    """A layer that already does this. Reloadable networks share none, as their layers' names are stored."""
+    for layer in [] if builder.network.reloadable else builder.network.layers:
+        is_alike = isinstance(layer, Reorder) and (layer.inputs, layer.segment) == ([source], segment)
+        if is_alike and np.array_equal(layer.sources, sources):  # type: ignore[attr-defined]
+            return layer.name
+    return None
 
 
 def settled(builder: Builder, value: Value) -> Value:

@@ -106,6 +106,8 @@ class Activation:
 
 @dataclass
 class Layer:
+    """A kind of layer derives from this, and has a kernel in dataflow/pipeline.py."""
+
     name: str
     """Also the name of its output tensor."""
     node: str
@@ -196,6 +198,49 @@ class TopK(Layer):
     def compute(self, *frames: Ints) -> Ints:
         ranked = np.argsort(-frames[0].reshape(-1, self.classes), axis=1, kind="stable")
         return ranked[:, : self.k].reshape(len(frames[0]), -1)
+
+
+@dataclass
+class Table(Layer):
+    """Any function of one code."""
+
+    entries: Ints
+    """[channel, code]; the channels repeat along the stream."""
+
+    def compute(self, *frames: Ints) -> Ints:
+        return self.entries[np.arange(frames[0].shape[1]) % len(self.entries), frames[0]]
+
+
+@dataclass
+class Product(Layer):
+    """Of two tensors, element by element."""
+
+    zeros: tuple[int, int]
+    """The code that stands for zero in each."""
+    bias: int
+    """Lifts the lowest product to 0."""
+
+    def compute(self, *frames: Ints) -> Ints:
+        return (frames[0] - self.zeros[0]) * (frames[1] - self.zeros[1]) + self.bias
+
+
+@dataclass
+class Interpolation(Layer):
+    """Linear resizing along one axis, which has `runs` runs of `run` elements. Each is read at least once."""
+
+    runs: int
+    run: int
+    firsts: Ints
+    """For each run of the output, the first of the two neighbours that it blends."""
+    weights: Ints
+    """Of the second neighbour. The first has the rest of `total`."""
+    total: int
+
+    def compute(self, *frames: Ints) -> Ints:
+        lines, weights = frames[0].reshape(-1, self.runs, self.run), self.weights[:, None]
+        seconds = np.minimum(self.firsts + 1, self.runs - 1)
+        blended = lines[:, self.firsts] * (self.total - weights) + lines[:, seconds] * weights
+        return blended.reshape(len(frames[0]), -1)
 
 
 INPUT, OUTPUT = "input", "output"

@@ -8,7 +8,11 @@ import numpy as np
 from onnx import NodeProto
 
 from gatewright.errors import GatewrightError
-from gatewright.frontend import integer_operators, qlinear  # noqa: F401 (they register operators)
+from gatewright.frontend import (  # noqa: F401 (they register operators)
+    elementwise,
+    integer_operators,
+    qlinear,
+)
 from gatewright.frontend.boundary import dynamic_inputs
 from gatewright.frontend.constants import Folded
 from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError
@@ -38,7 +42,7 @@ def lower_nodes(
     refused: dict[tuple[str, str], list[str]] = defaultdict(list)
     for node in nodes:
         try:
-            values |= _lower_node(graph, folded, builder, node, values)
+            values |= _lower_node(graph, folded, builder, node, values, node.output[0] not in in_hardware)
         except UnsupportedError as error:
             if node.output[0] in in_hardware:
                 refused[node.op_type, str(error)].append(repr(node.name))
@@ -53,7 +57,12 @@ def lower_nodes(
 
 
 def _lower_node(
-    graph: Graph, folded: Folded, builder: Builder, node: NodeProto, values: dict[str, Value]
+    graph: Graph,
+    folded: Folded,
+    builder: Builder,
+    node: NodeProto,
+    values: dict[str, Value],
+    host_may_run: bool,
 ) -> dict[str, Value]:
     is_plain = not node.domain or node.op_type in QUANTISERS
     kind = node.op_type if is_plain else f"{node.domain}.{node.op_type}"
@@ -66,7 +75,8 @@ def _lower_node(
         )
     builder.node = node.name
     inputs = [values[name] if name in values else folded.exact.get(name) for name in node.input]
-    results = OPERATORS[kind](Call(graph, builder, node, inputs, folded.blanks[node.output[0]].shape))
+    shape = folded.blanks[node.output[0]].shape
+    results = OPERATORS[kind](Call(graph, builder, node, inputs, shape, host_may_run))
     listed = results if isinstance(results, list) else [results]
     return {name: value for name, value in zip(node.output, listed, strict=False) if value is not None}
 

@@ -1,4 +1,4 @@
-"""What each ONNX and QONNX operator does to a value."""
+"""What each ONNX and QONNX operator does to a value. Those on single elements are in elementwise.py."""
 
 from __future__ import annotations
 
@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto
 from qonnx.custom_op.general.intquant import max_int, min_int
 
-from gatewright.frontend import steps, windows
-from gatewright.frontend.combine import added, ordered
-from gatewright.frontend.exact import Exact, aligned, rational, square_root
+from gatewright.frontend import windows
+from gatewright.frontend.combine import ordered
+from gatewright.frontend.exact import Exact, aligned, rational
 from gatewright.frontend.executor import attributes
 from gatewright.frontend.graph import Graph, UnsupportedError
 from gatewright.frontend.layout import along_stream, concatenated, settled
 from gatewright.frontend.network import Window
 from gatewright.frontend.quantise import SIGN, Levels, quantised
 from gatewright.frontend.ranking import top_k
+from gatewright.frontend.upsampling import interpolated, source_positions, transposed_convolution
 from gatewright.frontend.value import PADDING, Builder, Value
 
 
@@ -33,6 +34,13 @@ class Call:
     node: NodeProto
     inputs: list[Any]
     shape: tuple[int, ...]
+    host_may_run: bool = False
+    """Whether no weights or quantiser follow it."""
+
+    def prefer_host(self) -> None:
+        """Leaves the node to the host if that may run it, as hardware would gain nothing by it."""
+        if self.host_may_run:
+            raise UnsupportedError("it is better left to the host", "Put a quantiser after it")
 
     def attribute(self, name: str, default: Any = None) -> Any:
         return attributes(self.node).get(name, default)
@@ -61,26 +69,54 @@ OPERATORS: dict[str, Operator] = {}
 ONE, ZERO = rational(1), rational(0)
 
 
-def operator(*names: str) -> Callable[[Operator], Operator]:
+def operator(*names: str, prefer_host: bool = False) -> Callable[[Operator], Operator]:
     def register(function: Operator) -> Operator:
-        OPERATORS.update(dict.fromkeys(names, function))
+        def unless_the_host_may(call: Call) -> Value | list[Value | None]:
+            call.prefer_host()
+            return function(call)
+
+        OPERATORS.update(dict.fromkeys(names, unless_the_host_may if prefer_host else function))
         return function
 
     return register
 
 
 @operator("Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Identity", "Dropout", "Slice", "Split")
-@operator("Gather", "Expand", "Tile", "DepthToSpace", "SpaceToDepth", "Pad", "Resize", "Upsample")
+@operator("Gather", "Expand", "Tile", "DepthToSpace", "SpaceToDepth", "Pad")
 def _move(call: Call) -> list[Value | None]:
     """Runs the node on the places themselves, counted from one so that padding is zero."""
     node, value = call.node, call.inputs[0]
     constants = {name: call.constant(i) for i, name in enumerate(node.input) if i and name}
-    if node.op_type in ("Resize", "Upsample") and call.attribute("mode", "nearest") != "nearest":
-        raise UnsupportedError(f"it interpolates in {call.attribute('mode')} mode", "Use nearest-neighbour")
     if node.op_type == "Pad" and call.constant(2, call.attribute("value", 0)) != 0:
         raise UnsupportedError("it pads with a value other than zero", "Pad with zeros")
     moved = call.graph.run_node(node, constants | {node.input[0]: (value.places + 1).astype(np.float32)})
     return [replace(value, places=places.astype(np.int64) - 1) for places in moved]
+
+
+@operator("Resize", "Upsample")
+def _resize(call: Call) -> Value | list[Value | None]:
+    mode, value = call.attribute("mode", "nearest"), call.inputs[0]
+    if mode == "nearest":
+        return _move(call)
+    call.prefer_host()
+    sizes = list(zip(value.places.shape, call.shape, strict=True))
+    if mode == "cubic" or (call.attribute("antialias") and any(new < old for old, new in sizes)):
+        raise UnsupportedError(
+            "it is cubic or antialiased", "Use linear or nearest mode, without antialiasing"
+        )
+    if call.attribute("keep_aspect_ratio_policy", "stretch") != "stretch":
+        raise UnsupportedError("it keeps the aspect ratio by a policy", "Give it the sizes that result")
+    is_old = len(call.inputs) < 3
+    given = call.constant(1 if is_old else 2, call.attribute("scales", [])).tolist()
+    axes = [axis % len(sizes) for axis in call.attribute("axes", range(len(sizes)))]
+    scales = dict(zip(axes, given, strict=False))
+    coordinates = call.attribute("coordinate_transformation_mode", "asymmetric" if is_old else "half_pixel")
+    positions = {
+        axis: source_positions(coordinates, old, new, scales.get(axis))
+        for axis, (old, new) in enumerate(sizes)
+        if old != new or scales.get(axis, 1) != 1
+    }
+    return interpolated(call.builder, value, positions)
 
 
 @operator("Cast")
@@ -104,120 +140,10 @@ def _concat(call: Call) -> Value:
     )
 
 
-@operator("Add", "Sub", "Sum")
-def _add(call: Call) -> Value:
-    signs = [1, -1] if call.node.op_type == "Sub" else [1] * len(call.inputs)
-    pairs = list(zip(call.inputs, signs, strict=True))
-    total, *more = (v if sign > 0 else v.scaled(-ONE, ZERO) for v, sign in pairs if isinstance(v, Value))
-    for value in more:
-        total = added(call.builder, total, value)
-    for constant, sign in pairs:
-        if not isinstance(constant, Value):
-            total, offset = replace(call, inputs=[total]).operands(constant)
-            total = total.scaled(ONE, offset * sign)
-    return total
-
-
-@operator("Mul")
-def _multiply(call: Call) -> Value:
-    number = int(not isinstance(call.inputs[0], Value))
-    value, gain = call.operands(call.constant(1 - number), number=number)
-    return value.scaled(gain, ZERO)
-
-
-@operator("Div")
-def _divide(call: Call) -> Value:
-    value, divisor = call.operands(_nonzero(call.constant(1)))
-    return value.scaled(1 / divisor, ZERO)
-
-
-@operator("Neg")
-def _negate(call: Call) -> Value:
-    return call.operands()[0].scaled(-ONE, ZERO)
-
-
-def _nonzero(divisor: NDArray) -> NDArray:
+def nonzero(divisor: NDArray) -> NDArray:
     if not divisor.all():
         raise UnsupportedError("it divides by zero", "Check the training")
     return divisor
-
-
-@operator("BatchNormalization")
-def _batch_norm(call: Call) -> Value:
-    along_channels = [-1] + [1] * (len(call.shape) - 2)
-    value, *arrays = call.operands(*(call.constant(i).reshape(along_channels) for i in range(1, 5)))
-    gamma, beta, mean, variance = aligned(*arrays)
-    variance = variance + rational(np.float32(call.attribute("epsilon", 1e-5)))
-    if (variance <= 0).any():
-        raise UnsupportedError("a variance is not positive", "Check the training")
-    gain = gamma / square_root(variance)
-    return value.scaled(gain, beta - mean * gain)
-
-
-@operator("Relu")
-def _relu(call: Call) -> Value:
-    return call.operands()[0].then(steps.clip(low=ZERO))
-
-
-@operator("Clip")
-def _clip(call: Call) -> Value:
-    limits = (
-        call.constant(1, call.attribute("min", -np.inf)),
-        call.constant(2, call.attribute("max", np.inf)),
-    )
-    value, low, high = call.operands(*(np.clip(limit.astype(np.float64), -1e39, 1e39) for limit in limits))
-    return value.then(steps.clip(low, high))
-
-
-@operator("Max", "Min")
-def _limit(call: Call) -> Value:
-    number = int(not isinstance(call.inputs[0], Value))
-    value, *limits = call.operands(
-        *(call.constant(i) for i in range(len(call.inputs)) if i != number), number=number
-    )
-    return value.then(
-        *(steps.clip(low=x) if call.node.op_type == "Max" else steps.clip(high=x) for x in limits)
-    )
-
-
-@operator("LeakyRelu", "PRelu")
-def _leaky_relu(call: Call) -> Value:
-    value, slope = call.operands(call.constant(1, np.float32(call.attribute("alpha", 0.01))))
-    if (slope < 0).any():
-        raise UnsupportedError("a negative slope makes it not monotonic", "Keep its slopes at zero or above")
-    return value.then(steps.leak(slope))
-
-
-@operator("HardSigmoid")
-def _hard_sigmoid(call: Call) -> Value:
-    gain, offset = (rational(np.float32(call.attribute(*pair))) for pair in (("alpha", 0.2), ("beta", 0.5)))
-    return call.operands()[0].scaled(gain, offset).then(steps.clip(ZERO, ONE))
-
-
-_CURVES: dict[str, Callable[..., NDArray]] = {
-    "Sigmoid": lambda x, exp, log: 1 / (1 + exp(-x)),
-    "Tanh": lambda x, exp, log: 2 / (1 + exp(-2 * x)) - 1,
-    "Softplus": lambda x, exp, log: np.maximum(x, 0) + log(1 + exp(-abs(x))),
-    "Softsign": lambda x, exp, log: x / (1 + abs(x)),
-    "Exp": lambda x, exp, log: exp(x),
-}
-
-
-@operator(*_CURVES)
-def _curve(call: Call) -> Value:
-    return call.operands()[0].then(steps.smooth(_CURVES[call.node.op_type]))
-
-
-@operator("Elu", "Selu")
-def _elu(call: Call) -> Value:
-    defaults = (1.6732632, 1.0507010) if call.node.op_type == "Selu" else (1.0, 1.0)
-    alpha, gamma = (
-        np.float32(call.attribute(*pair)) for pair in zip(("alpha", "gamma"), defaults, strict=True)
-    )
-    if alpha < 0:
-        raise UnsupportedError("a negative alpha makes it not monotonic", "Keep alpha at zero or above")
-    curve = steps.smooth(lambda x, exp, log: np.where(x < 0, exp(np.minimum(x, 0)) - 1, x))
-    return call.operands()[0].then(curve, steps.leak(rational(alpha))).scaled(rational(gamma), ZERO)
 
 
 def bit_width(given: NDArray) -> int:
@@ -248,7 +174,7 @@ def _requantised(call: Call, value: Value, levels: Levels, given: list[Exact]) -
 
 @operator("Quant")
 def _quant(call: Call) -> Value:
-    value, scale, zero = call.operands(_nonzero(call.constant(1)), call.constant(2))
+    value, scale, zero = call.operands(nonzero(call.constant(1)), call.constant(2))
     bits = bit_width(call.constant(3))
     levels = Levels(*level_range(call.node, bits), call.attribute("rounding_mode", "ROUND"))
     return _requantised(
@@ -266,11 +192,11 @@ def _bipolar_quant(call: Call) -> Value:
 def _trunc(call: Call) -> Value:
     mode = call.attribute("rounding_mode", "FLOOR")
     if len(call.inputs) == 5:
-        value, scale, zero = call.operands(_nonzero(call.constant(1)), call.constant(2))
+        value, scale, zero = call.operands(nonzero(call.constant(1)), call.constant(2))
         divisor = 2.0 ** (bit_width(call.constant(3)) - bit_width(call.constant(4)))
         return _requantised(call, value, Levels(-(2**40), 2**40, mode, divisor), [scale, zero] * 2)
     value, scale, zero, out_scale = call.operands(
-        _nonzero(call.constant(1)), call.constant(2), call.constant(4)
+        nonzero(call.constant(1)), call.constant(2), call.constant(4)
     )
     divisors = 2 ** np.round(np.log2(call.constant(4) / call.constant(1)))
     if np.ptp(divisors):
@@ -291,6 +217,14 @@ def _conv(call: Call) -> Value:
     given = {"kernel_shape": weights.shape[2:]} | attributes(call.node)
     window = windows.window_of(value.places.shape, call.shape, call.attribute("group", 1), given)
     result = windows.convolved(call.builder, value, window, weights, call.shape)
+    return _with_bias(call, result, call.constant(2, 0.0).reshape([-1] + [1] * (len(call.shape) - 2)))
+
+
+@operator("ConvTranspose")
+def _transposed_conv(call: Call) -> Value:
+    result = transposed_convolution(
+        call.builder, call.inputs[0], call.constant(1), call.shape, attributes(call.node)
+    )
     return _with_bias(call, result, call.constant(2, 0.0).reshape([-1] + [1] * (len(call.shape) - 2)))
 
 

@@ -1,4 +1,4 @@
-"""Turns a quantiser, with everything that waits before it, into integer thresholds that are exact."""
+"""Turns a quantiser, with everything that waits before it, into exact integer thresholds or a table."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from qonnx.custom_op.general.intquant import resolve_rounding_mode
 
 from gatewright.frontend.exact import Exact, rational, repeat, shortest
 from gatewright.frontend.graph import UnsupportedError
-from gatewright.frontend.network import Activation, Ints, Tensor, bits_for
+from gatewright.frontend.network import Activation, Ints, Table, Tensor, bits_for
+from gatewright.frontend.pieces import Pieces, find_pieces
 from gatewright.frontend.value import Builder, Value, highest
 
 MAX_LEVELS = 2**16
@@ -30,6 +31,16 @@ class Levels:
 
     def near(self, y: NDArray) -> NDArray:
         return np.clip(np.rint(y / (self.divisor or 1)), self.low, self.high)
+
+    def of(self, y: NDArray) -> Ints:
+        """Each number's level, which is exact for rationals."""
+        near = self.near(np.clip(y, -1e60, 1e60).astype(np.float64)).astype(np.int64)
+        found = near - 1
+        for level in (near, near + 1):
+            starts, inclusive = self.boundaries(level)
+            starts = rational(starts) if y.dtype == object else starts
+            found += np.where(inclusive, y >= starts, y > starts).astype(bool)
+        return np.clip(found, self.low, self.high)
 
     def boundaries(self, levels: Ints) -> tuple[NDArray, NDArray]:
         """Where each level starts, and whether the boundary itself belongs to it."""
@@ -51,13 +62,15 @@ def quantised(builder: Builder, value: Value, levels: Levels, zero_level: int = 
     """The level of each element of a value of one tensor. `zero_level` is kept in range for padding."""
     tensor, period = builder.tensor(value), value.period
     high = highest(tensor, period)
+    zero_level = min(max(zero_level, levels.low), levels.high)
+    if not value.is_monotonic and not (pieces := find_pieces(value, high, levels.of)).are_monotonic:
+        return _tabulated(builder, value, pieces, levels, zero_level)
     channels = np.arange(period)
     ends = value.evaluate(rational(np.stack([np.zeros_like(high), high])), channels)
     falling = (ends[1] < ends[0]).astype(bool)
 
     reach = levels.near(ends.astype(np.float64))
     low, top = max(levels.low, int(reach.min()) - 2), min(levels.high, int(reach.max()) + 2)
-    zero_level = min(max(zero_level, levels.low), levels.high)
     if levels.high - levels.low < MAX_LEVELS:
         keep = (levels.low, levels.high) if builder.network.reloadable else (zero_level, zero_level)
         low, top = min(low, keep[0]), max(top, keep[1])
@@ -90,6 +103,29 @@ def quantised(builder: Builder, value: Value, levels: Levels, zero_level: int = 
     code_high = repeat(np.array([end - base]), period) if builder.network.reloadable else greatest - base
     builder.network.tensors[layer.name] = Tensor(tensor.size, bits_for(end - base), shortest(code_high))
     return Value({layer.name: rational(1)}, result.offset, value.places)
+
+
+def _tabulated(builder: Builder, value: Value, pieces: Pieces, levels: Levels, zero_level: int) -> Value:
+    """A table of each code's level or, if that is smaller, thresholds that find a code's piece first."""
+    source, tensor, (channels, count) = value.tensor, builder.tensor(value), pieces.levels.shape
+    kept = [levels.low, levels.high] if builder.network.reloadable else [zero_level]
+    reached = [int(pieces.levels.min()), int(pieces.levels.max())]
+    reached += kept if levels.high - levels.low < MAX_LEVELS else []
+    base, bits = min(reached), bits_for(max(reached) - min(reached))
+    search = Activation(pieces.starts[:, 1:], np.zeros(channels, bool), 0)
+    entries = pieces.levels - base
+    if bits << tensor.bits <= (tensor.bits + bits) << bits_for(count - 1):
+        codes = np.repeat(np.arange(2**tensor.bits), channels)
+        entries = np.take_along_axis(entries, search.compute(codes).reshape(-1, channels).T, axis=1)
+    else:
+        layer = builder.per_element("activation", source, np.ones(channels, np.int64))
+        layer.activation, source = search, layer.name
+        builder.network.tensors[source] = Tensor(tensor.size, bits_for(count - 1), np.array([count - 1]))
+        entries = np.pad(entries, ((0, 0), (0, 2 ** bits_for(count - 1) - count)), "edge")
+    entries = shortest(entries)
+    high = np.array([max(reached) - base]) if builder.network.reloadable else entries.max(axis=1)
+    name = builder.add(Table, "table", [source], Tensor(tensor.size, bits, high), entries=entries)
+    return Value({name: rational(1)}, rational(base), value.places)
 
 
 def _thresholds(value: Value, high: Ints, falling: NDArray, starts: NDArray, inclusive: NDArray) -> Ints:

@@ -11,24 +11,13 @@ import numpy as np
 import onnx
 from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 
-from gatewright.frontend.network import (
-    Activation,
-    Concat,
-    Layer,
-    MatVec,
-    MaxPool,
-    Network,
-    Reorder,
-    Tensor,
-    TopK,
-    Window,
-)
+from gatewright.frontend.network import Activation, Layer, Network, Tensor, Window
 
 DOMAIN = "gatewright.dataflow.finn_ops"
 """Fixed by the stored format. QONNX finds a domain's operators by importing it, so that module stays."""
 RTL_DOMAIN = "finn.custom_op.fpgadataflow.rtl"
 """Where FINN's analyses and code generation look for nodes."""
-LAYERS = {kind.__name__: kind for kind in (MatVec, MaxPool, Reorder, Concat, TopK)}
+LAYERS = {kind.__name__: kind for kind in Layer.__subclasses__()}
 _PARTS = {"window": Window, "activation": Activation, "output": Tensor}
 
 

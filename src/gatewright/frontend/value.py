@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gatewright.frontend.exact import Exact, aligned, rational, repeat, shortest
 from gatewright.frontend.graph import UnsupportedError
 from gatewright.frontend.network import Ints, Layer, MatVec, Network, Tensor, Window, bits_for
-from gatewright.frontend.steps import Step, affine
+from gatewright.frontend.steps import Bounds, Step, affine
 
 MAX_SUM_BITS = 61
 PADDING = -1
@@ -44,6 +44,10 @@ class Value:
         parameters = [p for step in self.steps for p in step.parameters]
         return math.lcm(*map(len, [self.offset, *self.terms.values(), *parameters]))
 
+    @property
+    def is_monotonic(self) -> bool:
+        return all(step.monotonic for step in self.steps)
+
     def then(self, *steps: Step) -> Value:
         return replace(self, steps=self.steps + steps)
 
@@ -66,6 +70,12 @@ class Value:
         for step in (affine(self.gain, self.offset), *self.steps):
             codes = step(codes, channels)
         return codes
+
+    def bounds(self, first: NDArray, last: NDArray, channels: NDArray) -> Bounds:
+        """On the real values of all of a single tensor's codes from `first` to `last`."""
+        for step in (affine(self.gain, self.offset), *self.steps):
+            first, last = step.bounds(first, last, *step.parameters_at(channels, first.dtype))
+        return first, last
 
 
 def plain(tensor: str, places: Ints) -> Value:

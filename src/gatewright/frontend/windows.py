@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewright.frontend.combine import linear, on_one_grid, ordered
+from gatewright.frontend.combine import linear, ordered, recoded, zero_code
 from gatewright.frontend.exact import Exact, common_unit, rational, repeat, shortest, whole
 from gatewright.frontend.graph import UnsupportedError
 from gatewright.frontend.layout import in_order, stream_places
@@ -69,7 +69,7 @@ def window_of(
     )  # fmt: skip
 
 
-def _map_places(shape: tuple[int, ...]) -> Ints:
+def map_places(shape: tuple[int, ...]) -> Ints:
     return stream_places(shape, [0, *range(2, len(shape)), 1])
 
 
@@ -85,39 +85,20 @@ def _as_map(builder: Builder, value: Value, window: Window) -> tuple[Value, Wind
     border = (top, left, window.height - 1 - bottom, window.width - 1 - right)
     a, b, c, d = (own + more for own, more in zip(window.pads, border, strict=True))
     window = replace(window, height=places.shape[2], width=places.shape[3], pads=(a, b, c, d))
-    return in_order(builder, replace(value, places=places), _map_places(places.shape)), window
-
-
-def _recoded(
-    builder: Builder, value: Value, channels: int, with_zero: bool, growth: float = math.inf
-) -> Value:
-    multipliers, lifts, gain, offset = on_one_grid(builder, value, channels, with_zero)
-    if max(abs(multipliers).max(), lifts.max() / 2 ** builder.tensor(value).bits) > growth:
-        return value
-    pairs = shortest(np.stack([multipliers, lifts], axis=1))
-    layer = builder.per_element("recode", value.tensor, pairs[:, 0], pairs[:, 1])
-    return Value({layer.name: shortest(gain)}, shortest(offset), value.places)
-
-
-def _zero_code(builder: Builder, value: Value) -> int | None:
-    """The code that stands for zero in every channel, if there is one."""
-    gain, offset = repeat(value.gain, value.period), repeat(value.offset, value.period)
-    code = next((-b / a for a, b in zip(gain, offset, strict=True) if a), 0)
-    fits = code % 1 == 0 and 0 <= code < 2 ** builder.tensor(value).bits
-    return int(code) if fits and not (gain * code + offset).any() else None
+    return in_order(builder, replace(value, places=places), map_places(places.shape)), window
 
 
 def weighted(builder: Builder, role: str, value: Value, window: Window, weights: Ints, places: Ints) -> Value:
     """The sums of a map under whole `weights` [output, kernel y, kernel x, channel in its group]."""
     value = linear(builder, value)
     if window.channels % value.period:
-        value = _recoded(builder, value, window.channels, with_zero=False)
-    zero_code = _zero_code(builder, value)
-    if any(window.pads) and zero_code is None:
-        value = _recoded(builder, value, window.channels, with_zero=True, growth=MAX_PADDING_GROWTH)
-        zero_code = _zero_code(builder, value)
+        value = recoded(builder, value, window.channels, with_zero=False)
+    zero = zero_code(builder, value)
+    if any(window.pads) and zero is None:
+        value = recoded(builder, value, window.channels, with_zero=True, growth=MAX_PADDING_GROWTH)
+        zero = zero_code(builder, value)
     if any(window.pads):
-        window = replace(window, pad_value=zero_code or 0)
+        window = replace(window, pad_value=zero or 0)
 
     per_group = len(weights) // window.groups
     gain, offset = (repeat(a, window.channels).reshape(window.groups, -1) for a in (value.gain, value.offset))
@@ -125,7 +106,7 @@ def weighted(builder: Builder, role: str, value: Value, window: Window, weights:
     tap_offsets = rational(np.zeros(taps.shape[:3], np.int64))
     for number in set(offset.ravel()) - {0}:
         tap_offsets += (taps * (offset == number)[:, None, None]).sum(axis=3) * number
-    inside = _inside(window) if zero_code is None else np.ones((1, taps.shape[2]), bool)
+    inside = _inside(window) if zero is None else np.ones((1, taps.shape[2]), bool)
     patterns, which = np.unique(inside, axis=0, return_inverse=True)
     offsets = np.array([tap_offsets[:, :, pattern].sum(axis=2).ravel() + rational(0) for pattern in patterns])
 
@@ -149,7 +130,7 @@ def convolved(
     numbers, scales = whole_weights(weights)
     numbers = numbers.reshape(len(numbers), -1, *window.kernel).transpose(0, 2, 3, 1)
     value, window = _as_map(builder, value, window)
-    return weighted(builder, "conv", value, window, numbers, _map_places(shape)).scaled(scales, rational(0))
+    return weighted(builder, "conv", value, window, numbers, map_places(shape)).scaled(scales, rational(0))
 
 
 def multiplied(builder: Builder, value: Value, weights: NDArray) -> Value:
@@ -178,16 +159,17 @@ def averaged(
     counts = np.repeat(shortest(_inside(counted).sum(axis=1)), window.channels)
     value, window = _as_map(builder, value, window)
     ones = np.ones((window.channels, *window.kernel, 1), np.int64)
-    sums = weighted(builder, "average", value, window, ones, _map_places(shape))
+    sums = weighted(builder, "average", value, window, ones, map_places(shape))
     return sums.scaled(1 / rational(shortest(counts)), rational(0))
 
 
 def max_pooled(builder: Builder, value: Value, window: Window, shape: tuple[int, ...]) -> Value:
     """Pools the codes, before any function that waits on them: a monotonic one keeps their order."""
     zero_padded = (value.places == PADDING).any()
+    value = value if value.is_monotonic else linear(builder, value)
     value, window = _as_map(builder, ordered(builder, value), window)
     if window.channels % value.period:
-        value = _recoded(builder, linear(builder, value), window.channels, with_zero=False)
+        value = recoded(builder, linear(builder, value), window.channels, with_zero=False)
     high = highest(builder.tensor(value), value.period)
     ends = value.evaluate(rational(np.stack([high * 0, high])), np.arange(len(high)))
     if zero_padded and (ends.min(axis=0) != 0).any():
@@ -200,4 +182,4 @@ def max_pooled(builder: Builder, value: Value, window: Window, shape: tuple[int,
     tensor = builder.tensor(value)
     output = Tensor(window.positions * window.channels, tensor.bits, highest(tensor, window.channels))
     name = builder.add(MaxPool, "pool", [value.tensor], output, window=window)
-    return replace(value, terms={name: value.gain}, places=_map_places(shape))
+    return replace(value, terms={name: value.gain}, places=map_places(shape))

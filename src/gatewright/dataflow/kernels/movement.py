@@ -1,4 +1,4 @@
-"""Kernels that only move elements: reordering, joining, and the adapters between beats of different sizes."""
+"""Kernels that only move elements: joining, and the adapters between beats of different sizes."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from gatewright.dataflow.kernels.base import Folding, LayerKernel
 from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.exact import divisors
-from gatewright.frontend.network import Concat, Network, Reorder
+from gatewright.frontend.network import Concat, Network
 from gatewright.hdl.module import CLOCKED, Link, joined, to_bits
 from gatewright.targets.fabric import Cost, Fabric
 
@@ -43,52 +43,6 @@ def emit_adapter(module: LayerModule, source: Link, lanes: int) -> Link:
             "gw_narrow", {"WIDTH": lanes * source.bits, "RATIO": both // lanes}, source, lanes
         )
     return source
-
-
-class ReorderKernel(LayerKernel):
-    kind = "reorder"
-
-    def __init__(self, layer: Reorder, network: Network, fabric: Fabric) -> None:
-        super().__init__(layer, network, fabric)
-        self.segment = layer.segment
-        # Elements move in aligned runs that the table need not spell out.
-        breaks = np.flatnonzero(np.diff(layer.sources, prepend=-2) != 1)
-        self.run = math.gcd(
-            layer.segment, len(layer.sources), *breaks.tolist(), *layer.sources[breaks].tolist()
-        )
-        self.starts = layer.sources[:: self.run]
-
-    def shapes(self) -> Iterable[Folding]:
-        return [Folding(simd=lanes) for lanes in divisors(self.run)]
-
-    def variants(self, shape: Folding) -> Iterable[Folding]:
-        return [shape, shape._replace(buffer="block")]
-
-    def lanes(self, folding: Folding) -> tuple[list[int], int]:
-        return [folding.simd], folding.simd
-
-    def _depth(self, f: Folding) -> int:
-        return 1 << (2 * self.segment // f.simd + 3).bit_length()
-
-    def cost(self, folding: Folding) -> Cost:
-        depth, block = self._depth(folding), folding.buffer == "block"
-        changing = np.bitwise_or.reduce(self.starts // folding.simd).bit_count()
-        buffer = self.fabric.ram(folding.simd * self.output.bits, depth, block)
-        table = self.fabric.rom(changing, len(self.starts), block)
-        out_beats = len(self.starts) * self.run // folding.simd
-        return buffer + table + 3 * self.fabric.counter(depth) + self.fabric.counter(out_beats)
-
-    def delay(self, folding: Folding, period: float) -> float:
-        return period * self.segment / self.sources[0].size + 2
-
-    def emit(self, folding: Folding, module: LayerModule, sources: list[Link]) -> Link:
-        depth = self._depth(folding)
-        parameters = {
-            "WIDTH": sources[0].width, "RUN": self.run // folding.simd, "IN_RUNS": self.segment // self.run,
-            "OUT_RUNS": len(self.starts), "DEPTH": depth, "BLOCK": folding.buffer == "block",
-            "SOURCES": to_bits(self.starts // folding.simd, depth.bit_length() - 1),
-        }  # fmt: skip
-        return module.stage("gw_reorder", parameters, sources[0], folding.simd)
 
 
 class ConcatKernel(LayerKernel):
