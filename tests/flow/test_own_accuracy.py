@@ -59,6 +59,12 @@ def test_a_pretrained_model_is_scored_guarded_and_tracked_by_content(folder):
     assert float_accuracy == 100 and rtl_accuracy >= 95
     assert accuracies(run()) == [float_accuracy, rtl_accuracy]
 
+    view = folder / "results/quick/table/pretrained/w8a8/build/waveforms/view.gtkw"
+    view.parent.mkdir()
+    view.write_text("mine")
+    assert "view.gtkw is not from an earlier run" in run("--config", "table={hardware: {trace: true}}").stdout
+    assert view.read_text() == "mine"
+
     narrow = run("--config", "table={bits: 2}")
     assert narrow.returncode == 1
     assert re.search(r"Error: .*old/runs/seed0/w8a8/model\.onnx.*limit is 5%", narrow.stdout, re.DOTALL)

@@ -98,7 +98,7 @@ def test_exporting_leaves_the_users_module_as_it_was(tmp_path):
     layers = [qnn.QuantIdentity(return_quant_tensor=True), qnn.QuantConv2d(2, 3, 3), nn.BatchNorm2d(3)]
     network = nn.Sequential(*layers, qnn.QuantReLU()).to(memory_format=torch.channels_last)
     inputs = torch.randn(4, 2, 5, 5)
-    network.last_output = network(inputs)
+    network.history = [network(inputs), network[0](inputs)]
     network[2].eval()
     modes, state = [layer.training for layer in network.modules()], copy.deepcopy(network.state_dict())
     export(network, (2, 5, 5), tmp_path / "model.onnx")

@@ -76,7 +76,7 @@ if (workflow.resource_settings.cores or 0) > CORES:
 TABLES = {}
 # Experiment to its settings, for the report.
 SETTINGS = {}
-# Rule to a function that lists the outputs of other rules that it writes again.
+# Rule to a function that lists, from its wildcards, what it replaces besides its outputs.
 REWRITES = {}
 CONFIG_KEYS = set(_defaults)
 

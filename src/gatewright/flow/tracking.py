@@ -34,11 +34,11 @@ class Origin(Record):
 class Tracker:
     """Its jobs are Snakemake's.
 
-    `programs` are the user's own tools. `rewrites` gives, for a rule, the other rules' outputs that it
-    writes again.
+    `programs` are the user's own tools. `rewrites` gives, for a rule and from its wildcards, what it
+    replaces besides its outputs.
     """
 
-    def __init__(self, programs: Iterable[str], rewrites: Mapping[str, Callable[[], list[str]]]) -> None:
+    def __init__(self, programs: Iterable[str], rewrites: Mapping[str, Callable[[Any], list[str]]]) -> None:
         self._programs = [Path(found) for program in programs if (found := shutil.which(program))]
         self._rewrites = rewrites
         self._contents = Contents(Path(".snakemake", "contents.json"))
@@ -97,7 +97,8 @@ class Tracker:
 
     def _written(self, job: Any) -> list[str]:
         replaced = [str(output) for output in job.output if IN_PLACE not in output.flags]
-        return replaced + self._rewrites.get(job.rule.name, list)()
+        further = self._rewrites.get(job.rule.name)
+        return replaced + further(job.wildcards) if further else replaced
 
     def _recorded(self, job: Any) -> Origin | None:
         return Origin.load(_origin_file(job)) if job.output and _origin_file(job).is_file() else None

@@ -12,6 +12,7 @@ import torch
 from brevitas.export import export_qonnx
 from brevitas.quant import Int8ActPerTensorFloat, Int8WeightPerChannelFloat, Uint8ActPerTensorFloat
 from torch import Tensor, fx, nn
+from torch.overrides import TorchFunctionMode
 
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
@@ -117,8 +118,9 @@ def export(network: nn.Module, input_shape: Sequence[int], path: Path, *, pixels
     """Write QONNX, and leave `network` as it is. With `pixels`, the model sees uint8 samples over 255."""
     names = {"input_names": ["input"], "output_names": ["scores"]}
     try:
-        twin = _copied(network).cpu().float().eval()
-        twin.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        with _DetachingCopies():
+            twin = copy.deepcopy(network)
+        twin.cpu().float().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         model = export_qonnx(twin, torch.zeros(1, *input_shape), dynamo=False, opset_version=13, **names)
     except Exception as error:  # the user's forward() may raise anything
         raise GatewrightError(
@@ -130,11 +132,13 @@ def export(network: nn.Module, input_shape: Sequence[int], path: Path, *, pixels
         onnx.save(model, scratch)
 
 
-def _copied(network: nn.Module) -> nn.Module:
+class _DetachingCopies(TorchFunctionMode):
     """A module may keep results of its last pass, which PyTorch copies only once they are detached."""
-    kept = (value for layer in network.modules() for value in vars(layer).values())
-    detached = {id(value): value.detach().clone() for value in kept if isinstance(value, Tensor)}
-    return copy.deepcopy(network, detached)
+
+    def __torch_function__(self, function: Any, _: Any, arguments: Any = (), options: Any = None) -> Any:
+        if function is Tensor.__deepcopy__ and not arguments[0].is_leaf:
+            return arguments[0].detach().clone()
+        return function(*arguments, **options or {})
 
 
 class _Quantiser:

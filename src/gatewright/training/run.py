@@ -43,7 +43,7 @@ class Run:
         self.batches = Batches(samples.part("train"), settings, self.device)
         self.network = build_network(samples.inputs.shape[1:], len(samples.classes), settings.network)
         self.network.to(self.device)
-        self._checkpoint = folder / "checkpoint.safetensors"
+        self.checkpoint = folder / "checkpoint.safetensors"
 
     def save_weights(self, path: Path) -> None:
         """With the scaling, so that the weights cannot be taken for those of a network on raw samples."""
@@ -101,7 +101,7 @@ class Run:
             self.samples.part("validation"),
             epochs=epochs,
             seed=self.seed,
-            checkpoint=Checkpoint(self._checkpoint, identity),
+            checkpoint=Checkpoint(self.checkpoint, identity),
             title="/".join(self.folder.parts[-2:]),
             # Its 8 bits of precision would blur the rounding that a quantised network has to learn.
             bfloat16=self.settings.bfloat16 and network is self.network,
@@ -122,4 +122,4 @@ class Run:
             seconds[arithmetic] = time.process_time() - start
             scores[arithmetic] = outputs.tolist()
         Record(self.seed, bits, self.device.type, history, scores, seconds).save(record)
-        self._checkpoint.unlink(missing_ok=True)
+        self.checkpoint.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """The first stage of training: the float twin."""
 
 import copy
-import shutil
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,8 @@ from gatewright.training.run import CALIBRATION_SAMPLES, Run
 from gatewright.training.settings import Training
 from gatewright.training.whitening import whitened
 
+_TEACHER = "teacher_checkpoint.safetensors"
+
 
 def train_twin(
     samples: Path, settings: dict[str, Any], seed: int, weights: Path, record: Path, threads: int = 1
@@ -21,14 +22,15 @@ def train_twin(
     data, training, folder = Samples.load(samples), Training.checked(settings), record.parent
     teacher = None
     if training.teacher:
-        lessons = Run(data, training.of_teacher(), seed, folder / "teacher", threads)
+        lessons = Run(data, training.of_teacher(), seed, folder, threads)
+        lessons.checkpoint = folder / _TEACHER
         _train(lessons, None)
         teacher = lessons.network.eval()
     run = Run(data, training, seed, folder, threads)
     history = _train(run, teacher)
     run.save_weights(weights)
     run.finish({"float32": run.network, "float16": copy.deepcopy(run.network).half()}, history, [], record)
-    shutil.rmtree(folder / "teacher", ignore_errors=True)
+    (folder / _TEACHER).unlink(missing_ok=True)
 
 
 def _train(run: Run, teacher: nn.Module | None) -> History:

@@ -82,6 +82,11 @@ def _memory(least):
     return needed
 
 
+# Only some builds have these folders, so they cannot be outputs.
+REWRITES["fold"] = lambda wildcards: [f"{wildcards.build}/finn"]
+REWRITES["simulate"] = lambda wildcards: [f"{wildcards.build}/waveforms"]
+
+
 wildcard_constraints:
     build=".*(build|stock)",
 

@@ -18,7 +18,7 @@ def _measured():
     return [each for each in TABLES.values() if all(map(os.path.exists, flatten(each["inputs"].values())))]
 
 
-def _rewritten_by_tables():
+def _rewritten_by_tables(wildcards):
     names = [f"{Path(each['folder']).name}_tables" for each in _measured()]
     return [str(file) for name in [*names, "write_report"] for file in workflow.get_rule(name).output]
 
