@@ -116,6 +116,8 @@ def _explain_fault(model: type[Section], error: pydantic.ValidationError, where:
     if fault["type"] == "missing":
         return f"Setting `{key}` is missing. {purpose}".strip()
     reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    if fault["type"] == "model_type":
+        reason = "Input should be a mapping of settings"
     if not isinstance(fault["input"], dict):
         reason += f", not {fault['input']!r}"
     return f"Setting `{key}` is wrong: {reason}. {purpose}".strip() if key else f"{reason}."

@@ -50,6 +50,8 @@ def test_paths_start_from_the_file_and_overrides_win(load, tmp_path):
         ("data: data.npz\nimage_size: [3]", "Give the side of a square"),
         ("data: data.npz\nbits: {weights: 4}", "`bits.activations` is missing"),
         ("data: data.npz\ntraining: {teacher: {epochs: 2}}", "`teacher` needs a `network`"),
+        ("data: data.npz\nimage_size: yes", "Setting `image_size` is wrong"),
+        ("data: data.npz\ntraining: {network: mlp}", "should be a mapping of settings, not 'mlp'"),
         ("data: data.npz\nbits: 40", "Setting `bits` is wrong"),
         ("data: data.npz\ntopology: mlp", "Move the setting `topology` under `training.network`"),
         ("data: data.npz\ntraining: {network: {chanels: [4]}}", "Did you mean `training.network.channels`?"),

@@ -31,7 +31,7 @@ class Reading(Section):
     @field_validator("image_size", mode="before")
     @classmethod
     def _square(cls, size: Any) -> Any:
-        return (size, size) if isinstance(size, int | str) and size != "null" else size
+        return (size, size) if type(size) in (int, str) and size != "null" else size
 
     @field_validator("classes", mode="before")
     @classmethod

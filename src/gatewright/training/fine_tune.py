@@ -32,9 +32,10 @@ def fine_tune(
     threads: int = 1,
 ) -> None:
     """A run that loses more than `max_loss` keeps its checkpoint, so a higher limit needs no training."""
-    run = Run(Samples.load(samples), Training.checked(settings), seed, record.parent, threads)
+    training = Training.checked(settings | {"threads": threads})
+    run = Run(Samples.load(samples), training, seed, record.parent)
     run.load_weights(weights)
-    twin, stage, bits = run.network, run.settings.fine_tune, [weight_bits, activation_bits]
+    twin, stage, bits = run.network, training.fine_tune, [weight_bits, activation_bits]
     calibration = run.batches.sample(CALIBRATION_SAMPLES)
     network = quantise(twin, calibration, *bits, pixels=run.samples.are_pixels)
     for layer in network.modules():
@@ -57,7 +58,7 @@ def fine_tune(
         groups,
         run.distilled_loss(twin, stage.distillation),
         stage.epochs,
-        constraint=(lambda _: hold_zeros(network)) if run.settings.prune else None,
+        constraint=(lambda _: hold_zeros(network)) if training.prune else None,
         # A few batches are too few to take batch norms' statistics from.
         frozen_norms=run.batches.count < all_batches,
     )

@@ -32,9 +32,10 @@ def prune_twin(
     record: Path,
     threads: int = 1,
 ) -> None:
-    run = Run(Samples.load(samples), Training.checked(settings), seed, record.parent, threads)
+    training = Training.checked(settings | {"threads": threads})
+    run = Run(Samples.load(samples), training, seed, record.parent)
     run.load_weights(unpruned)
-    network, stage = run.network, run.settings.prune
+    network, stage = run.network, training.prune
     assert stage
     layers = dense_layers(network, run.batches.sample(2))
     if not layers:

@@ -28,9 +28,7 @@ _SCALING = "input_scaling."
 class Run:
     """One seeded run: the data on its device, a fresh float network, and the folder for what it makes."""
 
-    def __init__(
-        self, samples: Samples, settings: Training, seed: int, folder: Path, threads: int = 1
-    ) -> None:
+    def __init__(self, samples: Samples, settings: Training, seed: int, folder: Path) -> None:
         if "test" not in samples.split:
             raise GatewrightError(f"{samples.name} has no test samples. Hold some out.")
         self.scaling = None if samples.are_pixels else InputScaling.fitted(samples.part("train"))
@@ -38,7 +36,7 @@ class Run:
             samples = replace(samples, inputs=self.scaling(torch.from_numpy(samples.inputs)).numpy())
         self.samples, self.settings, self.seed, self.folder = samples, settings, seed, folder
         self.device = training_device()
-        torch.set_num_threads(threads)
+        torch.set_num_threads(settings.threads)
         torch.manual_seed(seed)
         self.batches = Batches(samples.part("train"), settings, self.device)
         self.network = build_network(samples.inputs.shape[1:], len(samples.classes), settings.network)

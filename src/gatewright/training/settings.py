@@ -169,6 +169,7 @@ class FloatTraining(Batching):
     weight_decay: NonNegativeFloat = 0.05
     whiten: bool = Field(default=False, description="Learns a first 2-D convolution on decorrelated patches.")
     bfloat16: bool = Field(default=False, description="Trains the float stages in mixed precision.")
+    threads: PositiveInt = Field(default=1, description="CPU threads for each job.")
 
 
 class Training(FloatTraining):
@@ -177,7 +178,6 @@ class Training(FloatTraining):
     )
     prune: Prune | None = None
     fine_tune: FineTune = Field(default_factory=FineTune)
-    threads: PositiveInt = Field(default=1, description="CPU threads for each job.")
 
     @field_validator("prune")
     @classmethod

@@ -19,14 +19,15 @@ _TEACHER = "teacher_checkpoint.safetensors"
 def train_twin(
     samples: Path, settings: dict[str, Any], seed: int, weights: Path, record: Path, threads: int = 1
 ) -> None:
-    data, training, folder = Samples.load(samples), Training.checked(settings), record.parent
+    data, folder = Samples.load(samples), record.parent
+    training = Training.checked(settings | {"threads": threads})
     teacher = None
     if training.teacher:
-        lessons = Run(data, training.of_teacher(), seed, folder, threads)
+        lessons = Run(data, training.of_teacher(), seed, folder)
         lessons.checkpoint = folder / _TEACHER
         _train(lessons, None)
         teacher = lessons.network.eval()
-    run = Run(data, training, seed, folder, threads)
+    run = Run(data, training, seed, folder)
     history = _train(run, teacher)
     run.save_weights(weights)
     run.finish({"float32": run.network, "float16": copy.deepcopy(run.network).half()}, history, [], record)
