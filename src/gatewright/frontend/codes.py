@@ -21,6 +21,10 @@ class Coding(BaseModel):
     scale: float = Field(gt=0, allow_inf_nan=False)
     zero: int
 
+    @classmethod
+    def of(cls, dtype: np.dtype, scale: NDArray, zero: NDArray) -> Coding:
+        return cls.model_validate({"type": dtype.name, "scale": scale.item(), "zero": zero.item()})
+
     def real(self, codes: NDArray) -> NDArray[np.float32]:
         return (codes.astype(np.float32) - self.zero) * np.float32(self.scale)
 

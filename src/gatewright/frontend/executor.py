@@ -48,7 +48,9 @@ def run_whole(model: ModelProto, samples: list[dict[str, NDArray]]) -> list[dict
     inputs = [tensor for tensor in model.graph.input if tensor.name not in constants]
     names = [tensor.name for tensor in model.graph.output]
     batch = max(1, inputs[0].type.tensor_type.shape.dim[0].dim_value)
-    batches = [[np.repeat(sample[each.name], batch, axis=0) for each in inputs] for sample in samples]
+    # Other samples fill the batch, so that a model which mixes its rows cannot pass for one that does not.
+    rows = np.add.outer(np.arange(len(samples)), np.arange(batch)) % len(samples)
+    batches = [[np.concatenate([samples[row][each.name] for row in own]) for each in inputs] for own in rows]
     if all(node.domain in ("", "ai.onnx", MICROSOFT) for node in model.graph.node):
         runner, keys = session(model), [tensor.name for tensor in inputs]
         results = [runner.run(None, dict(zip(keys, each, strict=True))) for each in batches]

@@ -23,7 +23,10 @@ CODE_KEEPING = {
     "Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Identity", "Slice", "Split", "MaxPool",
 }  # fmt: skip
 _CODE_TYPES = (TensorProto.INT8, TensorProto.UINT8, TensorProto.INT16, TensorProto.UINT16)
-_FOUR_BITS = {TensorProto.INT4: np.array([-8, 7], np.int8), TensorProto.UINT4: np.array([0, 15], np.uint8)}
+_FOUR_BITS: dict[int, NDArray] = {
+    TensorProto.INT4: np.array([-8, 7], np.int8),
+    TensorProto.UINT4: np.array([0, 15], np.uint8),
+}
 _DYNAMIC = ("DynamicQuantizeLinear", "DynamicQuantizeMatMul", "DynamicQuantizeLSTM", "MatMulNBits")
 
 
@@ -105,7 +108,7 @@ def _make_ends_real(model: ModelProto) -> None:
             continue
         dtype = helper.tensor_dtype_to_np_dtype(kind.elem_type)
         scale, zero = (array.reshape(()) for array in [*arrays, np.zeros((), dtype)][:2])
-        codings[name] = Coding(type=dtype.name, scale=scale.item(), zero=zero.item())
+        codings[name] = Coding.of(dtype, scale, zero)
         for node in graph.node:
             for names in (node.input, node.output):
                 names[:] = [f"{name}/codes" if each == name else each for each in names]

@@ -26,6 +26,10 @@ _MOST_LEVELS_KEPT_SHORT = 255
 """So few thresholds cost less than a product beyond 64 bits."""
 _TIE_BITS = (0, 12, 44)
 """No ties; ties of a slope such as 1/6, which a product only comes near; ties of a power of two."""
+_FLOAT32_TIE_BITS = 17
+"""A product from 64 to 128 that lies so near a tie becomes one in float32."""
+_OTHER_CORNERS = np.arange(8)
+"""In eighths of the way from the level of zero to the highest."""
 # The format of FixedLines. A line through 255 thresholds needs about 16 more bits of gain than the gaps
 # between them have, so these 34 cover gaps of thousands.
 LEAST_SHIFT, SHIFT_STEP, TIE_BITS, X_BITS = 24, 4, 16, 25
@@ -87,6 +91,10 @@ class _Limits:
     misses: NDArray[np.bool_]
     long: bool
     """Whether the product may pass 64 bits: extended floats then find it, and Python integers prove it."""
+    low: Ints
+    high: Ints
+    knee: Ints
+    """As in `Lines`."""
 
 
 def fit_lines(thresholds: Ints, x_high: Ints, ends: Ints, corner: Ints) -> Lines | None:
@@ -98,32 +106,52 @@ def fit_lines(thresholds: Ints, x_high: Ints, ends: Ints, corner: Ints) -> Lines
     likely_bits = 2 * bits_for(x_high.max()) + bits_for(len(levels))
     long = len(levels) > _MOST_LEVELS_KEPT_SHORT and likely_bits > MAX_SHORT_SUM_BITS
     # Clamps that are the same in every channel cost less, so they come first.
-    for pieces, tie_bits, (low, high) in product((1, 2), _TIE_BITS, (ends.T, reached.T)):
-        middle = np.clip(corner, low, np.maximum(low, high - 1))
+    for middle, tie_bits, clamps in product((None, corner), _TIE_BITS, (ends, reached)):
+        if found := _fit_pieces(_cut(thresholds, x_high, clamps, middle, long), tie_bits, x_high):
+            return found
+    _, room = _slopes(_cut(thresholds, x_high, ends, None, long), np.zeros(1))
+    if room.min() < -(2.0 ** (2 - _FLOAT32_TIE_BITS)):
+        return None
+    # Only rounding in float32 bends a line so little. Its ties widen with the level, and two lines with ties
+    # of one width mostly pass them, if each channel may choose where they meet.
+    middles = corner + (reached[:, 1] - corner) * _OTHER_CORNERS[:, None] // 8
+    rooms = [
+        _roomiest(_cut(thresholds, x_high, ends, middle, long), _FLOAT32_TIE_BITS)[1].min(axis=1)
+        for middle in middles
+    ]
+    middle = middles[np.argmax(rooms, axis=0), np.arange(len(corner))]
+    return _fit_pieces(_cut(thresholds, x_high, ends, middle, long), _FLOAT32_TIE_BITS, x_high)
+
+
+def _cut(thresholds: Ints, x_high: Ints, clamps: Ints, middle: Ints | None, long: bool) -> _Limits:
+    """For one line between the `clamps`, or for two, of which the first ends at the level `middle`."""
+    levels, (low, high), zero = np.arange(1, thresholds.shape[1] + 1), clamps.T, np.zeros_like(x_high)
+    # Each piece's lowest and highest level, and its first and last input.
+    bounds, knee = [(low, high, zero, x_high)], zero
+    if middle is not None:
+        middle = np.clip(middle, low, np.maximum(low, high - 1))
         at_middle = thresholds[np.arange(len(middle)), np.minimum(middle, len(levels) - 1)]
-        knee, zero = np.where(high > low, at_middle, x_high + 1), np.zeros_like(x_high)
-        # Each piece's lowest and highest level, and its first and last input.
-        if pieces == 1:
-            bounds = [(low, high, zero, x_high)]
-        else:
-            bounds = [(low, middle, zero, knee - 1), (np.minimum(middle + 1, high), high, knee, x_high)]
-        low, high, first, last = (np.stack(side, axis=1)[..., None] for side in zip(*bounds, strict=True))
-        x, inside = thresholds[:, None, :], (levels > low) & (levels <= high)
-        limits = _Limits(x, levels, inside & (x <= last), inside & (x > first), long)
-        if found := _fit(limits, tie_bits, int(x_high.max())):
-            gain, bias, odd, shift = found
-            extreme = int(np.abs([bias, bias + gain * x_high[:, None]]).max())
-            sum_bits = max(bits_for(extreme), shift + bits_for(len(levels))) + 1
-            if sum_bits <= MAX_SHORT_SUM_BITS:
-                gain, bias = gain.astype(np.int64), bias.astype(np.int64)
-            return Lines(
-                gain, bias, low[..., 0], high[..., 0], knee, odd, shift, min(tie_bits, shift), sum_bits
-            )
-    return None
+        knee = np.where(high > low, at_middle, x_high + 1)
+        bounds = [(low, middle, zero, knee - 1), (np.minimum(middle + 1, high), high, knee, x_high)]
+    low, high, first, last = (np.stack(side, axis=1)[..., None] for side in zip(*bounds, strict=True))
+    x, inside = thresholds[:, None, :], (levels > low) & (levels <= high)
+    reaches, misses = inside & (x <= last), inside & (x > first)
+    return _Limits(x, levels, reaches, misses, long, low[..., 0], high[..., 0], knee)
 
 
-def _fit(limits: _Limits, tie_bits: int, x_high: int) -> tuple[Ints, Ints, Ints, int] | None:
-    """Gains, biases, the parity of the levels at which ties step down, and the shortest shift that works."""
+def _fit_pieces(limits: _Limits, tie_bits: int, x_high: Ints) -> Lines | None:
+    if not (found := _fit(limits, tie_bits, int(x_high.max()))):
+        return None
+    gain, bias, odd, shift = found
+    extreme = int(np.abs([bias, bias + gain * x_high[:, None]]).max())
+    sum_bits = max(bits_for(extreme), shift + bits_for(len(limits.levels))) + 1
+    if sum_bits <= MAX_SHORT_SUM_BITS:
+        gain, bias = gain.astype(np.int64), bias.astype(np.int64)
+    return Lines(gain, bias, limits.low, limits.high, limits.knee, odd, shift, min(tie_bits, shift), sum_bits)
+
+
+def _roomiest(limits: _Limits, tie_bits: int) -> tuple[NDArray, NDArray, Ints]:
+    """Each line's slope and the room for its bias, and the parity of the levels at which ties step down."""
     if tie_bits:
         margins = [np.where(limits.levels % 2 == odd, 2.0**-tie_bits, 0.0) for odd in (1, 0)]
     else:
@@ -134,9 +162,14 @@ def _fit(limits: _Limits, tie_bits: int, x_high: int) -> tuple[Ints, Ints, Ints,
     tightest = slacks.min(axis=2)
     choice = (tightest >= np.minimum(tightest.max(axis=0), 0)).argmax(axis=0)
     slope, slack = (array[choice, np.arange(len(choice))] for array in (slopes, slacks))
+    return slope, slack, 1 - choice
+
+
+def _fit(limits: _Limits, tie_bits: int, x_high: int) -> tuple[Ints, Ints, Ints, int] | None:
+    """Gains, biases, the parities of ties, and the shortest shift that works."""
+    slope, slack, odd = _roomiest(limits, tie_bits)
     if slack.min() < -1e-9:
         return None
-    odd = 1 - choice
     most = _MAX_LONG_SUM_BITS if limits.long else MAX_SHORT_SUM_BITS
     too_few, enough = -1, most - 2 - bits_for(max(int(slope.max() * x_high) + 1, len(limits.levels)))
     best = _whole_lines(limits, slope, odd, tie_bits, enough) if enough >= 0 else None

@@ -202,7 +202,9 @@ def _binary(call: Call) -> Value:
         levels = _with_constant(call, second, first, table, lowest)
     elif not isinstance(second, Value):
         levels = _with_constant(call, first, second, table.T, lowest)
-    elif not (levels := _by_one_integer(call, op_type, table)):
+    elif matched := _by_one_integer(call, op_type, table):
+        levels = matched
+    else:
         real = _as(call, op_type, _real(call, 0), _real(call, 3))
         return _quantised(call, real, call.constant(6), zero)
     return levels.scaled(ONE, rational(zero.item()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from pathlib import Path
 
@@ -36,38 +37,44 @@ class Original:
         """Those that float operators compute, whose last bits differ between libraries."""
 
     def run(self, samples: list[Named]) -> list[Named]:
-        """Each sample is a batch of one, as real values."""
-        inputs, outputs = self._model.inputs, self._model.outputs
-        batches = [[_filled(each, sample.get(self._ends[each])) for each in inputs] for sample in samples]
+        """Each sample is a batch of one, as real values. The first samples fill up the file's last batch."""
+        inputs, wanted = self._model.inputs, [*self._inner, *self._model.outputs]
+        size = inputs[0].shape[0]
+        rows = np.arange(math.ceil(len(samples) / size) * size).reshape(-1, size) % len(samples)
+        batches = [[self._batch(each, [samples[row] for row in own]) for each in inputs] for own in rows]
         try:
-            results = litert.run(
-                self._path.read_bytes(), batches, [each.index for each in (*self._inner, *outputs)]
-            )
+            results = litert.run(self._path.read_bytes(), batches, [each.index for each in wanted])
         except litert.LiteRtError as error:
             raise GatewrightError(
                 f"LiteRT cannot run {self._path} on these inputs ({error}), so nothing can check the design. "
                 "Give typical samples with --inputs."
             ) from None
-        return [self._named(arrays) for arrays in results]
+        named = [
+            self._named([np.array_split(array.ravel(), size)[row] for array in arrays])
+            for arrays in results
+            for row in range(size)
+        ]
+        return named[: len(samples)]
+
+    def _batch(self, tensor: Tensor, samples: list[Named]) -> NDArray:
+        if self._ends[tensor] not in samples[0]:  # no operator reads it
+            return np.zeros(tensor.shape, tensor.dtype)
+        values = np.concatenate([sample[self._ends[tensor]] for sample in samples])
+        if tensor.is_quantised:
+            values = np.clip(half_away(values / tensor.scale[0]) + tensor.zero_point, *tensor.codes[[0, -1]])
+        return values[: tensor.shape[0]].astype(tensor.dtype)
 
     def _named(self, arrays: list[NDArray]) -> Named:
-        batch, named = self._model.inputs[0].shape[0], {}
-        for number, (tensor, array) in enumerate(
-            zip([*self._inner, *self._model.outputs], arrays, strict=True)
-        ):
-            first = array.reshape(batch, -1)[0]
-            if number < len(self._inner):
-                named[levels_name(tensor)] = first.astype(np.float32) - tensor.zero_point
-            elif tensor.is_quantised:
-                named[self._ends[tensor]] = (first.astype(np.float32) - tensor.zero_point) * tensor.scale[0]
-            else:
-                named[self._ends[tensor]] = first
+        inner, outputs = arrays[: len(self._inner)], arrays[len(self._inner) :]
+        named = {
+            levels_name(each): _levels(each, array) for each, array in zip(self._inner, inner, strict=True)
+        }
+        for tensor, array in zip(self._model.outputs, outputs, strict=True):
+            named[self._ends[tensor]] = (
+                _levels(tensor, array) * tensor.scale[0] if tensor.is_quantised else array
+            )
         return named
 
 
-def _filled(tensor: Tensor, real: NDArray | None) -> NDArray:
-    """The sample in every row of the file's batch. An input that no operator reads has no sample."""
-    values = np.zeros(1, np.float32) if real is None else real
-    if tensor.is_quantised:
-        values = np.clip(half_away(values / tensor.scale[0]) + tensor.zero_point, *tensor.codes[[0, -1]])
-    return np.broadcast_to(values, tensor.shape).astype(tensor.dtype)
+def _levels(tensor: Tensor, codes: NDArray) -> NDArray[np.float32]:
+    return codes.astype(np.float32) - np.float32(tensor.zero_point)

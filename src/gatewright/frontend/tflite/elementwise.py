@@ -87,15 +87,12 @@ def _in_float(graph: Translation, operator: Operator) -> str:
 def _as_table(graph: Translation, operator: Operator) -> tuple[Tensor, NDArray, Ints] | None:
     """The one 8-bit tensor that decides the output, if there is one; the output [row, code] for each distinct
     value of a constant operand; and the row of each element of that constant."""
-    known = {
-        tensor: graph.tables.get(tensor, (tensor, tensor.codes if tensor.is_quantised else None))
-        for tensor in operator.operands
-        if tensor.data is None
-    }
-    sources = {source for source, _ in known.values()}
-    if len(sources) > 1 or not (source := sources.pop()).is_quantised:
+    dynamic = [tensor for tensor in operator.operands if tensor.data is None]
+    source, *others = {graph.tables[each][0] if each in graph.tables else each for each in dynamic}
+    if others or not source.is_quantised:
         return None
-    operands, rows = {tensor: np.atleast_2d(values) for tensor, (_, values) in known.items()}, np.array(0)
+    operands = {each: (source.codes if each is source else graph.tables[each][1])[None] for each in dynamic}
+    rows = np.array(0)
     for tensor in operator.operands:
         if tensor.data is not None:
             distinct, rows = np.unique(tensor.data, return_inverse=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import tflite
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gatewright.frontend.scalings import multiplier_and_shift
 from gatewright.frontend.tflite.model import Operator, Tensor
@@ -35,6 +35,18 @@ def _float_bias(graph: Translation, operator: Operator, bias: list[Tensor]) -> l
     return [] if operator.output.is_quantised else [graph.weights(each) for each in bias]
 
 
+def _require_no_overflow(
+    graph: Translation, operator: Operator, weights: Tensor, bias: ArrayLike, scale: NDArray
+) -> None:
+    """Old converters clip the bias of a channel with tiny weights, and the kernel's sum then wraps."""
+    if operator.kind == "BATCH_MATMUL":
+        return
+    by_output = np.moveaxis(graph.weights(weights), -1 if operator.kind == "DEPTHWISE_CONV_2D" else 0, 0)
+    largest = np.abs(by_output).reshape(len(by_output), -1).sum(axis=1, dtype=float) * 255 + np.abs(bias)
+    if ((largest >= 2**31) & (largest * scale >= 0.25)).any():
+        raise Refusal("its sums can overflow 32 bits in LiteRT", "Convert the model with a current converter")
+
+
 def _finished(
     graph: Translation, operator: Operator, sums: str, source: Tensor, weights: Tensor, bias: list[Tensor]
 ) -> str:
@@ -44,6 +56,7 @@ def _finished(
         return graph.activated(sums)
     offsets = constant(bias[0]).astype(np.int64).ravel() if bias else 0
     scale = source.scale.astype(np.float64) * weights.scale / output.scale
+    _require_no_overflow(graph, operator, weights, offsets, scale)
     if operator.kind == "FULLY_CONNECTED":
         return graph.requantised(sums, "in_float64", scale, bias=offsets)
     return graph.rescaled(sums, scale, offsets)
@@ -115,7 +128,12 @@ def _pool(graph: Translation, operator: Operator) -> str:
     kernel = (int(operator.options["FilterHeight"]), int(operator.options["FilterWidth"]))
     op_type = "MaxPool" if operator.kind == "MAX_POOL_2D" else "AveragePool"
     window = _window(operator, kernel, source.shape[1:3])
-    pooled = graph.channels_last(graph.node(op_type, graph.channels_first(graph.value(source)), **window))
+    maps = graph.value(source)
+    if op_type == "MaxPool" and source in graph.floored:
+        inside, border = graph.floored[source]
+        if (pads := border + np.reshape(window["pads"], (2, 2))).max() < min(kernel):
+            maps, window["pads"] = inside, pads.ravel().tolist()
+    pooled = graph.channels_last(graph.node(op_type, graph.channels_first(maps), **window))
     if not output.is_quantised:
         return graph.activated(pooled)
     is_clamped = np.ptp(level_range(operator)) < np.ptp(output.codes)

@@ -18,6 +18,9 @@ from numpy.typing import NDArray
 from gatewright.frontend.tflite.model import Model, Operator, Tensor
 from gatewright.frontend.tflite.writer import serialise
 
+MAX_ELEMENTS = 2**28
+"""Of all computed tensors, for the file's whole batch, as LiteRT holds them at once."""
+
 
 class LiteRtError(Exception):
     """LiteRT cannot load or run a model."""
@@ -26,6 +29,8 @@ class LiteRtError(Exception):
 def run(content: bytes, samples: list[list[NDArray]], wanted: list[int]) -> list[list[NDArray]]:
     """The tensors numbered `wanted`, for each sample's inputs."""
     try:
+        if multiprocessing.current_process().daemon:  # which may have no children
+            return _run(content, samples, wanted)
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
             return child.submit(_run, content, samples, wanted).result()
     except BrokenProcessPool:
@@ -42,6 +47,11 @@ def _run(content: bytes, samples: list[list[NDArray]], wanted: list[int]) -> lis
             experimental_preserve_all_tensors=True,
         )
     interpreter.allocate_tensors()
+    # The shapes that operators work out may be far larger than those in the file.
+    if sum(each["shape"].prod(dtype=float) for each in interpreter.get_tensor_details()) > MAX_ELEMENTS + len(
+        content
+    ):
+        raise ValueError(f"its tensors grow to over {MAX_ELEMENTS:,} elements")
     inputs, results = interpreter.get_input_details(), []
     for sample in samples:
         for details, values in zip(inputs, sample, strict=True):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 IDENTIFIER = b"TFL3"
 """Bytes 4 to 7 of every TFLite file."""
-TYPES = {
+TYPES: dict[str, np.dtype] = {
     "FLOAT32": np.dtype(np.float32),
     "FLOAT16": np.dtype(np.float16),
     "INT64": np.dtype(np.int64),
@@ -51,7 +51,11 @@ class Tensor:
 
     @property
     def is_quantised(self) -> bool:
-        return self.scale.size > 0 and self.dtype.kind in "iu"
+        return self.scale.size > 0 and "INT" in self.type
+
+    @property
+    def is_8_bit(self) -> bool:
+        return self.type in ("INT8", "UINT8") and self.scale.size == 1
 
     @property
     def zero_point(self) -> int:

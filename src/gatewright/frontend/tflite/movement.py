@@ -16,6 +16,9 @@ from gatewright.frontend.tflite.translation import Refusal, Translation, constan
 
 _SYMMETRIC = 1
 """Of the schema's MirrorPadMode."""
+_PADDED_WINDOWS = {"CONV_2D", "DEPTHWISE_CONV_2D", "AVERAGE_POOL_2D"}
+"""These add a border of zeros themselves, at no cost."""
+_FLOAT_FLOOR = -1e30
 
 
 def _copied(graph: Translation, source: Tensor, output: Tensor) -> str | NDArray:
@@ -143,8 +146,19 @@ def _reverse(graph: Translation, operator: Operator) -> str:
 
 @translates("PAD", "PADV2")
 def _pad(graph: Translation, operator: Operator) -> str:
-    filler = [graph.weights(each).reshape(()) for each in operator.operands[2:]]
-    return graph.node("Pad", _data(graph, operator), _integers(operator, 1).T.ravel(), *filler)
+    (source, _, *given), output = operator.operands, operator.output
+    x, pads = _data(graph, operator), _integers(operator, 1)
+    filler = graph.weights(given[0]).reshape(()) if given else np.float32(0)
+    is_border = len(pads) == 4 and not pads[[0, 3]].any()
+    if is_border and filler <= (output.codes[0] - output.zero_point if output.is_quantised else _FLOAT_FLOOR):
+        graph.floored[output] = x, pads[1:3].T
+    if not output.is_quantised or (is_border and not filler and graph.readers[output] <= _PADDED_WINDOWS):
+        return graph.node("Pad", x, pads.T.ravel(), filler)
+    # Elsewhere the edge is repeated, and then overwritten.
+    indices = [np.pad(np.arange(size), pair, "edge") for size, pair in zip(source.shape, pads, strict=True)]
+    inside = np.pad(np.ones(np.where(pads.any(axis=1), source.shape, 1), np.float32), pads)
+    kept = graph.node("Mul", _picked(graph, x, source.shape, list(indices)), inside)
+    return graph.node("Add", kept, (1 - inside) * filler)
 
 
 @translates("MIRROR_PAD")
@@ -195,6 +209,15 @@ def _joined_part(graph: Translation, operator: Operator, part: Tensor) -> str | 
     alone = replace(operator, inputs=[part], options={"Axis": 0})
     levels = tabulate(alone, {part: part.codes}).astype(np.int64) - output.zero_point
     return looked_up(graph, part, levels) if part.data is None else levels[part.data].astype(np.float32)
+
+
+@translates("CAST")
+def _cast(graph: Translation, operator: Operator) -> str:
+    (source,), output = operator.operands, operator.output
+    if output.is_quantised:
+        raise Refusal("it casts to a quantised type", "Convert the model with QUANTIZE in its place")
+    codes = graph.shifted(graph.names[source], source.zero_point)
+    return graph.node("Cast", codes, to=helper.np_dtype_to_tensor_dtype(output.dtype))
 
 
 @translates("ARG_MAX", "ARG_MIN")

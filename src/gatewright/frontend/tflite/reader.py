@@ -79,6 +79,7 @@ def _tensor(content: bytes, root: tflite.Model, graph: tflite.SubGraph, index: i
 
 
 def _data(content: bytes, buffer: tflite.Buffer, tensor: Tensor) -> NDArray | None:
+    raw: NDArray
     # Recent converters put the weights after the flatbuffer, and an offset of 1 only holds their place.
     if buffer.Offset() > 1:
         raw = np.frombuffer(content, np.uint8, buffer.Size(), buffer.Offset())

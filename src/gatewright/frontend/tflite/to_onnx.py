@@ -19,8 +19,6 @@ from gatewright.frontend.tflite.model import TYPES, Model, Operator, Tensor
 from gatewright.frontend.tflite.reader import damaged, parse
 from gatewright.frontend.tflite.translation import TRANSLATORS, Refusal, Translation
 
-MAX_ELEMENTS = 2**28
-"""Of all tensors together, for the file's whole batch: LiteRT holds them all at once."""
 _OF_SHAPES_ALONE = ("SHAPE", "RANK", "ZEROS_LIKE")
 _MAIN_NODES = ("Conv", "ConvTranspose", "Gemm", "MatMul", "MaxPool", "AveragePool", "Resize")
 _OTHER_OPERATOR = "Replace it with those in docs/guide/int8.md, or end the model before it"
@@ -47,7 +45,8 @@ def translate(path: Path, most_operators: int) -> onnx.ModelProto:
     model = parse(path, most_operators)
     _check_tensors(path, model)
     operators = _live_operators(path, model)
-    refusals = {operator: reason for operator in operators if (reason := _unsupported(operator))}
+    dynamic = {*model.inputs, *(tensor for operator in operators for tensor in operator.outputs)}
+    refusals = {operator: reason for operator in operators if (reason := _unsupported(operator, dynamic))}
     try:
         _settle(path, model, operators)
     except litert.LiteRtError as error:
@@ -55,30 +54,23 @@ def translate(path: Path, most_operators: int) -> onnx.ModelProto:
             raise _listed(path, refusals) from None
         raise damaged(path, f"LiteRT cannot run it ({error})") from None
 
-    graph, ends = Translation(operators[0]), end_names(model)
-    for name in ends.values():
-        graph.unique(name)
-    for tensor in model.inputs:
-        graph.names[tensor] = ends[tensor]
-        if tensor.is_quantised:
-            graph.operator = Operator("QUANTIZE", [], [tensor])
-            _name(graph, tensor, quantised(graph, ends[tensor], tensor), levels_name(tensor))
+    ends = end_names(model)
+    graph = _started(model, operators, ends)
     for operator in operators:
-        if operator not in refusals:
-            try:
+        try:
+            if operator not in refusals:
                 _translate(graph, operator, ends)
-            except (Refusal, litert.LiteRtError) as error:
-                is_ours = isinstance(error, Refusal)
-                refusals[operator] = (
-                    str(error) if is_ours else f"LiteRT fails on some of its codes. {_OTHER_OPERATOR}."
-                )
-            except (KeyError, ValueError, IndexError) as error:
-                raise damaged(path, f"{operator.name!r} is no valid {operator.kind} ({error!r})") from None
+        except Refusal as error:
+            refusals[operator] = str(error)
+        except litert.LiteRtError as error:
+            refusals[operator] = f"LiteRT fails on some of its codes ({error}). {_OTHER_OPERATOR}."
+        except (LookupError, ValueError, TypeError, ArithmeticError) as error:
+            raise damaged(path, f"{operator.name!r} is no valid {operator.kind} ({error!r})") from None
         for tensor in operator.outputs:
             graph.names.setdefault(tensor, levels_name(tensor))
     if refusals:
         raise _listed(path, {each: refusals[each] for each in operators if each in refusals})
-    for tensor in model.outputs:
+    for tensor in dict.fromkeys(model.outputs):
         if tensor.is_quantised:
             graph.operator = Operator("DEQUANTIZE", [], [tensor])
             graph.own_node("Dequantise", graph.names[tensor], tensor.scale[0])
@@ -86,11 +78,27 @@ def translate(path: Path, most_operators: int) -> onnx.ModelProto:
     return _assembled(model, graph, ends)
 
 
+def _started(model: Model, operators: list[Operator], ends: dict[Tensor, str]) -> Translation:
+    """With the inputs, of which the quantised ones arrive as real values."""
+    graph = Translation(operators[0], readers=defaultdict(set, {each: {"output"} for each in model.outputs}))
+    for operator in operators:
+        for tensor in operator.operands:
+            graph.readers[tensor].add(operator.kind)
+    for name in ends.values():
+        graph.unique(name)
+    for tensor in model.inputs:
+        graph.names[tensor] = ends[tensor]
+        if tensor.is_8_bit:
+            graph.operator = Operator("QUANTIZE", [], [tensor])
+            _name(graph, tensor, quantised(graph, ends[tensor], tensor), levels_name(tensor))
+    return graph
+
+
 def _check_tensors(path: Path, model: Model) -> None:
     tensors = model.tensors()
-    if sum(math.prod(tensor.shape) for tensor in tensors if tensor.data is None) > MAX_ELEMENTS:
+    if sum(math.prod(tensor.shape) for tensor in tensors if tensor.data is None) > litert.MAX_ELEMENTS:
         raise GatewrightError(
-            f"The tensors of {path} have over {MAX_ELEMENTS:,} elements. Give it a smaller input or batch."
+            f"The tensors of {path} have over {litert.MAX_ELEMENTS:,} elements. Use a smaller input or batch."
         )
     for tensor in tensors:
         is_coded = tensor.type in TYPES and tensor.is_quantised and tensor.data is None
@@ -126,17 +134,15 @@ def _live_operators(path: Path, model: Model) -> list[Operator]:
     return live[::-1]
 
 
-def _unsupported(operator: Operator) -> str | None:
+def _unsupported(operator: Operator, dynamic: set[Tensor]) -> str | None:
     if operator.kind not in TRANSLATORS:
-        return (
-            f"Gatewright has no hardware for this operator. {_REMEDIES.get(operator.kind, _OTHER_OPERATOR)}."
-        )
+        remedy = _REMEDIES.get(operator.kind, _OTHER_OPERATOR)
+        return f"Gatewright has no hardware for this operator. {remedy}."
     for tensor in (*operator.operands, *operator.outputs):
         if tensor.type not in TYPES:
             return f"its tensor {tensor.name!r} is {tensor.type}. Convert the model to int8 or float32."
-        is_8_bit = tensor.type in ("INT8", "UINT8") and tensor.scale.size == 1
-        if tensor in operator.outputs and tensor.is_quantised and not is_8_bit:
-            return "its output is not 8-bit with one scale. Convert the model with int8 activations."
+        if tensor in dynamic and tensor.is_quantised and not tensor.is_8_bit:
+            return "its data is not 8-bit with one scale. Convert the model with int8 activations."
     return None
 
 
@@ -206,10 +212,6 @@ def _assembled(model: Model, graph: Translation, ends: dict[Tensor, str]) -> onn
         functions=functions_for(graph.nodes),
         ir_version=10,
     )
-    codings = {
-        name: Coding(type=tensor.dtype.name, scale=tensor.scale[0], zero=tensor.zero_point)  # type: ignore[arg-type]
-        for tensor, name in ends.items()
-        if tensor.is_quantised
-    }
+    codings = {ends[each]: Coding.of(each.dtype, each.scale, each.zero[0]) for each in ends if each.is_8_bit}
     store_codings(result, codings)
     return result

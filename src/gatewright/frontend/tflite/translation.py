@@ -46,6 +46,10 @@ class Translation:
     """Of the tensors that depend on the inputs."""
     tables: dict[Tensor, tuple[Tensor, NDArray]] = field(default_factory=dict)
     """Each tensor that is a function of one 8-bit tensor: that source, and its value for each code of it."""
+    floored: dict[Tensor, tuple[str | NDArray, NDArray]] = field(default_factory=dict)
+    """Each map with a border of the lowest value, which a max pool ignores: its inside, and ONNX's pads."""
+    readers: dict[Tensor, set[str]] = field(default_factory=dict)
+    """The kinds of operator that read each tensor."""
     after_integers: set[Tensor] = field(default_factory=set)
     """The tensors that depend on a quantised one."""
     _counts: Counter[str] = field(default_factory=Counter)

@@ -116,6 +116,6 @@ def _buffer(builder: flatbuffers.Builder, tensor: Tensor | None) -> int:
     return _table(builder, "Buffer", Data=builder.CreateNumpyVector(raw))
 
 
-def _packed(nibbles: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _packed(nibbles: NDArray) -> NDArray:
     pairs = np.pad(nibbles, (0, nibbles.size % 2)).reshape(-1, 2)
     return pairs[:, 0] & 15 | pairs[:, 1] << 4
