@@ -135,6 +135,10 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("make", [residual, branches, averages, squeeze_excite, decoder])
 def test_onnx_runtimes_forms(tmp_path, make, form):
+    if make is decoder and form.startswith("qoperator"):
+        with pytest.raises(GatewrightError, match=r"ConvTranspose.*not quantised"):
+            lower(quantised(tmp_path, make, **FORMS[form]))
+        return
     network, tied = compared(quantised(tmp_path, make, **FORMS[form]), batch=FORMS[form].get("batch", 1))
     assert make is averages or tied <= (0 if form.startswith("qoperator") and make is residual else 2)
     weighted = [layer for layer in network.layers if layer.name.startswith(("conv", "dense"))]

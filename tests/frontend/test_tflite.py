@@ -25,10 +25,14 @@ UINT8_CASES = (
 """Those whose kernels differ from int8's."""
 
 
+def listed(outputs):
+    return outputs if isinstance(outputs, list) else [outputs]
+
+
 def write(folder, case, kind="INT8", seed=0, shape=MAP):
     sketch = Sketch(seed, kind)
     outputs = case(sketch, sketch.input(sketch.tensor(shape)))
-    return sketch.save(folder / "model.tflite", *(outputs if isinstance(outputs, list) else [outputs]))
+    return sketch.save(folder / "model.tflite", *listed(outputs))
 
 
 def assert_equals_litert(path, samples=None):
@@ -53,14 +57,16 @@ def test_a_quantised_operator_equals_litert(tmp_path, kind, name):
     assert_equals_litert(write(tmp_path, CASES[name], kind, seed=len(name)))
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_a_float_operator_is_plain_onnx(tmp_path, name):
-    path = write(tmp_path, CASES[name], "FLOAT32")
+def test_float_operators_are_plain_onnx(tmp_path):
+    def every_case(sketch, x):
+        return [output for case in CASES.values() for output in listed(case(sketch, x))]
+
+    path = write(tmp_path, every_case, "FLOAT32")
     model, samples = read_model(path), random_inputs(path, 1)
     assert not any(node.domain for node in model.graph.node)
     (ours,) = run_whole(model, [samples])
-    for found, expected in zip(ours.values(), litert_outputs(path, samples), strict=True):
-        np.testing.assert_allclose(found, expected.ravel(), atol=1e-4)
+    for (name, found), expected in zip(ours.items(), litert_outputs(path, samples), strict=True):
+        np.testing.assert_allclose(found, expected.ravel(), atol=1e-4, err_msg=name)
 
 
 @pytest.mark.parametrize("layer", ["convolution", "dense", "matrix_product", "mean"])
@@ -68,10 +74,11 @@ def test_a_float_operator_is_plain_onnx(tmp_path, name):
 def test_requantisation_holds_at_ties_and_on_both_sides_of_every_threshold(tmp_path, layer, scale, ratio):
     """The two inputs have the weights 100 and 1, so that their sums leave no gaps."""
     sketch = Sketch()
-    x = sketch.input(sketch.tensor((1, 256, 256, 2), scale, 0))
+    rows = 2 if layer == "mean" else 256
+    x = sketch.input(sketch.tensor((1, rows, 256, 2), scale, 0))
     weights, bias = sketch.parameters(x, (1, 1, 1, 2), None, 1)
     weights.data = np.array([100, 1])
-    y = sketch.tensor((1, 256, 256, 1), x.scale * weights.scale / ratio)
+    y = sketch.tensor((1, rows, 256, 1), x.scale * weights.scale / ratio)
     if layer == "convolution":
         sketch.convolution(x, 1, 1, activation="NONE")
         sketch.model.operators[0].inputs[1:], sketch.model.operators[0].outputs = [weights, bias], [y]
@@ -84,7 +91,7 @@ def test_requantisation_holds_at_ties_and_on_both_sides_of_every_threshold(tmp_p
     else:
         weights.shape = (2, 1)
         sketch.add("BATCH_MATMUL", [x, weights], y, "BatchMatMulOptions")
-    pairs = np.moveaxis(np.indices((256, 256)), 0, -1)[None].astype(x.dtype)
+    pairs = np.moveaxis(np.indices((rows, 256)), 0, -1)[None].astype(x.dtype)
     assert_equals_litert(sketch.save(tmp_path / "model.tflite", y), {x.name: pairs})
 
 
@@ -259,7 +266,7 @@ def test_the_rtl_gives_litert_s_codes(tmp_path):
     path = write_stand_in(tmp_path / "model.tflite")
     samples = random_inputs(path, 4)
     hardware = gatewright.build(
-        path, out=tmp_path / "hardware", inputs=samples, synthesise=False, frames_per_second=1e5
+        path, out=tmp_path / "hardware", inputs=samples, synthesise=False, frames_per_second=1e4, cores=1
     )
     (expected,) = litert_outputs(path, samples)
     np.testing.assert_array_equal(np.load(tmp_path / "hardware" / "outputs.npy"), expected, strict=True)

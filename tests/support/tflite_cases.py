@@ -118,7 +118,7 @@ def parts(s, x, kind, inputs, shapes, options_type, **options):
     s.add(kind, inputs, outputs[0], options_type, **options)
     s.model.operators[-1].outputs = outputs
     for number, output in enumerate(outputs):
-        output.name = f"part_{number}"
+        output.name = f"{outputs[0].name}.{number}"
     return outputs
 
 

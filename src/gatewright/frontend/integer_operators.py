@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewright.frontend.combine import linear
-from gatewright.frontend.graph import UnsupportedError
 from gatewright.frontend.integer_nodes import DOMAIN, TABLE_ROW
 from gatewright.frontend.network import Ints
 from gatewright.frontend.operators import ZERO, Call, operator
@@ -25,7 +24,7 @@ def _applied(
     function: Callable[[Ints, Ints], Ints],
     rows: NDArray,
     levels: Levels,
-    **kind: bool,
+    monotonic: bool = True,
 ) -> Value:
     """The level `function(x, row)` of each whole number in `value`. `rows` broadcasts against it."""
     value, row = replace(call, inputs=[linear(call.builder, value)]).operands(rows)
@@ -33,7 +32,7 @@ def _applied(
     def on_any_numbers(x: NDArray, row: NDArray) -> NDArray:
         return function(x.astype(np.int64), row.astype(np.int64)).astype(x.dtype)
 
-    return quantised(call.builder, value.then(Step(on_any_numbers, (row,), (0,), **kind)), levels)
+    return quantised(call.builder, value.then(Step(on_any_numbers, (row,), (0,), monotonic)), levels)
 
 
 def requantised(
@@ -62,10 +61,13 @@ def looked_up(call: Call, value: Value, table: Ints, rows: NDArray, first: int) 
     steps = np.diff(table)
     is_monotonic = bool(((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).all())
     levels = Levels(min(int(table.min()), 0), max(int(table.max()), 0))
-    if not is_monotonic:
-        raise UnsupportedError("it is not monotonic", "Use ReLU or another activation that only rises")
     return _applied(
-        call, value, lambda x, row: table[row, np.clip(x - first, 0, TABLE_ROW - 1)], rows, levels
+        call,
+        value,
+        lambda x, row: table[row, np.clip(x - first, 0, TABLE_ROW - 1)],
+        rows,
+        levels,
+        is_monotonic,
     )
 
 

@@ -199,17 +199,26 @@ def _assembled(model: Model, graph: Translation, ends: dict[Tensor, str]) -> onn
             ends[tensor], helper.np_dtype_to_tensor_dtype(dtype), tensor.shape
         )
 
-    stored = [numpy_helper.from_array(value, name) for name, value in graph.constants.items()]
+    # Tables and pools leave the nodes before them unread.
+    needed, nodes = set(ends.values()), []
+    for node in reversed(graph.nodes):
+        if node.output[0] in needed:
+            needed.update(node.input)
+            nodes.append(node)
+    nodes.reverse()
+    stored = [
+        numpy_helper.from_array(value, name) for name, value in graph.constants.items() if name in needed
+    ]
     inputs, outputs = (
         [declared(each) for each in dict.fromkeys(side)] for side in (model.inputs, model.outputs)
     )
     opsets = [helper.make_opsetid("", OPSET)]
-    if any(node.domain for node in graph.nodes):
+    if any(node.domain for node in nodes):
         opsets.append(helper.make_opsetid(DOMAIN, 1))
     result = helper.make_model(
-        helper.make_graph(graph.nodes, "tflite", inputs, outputs, stored),
+        helper.make_graph(nodes, "tflite", inputs, outputs, stored),
         opset_imports=opsets,
-        functions=functions_for(graph.nodes),
+        functions=functions_for(nodes),
         ir_version=10,
     )
     codings = {ends[each]: Coding.of(each.dtype, each.scale, each.zero[0]) for each in ends if each.is_8_bit}
