@@ -98,7 +98,6 @@ def _top(network: Network, design: Design, timed: bool) -> Module:
         "logic [31:0] written, counter;",
         "logic [15:0] index_q;",
         "logic write, idle, reads_idle;",
-        "always_ff @(posedge clk) if (write || !rst_n) index_q <= rst_n ? written[15:0] : '0;",
         *_router_clocks(network),
     ]
     if timed:
@@ -116,6 +115,7 @@ def _top(network: Network, design: Design, timed: bool) -> Module:
             f"assign m{index}_tvalid = m_valid[{index}];",
             f"assign m_ready[{index}] = m{index}_tready;",
         ]
+    top.lines.append("always_ff @(posedge clk) if (write || !rst_n) index_q <= rst_n ? written[15:0] : '0;")
     bus = {"write_o": "write", "write_address_o": "", "write_data_o": "written"}
     bus |= {"read_address_o": "reads_idle", "read_data_i": "reads_idle ? 32'(idle) : counter"}
     lite = by_name(lite_pins(_LITE_ADDRESS_BITS))
