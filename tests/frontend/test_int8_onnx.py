@@ -169,6 +169,17 @@ def test_float32_requantisation_by_channel_is_still_a_multiply_and_shift(tmp_pat
     )
 
 
+@pytest.mark.parametrize("form", ["qdq", "qoperator_int8"])
+def test_an_activation_left_in_float_before_a_pool(tmp_path, form):
+    def model(net, batch):
+        x = net("AveragePool", net("Tanh", net.conv("x", 3, 4)), kernel_shape=[2, 2], strides=[2, 2])
+        return net.conv(x, 4, 2)
+
+    network, tied = compared(quantised(tmp_path, model, **FORMS[form]))
+    assert tied <= 1
+    assert max(network.tensors[layer.name].bits for layer in network.layers) == 24
+
+
 def test_int8_weights_on_uint8_codes_never_saturate(tmp_path):
     """As ONNX Runtime's own sums do on some processors."""
     net, zero, one = Net(), np.uint8(0), np.float32(1)

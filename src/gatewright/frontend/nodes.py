@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from onnx import NodeProto
@@ -15,6 +16,7 @@ from gatewright.frontend import (  # noqa: F401 (they register operators)
 )
 from gatewright.frontend.boundary import dynamic_inputs
 from gatewright.frontend.constants import Folded
+from gatewright.frontend.float_gaps import has_gap, on_fine_grid
 from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError
 from gatewright.frontend.network import Tensor
 from gatewright.frontend.operators import OPERATORS, Call
@@ -76,7 +78,13 @@ def _lower_node(
     builder.node = node.name
     inputs = [values[name] if name in values else folded.exact.get(name) for name in node.input]
     shape = folded.blanks[node.output[0]].shape
-    results = OPERATORS[kind](Call(graph, builder, node, inputs, shape, host_may_run))
+    call = Call(graph, builder, node, inputs, shape, host_may_run)
+    try:
+        results = OPERATORS[kind](call)
+    except UnsupportedError:
+        if host_may_run or not has_gap(graph, builder, inputs):
+            raise
+        results = OPERATORS[kind](replace(call, inputs=[on_fine_grid(builder, each) for each in inputs]))
     listed = results if isinstance(results, list) else [results]
     return {name: value for name, value in zip(node.output, listed, strict=False) if value is not None}
 

@@ -43,7 +43,7 @@ def _require_no_overflow(
         return
     by_output = np.moveaxis(graph.weights(weights), -1 if operator.kind == "DEPTHWISE_CONV_2D" else 0, 0)
     largest = np.abs(by_output).reshape(len(by_output), -1).sum(axis=1, dtype=float) * 255 + np.abs(bias)
-    if ((largest >= 2**31) & (largest * scale >= 0.25)).any():
+    if ((largest * np.maximum(2 * scale, 1) >= 2**31) & (largest * scale >= 0.25)).any():
         raise Refusal("its sums can overflow 32 bits in LiteRT", "Convert the model with a current converter")
 
 
