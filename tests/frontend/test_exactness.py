@@ -109,3 +109,35 @@ def test_widths_come_from_the_weights_and_not_from_their_type(tmp_path):
     x = model.node("MatMul", model.quant("x", 4, 1, signed=False), weights)
     network = lowered_model(model, x, tmp_path).network
     assert network.tensors[network.output].bits == (4 * 15).bit_length()
+
+
+def test_a_clip_at_the_same_scale_is_not_taken_for_no_change(tmp_path):
+    model = Model((1,))
+    clipped = model.node("Clip", model.quant("x", 4, 1), "", 0.0)
+    lowered = lowered_model(model, model.quant(clipped, 4, 1), tmp_path)
+    assert outputs_for(lowered, np.arange(16)[:, None])[:, 0].tolist() == [min(x, 0) for x in range(-8, 8)]
+
+
+@pytest.mark.parametrize("mode", ["ROUND", "FLOOR", "UP"])
+@pytest.mark.parametrize(("bits", "layers"), [(6, ["table0"]), (13, ["activation0", "table0"])])
+def test_a_valley_is_exact_for_every_code(mode, bits, layers, tmp_path):
+    """Hard-swish, spelled out. It lies on a boundary at zero, for a quarter of the codes."""
+    model, step = Model((1,)), F(12, 2**bits)
+    x = model.quant("x", bits, float(step))
+    swish = model.node("Div", model.node("Mul", x, model.node("Clip", model.node("Add", x, 3.0), 0.0, 6.0)), 6.0)
+    lowered = lowered_model(model, model.quant(swish, 6, 0.125, mode=mode), tmp_path)
+
+    inputs = [code * step for code in range(-(2 ** (bits - 1)), 2 ** (bits - 1))]
+    expected = [min(ROUNDING[mode](x * min(max(x + 3, 0), 6) / 6 * 8), 31) for x in inputs]
+    assert (8 * outputs_for(lowered, np.arange(2**bits)[:, None])[:, 0]).tolist() == expected
+    assert [layer.name for layer in lowered.network.layers] == layers
+
+
+@pytest.mark.parametrize(("kernel", "pad", "extra"), [(2, 0, 0), (3, 1, 1), (4, 1, 0)])
+def test_a_transposed_convolution_multiplies_no_inserted_zeros(kernel, pad, extra, tmp_path):
+    model = Model((3, 5, 5))
+    weights = model.weights((3, 2, kernel, kernel))
+    given = dict(strides=[2, 2], pads=[pad] * 4, output_padding=[extra] * 2)
+    network = lowered_model(model, model.node("ConvTranspose", model.quant("x", 4), weights, **given), tmp_path).network
+    assert sum(getattr(layer, "macs", 0) for layer in network.layers) == 5 * 5 * 3 * 2 * kernel**2
+    assert network.layers[-1].segment == 5 * 4 * 2, "one row of the input's results"

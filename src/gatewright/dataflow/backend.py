@@ -121,6 +121,7 @@ def simulate(build: Build, samples: NDArray, stall_seed: int = STALL_SEED) -> tu
         build.folder / "simulator",
         trace=settings.trace,
         optimise=cycles * (folded.predicted or Resources()).lut > _LUT_CYCLES_TO_OPTIMISE,
+        cycles=cycles,
         jobs=build.jobs,
     )
     codes, timing = verify_streams(simulator, trial, traces=build.waveforms, seed=stall_seed, jobs=build.jobs)

@@ -33,6 +33,8 @@ from gatewright.frontend.tflite.model import is_tflite
 
 NEAR = 2.0**-16
 """How close a near-tie is to its boundary, as a share of the largest value since the last quantiser."""
+_EXACT_COORDINATES = 32
+"""Resizing finds its coordinates in float32, so its errors grow with a map's side beyond this."""
 MAX_SAMPLES = 1024
 _WHOLE_FILE_SAMPLES, _WHOLE_FILE_MACS = 4, 10**8
 """The real executor is slow, so it gets at most so many samples, or as many as make so many products."""
@@ -152,6 +154,8 @@ def _compare(
         results = dict(zip(node.output, graph.run_node(node, values), strict=False))
         for name, found in results.items():
             largest[name] = max(_largest(found), 0 if node.op_type in ROUNDERS else before)
+            if node.op_type in ("Resize", "Upsample") and attributes(node).get("mode", "nearest") != "nearest":
+                largest[name] *= max(1, max(found.shape) / _EXACT_COORDINATES)
             if node.op_type in OUTPUT_SCALE or (found.dtype.kind != "f" and before == 0):
                 largest[name] = 0  # codes have no rounding errors
             if name not in exact:

@@ -96,7 +96,8 @@ def quantised(builder: Builder, value: Value, levels: Levels, zero_level: int = 
 
     result = Value({value.tensor: rational(1)}, rational(base), value.places)
     identity = np.minimum(np.arange(1, end - base + 1), high[:, None] + 1)
-    if not falling.any() and np.array_equal(kept, identity) and tensor.bits == bits_for(end - base):
+    keeps_all_codes = high.max() <= end - base and tensor.bits == bits_for(end - base)
+    if keeps_all_codes and not falling.any() and np.array_equal(kept, identity):
         return result
     layer = builder.per_element("activation", value.tensor, np.ones(period, np.int64))
     layer.activation = Activation(kept, falling, zero_level - base)
