@@ -169,15 +169,16 @@ def test_float32_requantisation_by_channel_is_still_a_multiply_and_shift(tmp_pat
     )
 
 
-@pytest.mark.parametrize("form", ["qdq", "qoperator_int8"])
-def test_an_activation_left_in_float_before_a_pool(tmp_path, form):
+def test_an_activation_left_in_float_before_a_pool(tmp_path):
     def model(net, batch):
         x = net("AveragePool", net("Tanh", net.conv("x", 3, 4)), kernel_shape=[2, 2], strides=[2, 2])
         return net.conv(x, 4, 2)
 
-    network, tied = compared(quantised(tmp_path, model, **FORMS[form]))
+    network, tied = compared(quantised(tmp_path, model))
     assert tied <= 1
-    assert max(network.tensors[layer.name].bits for layer in network.layers) == 24
+    assert max(tensor.bits for tensor in network.tensors.values()) == 24
+    remedied = quantised(tmp_path, model, op_types_to_quantize=["Conv", "Tanh", "AveragePool"])
+    assert max(tensor.bits for tensor in lower(remedied).network.tensors.values()) == 8
 
 
 def test_int8_weights_on_uint8_codes_never_saturate(tmp_path):

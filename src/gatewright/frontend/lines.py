@@ -246,7 +246,8 @@ def fit_activation(activation: Activation, bias: Ints, high: Ints) -> FixedLines
     if lines is None:
         raise UnsupportedError(
             "its activation is not one straight line between two limits, as the engine's requantiser is",
-            "Use ReLU, ReLU6, Clip or none, and round to nearest, up or down",
+            "Use ReLU, ReLU6, Clip or none, and round to nearest, up or down. A TFLite convolution needs a "
+            "fused ReLU, and a QOperator one the QDQ form. Or build with `--arch dataflow`",
         )
     return lines
 
