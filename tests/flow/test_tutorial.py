@@ -70,11 +70,11 @@ def test_the_tutorial_takes_photos_to_hardware(folder):
     assert not re.findall("rule (own_samples|train_twin|fine_tune):", planned)
 
 
-def wavy(input_shape, classes):
-    return nn.Sequential(nn.Flatten(), nn.Linear(12, 4), nn.GELU(), nn.Linear(4, classes))
+def normed(input_shape, classes):
+    return nn.Sequential(nn.Flatten(), nn.Linear(12, 4), nn.LayerNorm(4), nn.Linear(4, classes))
 
 
 def test_a_layer_without_hardware_is_named_before_training(folder):
     read_samples(folder / "leaves", image_size=2).save(samples := folder / "samples.npz")
-    with pytest.raises(GatewrightError, match="wavy` cannot become hardware"):
-        rehearse(samples, {"topology": f"{__name__}:wavy"})
+    with pytest.raises(GatewrightError, match="normed` cannot become hardware"):
+        rehearse(samples, {"topology": f"{__name__}:normed"})

@@ -1,5 +1,8 @@
 """Stock FINN's path, from QONNX to simulated RTL."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from builds import TO_RTL, run_stages
@@ -7,6 +10,7 @@ from models import Model, small_convnet
 
 from gatewright.compiler.metrics import Metrics
 from gatewright.errors import GatewrightError
+from gatewright.files import files_under
 from gatewright.records import read_record
 from gatewright.settings import Settings
 from gatewright.stock import backend, convert, rtllib, sweep
@@ -39,7 +43,13 @@ def test_signed_pooling_and_top_1_stand_among_finns_layers(tmp_path):
     assert "agrees with your model" in str(Metrics.load(tmp_path / "stock" / "metrics.json"))
     rtl = tmp_path / "stock" / "rtl"
     assert "Advanced Micro Devices" in (rtl / "LICENSE.finn-rtllib").read_text()
-    assert not [file.name for file in rtl.iterdir() if b"gatewright-" in file.read_bytes()]
+    assert not [file.name for file in files_under(rtl) if b"gatewright-" in file.read_bytes()]
+
+    # In the workflow, each stage has a process of its own.
+    job = f"run_job('stitch', {str(rtl.parent)!r}, {{'kernels': 'finn', 'top_k': 1}}, 1)"
+    subprocess.run(
+        [sys.executable, "-c", f"from gatewright.compiler.stages import run_job; {job}"], check=True
+    )
 
 
 def test_a_map_one_wider_than_a_parallel_window(tmp_path):

@@ -11,7 +11,7 @@ from pathlib import Path
 from finn.analysis.fpgadataflow.exp_cycles_per_layer import exp_cycles_per_layer
 from numpy.typing import NDArray
 from qonnx.core.modelwrapper import ModelWrapper
-from qonnx.custom_op.registry import getCustomOp
+from qonnx.custom_op.registry import get_ops_in_domain, getCustomOp
 
 from gatewright.backend import Build, Folded, LayerRow
 from gatewright.design import Design
@@ -22,7 +22,7 @@ from gatewright.eda.synthesise import synthesise
 from gatewright.eda.verify import Timing
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import Ints
-from gatewright.frontend.storage import load_network
+from gatewright.frontend.storage import DOMAIN, load_network
 from gatewright.hdl.stitch import SOURCE, End, Ends, write_design
 from gatewright.runtime.host import Host
 from gatewright.runtime.samples import random_samples
@@ -166,6 +166,8 @@ def _size_queues(
 
 
 def _rewrite(build: Build, folded: Folded, rtl: Path) -> _Hardware:
+    # QONNX then loads our operators, which register their RTL forms. This process may not have folded.
+    get_ops_in_domain(DOMAIN)
     model = ModelWrapper(str(_graphs_folder(build) / _FOLDED))
     return _write(model, build.settings, folded.details["queue_scale"], rtl)
 
