@@ -193,6 +193,23 @@ def test_int8_weights_on_uint8_codes_never_saturate(tmp_path):
     assert reference_of(path, {"x": samples}).predict(samples).item() == 125
 
 
+@pytest.mark.parametrize("op_type", ["ConvInteger", "MatMulInteger", "QGemm"])
+def test_sums_that_are_not_requantised(tmp_path, op_type):
+    net, scale, zero = Net(), np.float32(0.5), np.uint8(9)
+    codes, weights = net("QuantizeLinear", "x", scale, zero), np.int8([[127, -3], [127, 100]])
+    if op_type == "QGemm":
+        y = net("QGemm", codes, scale, zero, weights, np.float32(2), np.int8(1), domain="com.microsoft")
+    elif op_type == "ConvInteger":
+        pixel = net("Reshape", codes, np.array([1, 2, 1, 1]))
+        y = net("Flatten", net(op_type, pixel, weights.T.reshape(2, 2, 1, 1), zero, np.int8(1)))
+    else:
+        y = net(op_type, codes, weights, zero, np.int8(1))
+    path = net.save(tmp_path / "model.onnx", net("Cast", y, to=TensorProto.FLOAT), (1, 2))
+    samples = np.float32([[120, 100], [-4, 1]])
+    found = reference_of(path, {"x": samples}).predict(samples)
+    np.testing.assert_array_equal(found, samples * 2 @ (weights - 1))
+
+
 def test_a_tie_rounds_before_the_zero_point_is_added(tmp_path):
     net, x = Net(), "x"
     for scale in np.float32([1, 2]):

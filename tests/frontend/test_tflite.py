@@ -131,6 +131,16 @@ def test_the_hosts_softmax_equals_litert(tmp_path, scale):
     assert_equals_litert(path, random_inputs(path, 4))
 
 
+def test_a_softmax_over_many_close_scores(tmp_path):
+    sketch = Sketch()
+    path = sketch.save(
+        tmp_path / "model.tflite", sketch.softmax(sketch.input(sketch.tensor((1, 1001), 0.05)))
+    )
+    assert_equals_litert(path)
+    with pytest.raises(GatewrightError, match=r"LiteRT cannot run .* on these inputs.*--inputs"):
+        reference_of(path, {"input_0": np.zeros((1, 1001), np.int8)})
+
+
 def test_weights_stay_8_bit_and_a_layer_stays_one_layer(tmp_path):
     network = assert_equals_litert(write_stand_in(tmp_path / "stand-in.bin"))
     roles = [layer.name.rstrip("0123456789") for layer in network.layers]

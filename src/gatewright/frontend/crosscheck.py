@@ -154,9 +154,12 @@ def _compare(
         results = dict(zip(node.output, graph.run_node(node, values), strict=False))
         for name, found in results.items():
             largest[name] = max(_largest(found), 0 if node.op_type in ROUNDERS else before)
-            if node.op_type in ("Resize", "Upsample") and attributes(node).get("mode", "nearest") != "nearest":
+            if (
+                node.op_type in ("Resize", "Upsample")
+                and attributes(node).get("mode", "nearest") != "nearest"
+            ):
                 largest[name] *= max(1, max(found.shape) / _EXACT_COORDINATES)
-            if node.op_type in OUTPUT_SCALE or (found.dtype.kind != "f" and before == 0):
+            if found.dtype.kind != "f" and (node.op_type in OUTPUT_SCALE or before == 0):
                 largest[name] = 0  # codes have no rounding errors
             if name not in exact:
                 continue

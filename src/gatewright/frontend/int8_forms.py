@@ -22,6 +22,11 @@ OUTPUT_SCALE = {
 CODE_KEEPING = {
     "Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Identity", "Slice", "Split", "MaxPool",
 }  # fmt: skip
+_PRODUCT_INPUTS = {
+    "QLinearConv": (2, 3, 5), "QLinearMatMul": (2, 3, 5), "QGemm": (2, 3, 5),
+    "ConvInteger": (2, 1, 3), "MatMulInteger": (2, 1, 3),
+}  # fmt: skip
+"""The places of the data's zero point, the weights and their zero point."""
 _CODE_TYPES = (TensorProto.INT8, TensorProto.UINT8, TensorProto.INT16, TensorProto.UINT16)
 _FOUR_BITS: dict[int, NDArray] = {
     TensorProto.INT4: np.array([-8, 7], np.int8),
@@ -86,11 +91,12 @@ def _make_weights_unsigned(model: ModelProto) -> None:
     """On x86 without VNNI, ONNX Runtime saturates sums of uint8 codes times int8 weights, and so errs."""
     constants = _constants(model)
     for node in model.graph.node:
-        if node.op_type not in ("QLinearConv", "QLinearMatMul", "QGemm") or len(node.input) < 6:
+        places = _PRODUCT_INPUTS.get(node.op_type)
+        if places is None or len(node.input) <= max(places):
             continue
-        given = [constants.get(node.input[number], TensorProto()) for number in (2, 3, 5)]
+        given = [constants.get(node.input[number], TensorProto()) for number in places]
         if [each.data_type for each in given] == [TensorProto.UINT8, TensorProto.INT8, TensorProto.INT8]:
-            for number, signed in zip((3, 5), given[1:], strict=True):
+            for number, signed in zip(places[1:], given[1:], strict=True):
                 lifted = (numpy_helper.to_array(signed).astype(np.int16) + 128).astype(np.uint8)
                 node.input[number] = _store(model, f"{node.output[0]}/unsigned{number}", lifted)
 

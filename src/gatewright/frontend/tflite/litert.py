@@ -48,9 +48,8 @@ def _run(content: bytes, samples: list[list[NDArray]], wanted: list[int]) -> lis
         )
     interpreter.allocate_tensors()
     # The shapes that operators work out may be far larger than those in the file.
-    if sum(each["shape"].prod(dtype=float) for each in interpreter.get_tensor_details()) > MAX_ELEMENTS + len(
-        content
-    ):
+    elements = sum(each["shape"].prod(dtype=float) for each in interpreter.get_tensor_details())
+    if elements > MAX_ELEMENTS + len(content):
         raise ValueError(f"its tensors grow to over {MAX_ELEMENTS:,} elements")
     inputs, results = interpreter.get_input_details(), []
     for sample in samples:

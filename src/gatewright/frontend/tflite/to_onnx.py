@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from gatewright.errors import GatewrightError
@@ -102,11 +103,9 @@ def _check_tensors(path: Path, model: Model) -> None:
         )
     for tensor in tensors:
         is_coded = tensor.type in TYPES and tensor.is_quantised and tensor.data is None
-        if (
-            not np.isfinite(tensor.scale).all()
-            or (tensor.scale < 0).any()
-            or (is_coded and not tensor.scale.all())
-        ):
+        # A channel of zero weights may have a scale of zero.
+        is_positive = tensor.scale > 0 if is_coded else tensor.scale >= 0
+        if not (is_positive & np.isfinite(tensor.scale)).all():
             raise damaged(path, f"the tensor {tensor.name!r} has a scale that is not a positive number")
         if is_coded and not np.iinfo(tensor.dtype).min <= tensor.zero_point <= np.iinfo(tensor.dtype).max:
             raise damaged(path, f"the zero point of the tensor {tensor.name!r} is not one of its codes")
@@ -154,22 +153,26 @@ def _settle(path: Path, model: Model, live: list[Operator]) -> None:
     wanted = [tensor for tensor in used if tensor in computed]
     if unknown := [tensor for tensor in model.inputs if tensor.type not in TYPES]:
         raise litert.LiteRtError(f"its input {unknown[0].name!r} is {unknown[0].type}")
-    blanks = [np.full(tensor.shape, tensor.zero_point, tensor.dtype) for tensor in model.inputs]
-    (results,) = litert.run(path.read_bytes(), [blanks], [tensor.index for tensor in wanted])
+    sample = [_trial_input(tensor) for tensor in model.inputs]
+    (results,) = litert.run(path.read_bytes(), [sample], [tensor.index for tensor in wanted])
     for tensor, result in zip(wanted, results, strict=True):
         tensor.shape, tensor.data = result.shape, None if tensor in made else result
 
 
+def _trial_input(tensor: Tensor) -> NDArray:
+    """Not zeros, as the int8 softmax crashes on 512 equal scores."""
+    random = np.random.default_rng(0)
+    values = random.choice(tensor.codes, tensor.shape) if tensor.is_8_bit else random.random(tensor.shape)
+    return np.asarray(values, tensor.dtype)
+
+
 def _translate(graph: Translation, operator: Operator, ends: dict[Tensor, str]) -> None:
     graph.operator, first_node = operator, len(graph.nodes)
-    if any(
-        each.is_quantised or each in graph.after_integers for each in operator.operands if each.data is None
-    ):
+    data = [tensor for tensor in operator.operands if tensor.data is None]
+    if any(tensor.is_quantised or tensor in graph.after_integers for tensor in data):
         graph.after_integers.update(operator.outputs)
-    results = TRANSLATORS[operator.kind](graph, operator)
-    for tensor, result in zip(
-        operator.outputs, [results] if isinstance(results, str) else results, strict=True
-    ):
+    made = TRANSLATORS[operator.kind](graph, operator)
+    for tensor, result in zip(operator.outputs, [made] if isinstance(made, str) else made, strict=True):
         is_end = tensor in ends and not tensor.is_quantised
         _name(graph, tensor, result, ends[tensor] if is_end else levels_name(tensor))
     # Messages and reports name a layer by its main node.
@@ -179,6 +182,7 @@ def _translate(graph: Translation, operator: Operator, ends: dict[Tensor, str]) 
 
 
 def _name(graph: Translation, tensor: Tensor, result: str, name: str) -> None:
+    """Makes `name` the output of the last node, which is an Identity unless it has just made `result`."""
     if result in graph.names.values() or graph.nodes[-1].output[0] != result:
         graph.node("Identity", result)
     graph.nodes[-1].output[0] = graph.names[tensor] = name
@@ -195,9 +199,8 @@ def _listed(path: Path, refusals: dict[Operator, str]) -> GatewrightError:
 def _assembled(model: Model, graph: Translation, ends: dict[Tensor, str]) -> onnx.ModelProto:
     def declared(tensor: Tensor) -> onnx.ValueInfoProto:
         dtype = np.dtype(np.float32) if tensor.is_quantised else tensor.dtype
-        return helper.make_tensor_value_info(
-            ends[tensor], helper.np_dtype_to_tensor_dtype(dtype), tensor.shape
-        )
+        kind = helper.np_dtype_to_tensor_dtype(dtype)
+        return helper.make_tensor_value_info(ends[tensor], kind, tensor.shape)
 
     # Tables and pools leave the nodes before them unread.
     needed, nodes = set(ends.values()), []
