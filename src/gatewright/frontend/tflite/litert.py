@@ -5,6 +5,7 @@ They end the whole process on some damaged files and some inputs, so they run in
 
 from __future__ import annotations
 
+import faulthandler
 import multiprocessing
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -31,7 +32,7 @@ def run(content: bytes, samples: list[list[NDArray]], wanted: list[int]) -> list
     try:
         if multiprocessing.current_process().daemon:  # which may have no children
             return _run(content, samples, wanted)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), faulthandler.disable) as child:
             return child.submit(_run, content, samples, wanted).result()
     except BrokenProcessPool:
         raise LiteRtError("it crashes") from None
