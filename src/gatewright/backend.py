@@ -11,8 +11,10 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from gatewright.design import Design
 from gatewright.eda.verify import Timing
+from gatewright.fidelity import Loss, OutputKind
 from gatewright.records import Record
-from gatewright.settings import Settings
+from gatewright.settings import Quantising, Settings
+from gatewright.table import Table
 from gatewright.targets.devices import Resources
 
 Outputs = NDArray | dict[str, NDArray]
@@ -34,6 +36,9 @@ class Build:
     hardware: Path | None = None
     """RTL to simulate in place of the build's own."""
     jobs: int = 1
+    calibration: Path | None = None
+    """Samples on which to quantise `model` first, as `quantising` says."""
+    quantising: Quantising | None = None
 
     @property
     def network(self) -> Path:
@@ -96,6 +101,62 @@ class Folded(Record):
     @classmethod
     def _from_format_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
         return {"back_end": "engine" if stored.get("engine") else "dataflow"} | stored
+
+
+class QuantisedLayer(BaseModel):
+    """One layer of a float model once it is quantised. Figures are in percent."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    node: str
+    operator: str
+    weight_bits: int | None = None
+    input_bits: int | None = None
+    weight_blame: float | None = None
+    input_blame: float
+    """The shares of the outputs' squared error that rounding its weights, and its inputs, cause."""
+    error: float
+    """Of its output, with all the layers before it rounded too: RMS over the standard deviation."""
+
+    @property
+    def blame(self) -> float:
+        return (self.weight_blame or 0) + self.input_blame
+
+
+class Quantisation(Record):
+    """What quantising a float model has lost, in percent, and where."""
+
+    loss: float
+    kind: OutputKind
+    kind_assumed: bool
+    max_loss: float
+    samples: int
+    held_out: int
+    """Of the samples that the loss was measured on, those that did not serve calibration."""
+    notes: list[str] = []
+    layers: list[QuantisedLayer]
+
+    def summary(self) -> list[str]:
+        unseen = f"{self.held_out:,} of them" if self.held_out else "too few for any to be"
+        return [
+            f"Once quantised, {Loss(self.kind, self.loss)} (the limit is {self.max_loss:g}%), on "
+            f"{self.samples:,} samples, {unseen} held out of calibration.",
+            *self.notes,
+        ]
+
+    def table(self, *further_notes: str) -> Table:
+        rows = [
+            {
+                "layer": layer.node,
+                "weight bits": layer.weight_bits,
+                "input bits": layer.input_bits,
+                "blame on weights, %": layer.weight_blame,
+                "on inputs, %": layer.input_blame,
+                "error so far, %": layer.error,
+            }
+            for layer in self.layers
+        ]
+        return Table(rows, [*self.summary(), *further_notes])
 
 
 class BackEnd(Protocol):

@@ -38,10 +38,13 @@ class Loss:
     def require_within(self, max_loss: float, cause: str, remedy: str) -> None:
         """`cause` names what was rounded, or the layers to blame."""
         if not self.percent <= max_loss:
-            raise GatewrightError(
-                f"{cause}: {self}, and the limit is {max_loss:g}%. {remedy}, or accept it with --max-loss "
-                "(the setting `max_loss`)."
-            )
+            raise self.refusal(max_loss, cause, remedy)
+
+    def refusal(self, max_loss: float, cause: str, remedy: str) -> GatewrightError:
+        return GatewrightError(
+            f"{cause}: {self}, and the limit is {max_loss:g}%. {remedy}, or accept it with --max-loss "
+            "(the setting `max_loss`)."
+        )
 
 
 def measure_loss(

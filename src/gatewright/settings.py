@@ -23,6 +23,9 @@ from gatewright.loading import load_function, source_files
 from gatewright.targets.devices import DEFAULT_DEVICE, Device, Resources, load_device
 
 DEFAULT_CLOCK_MHZ = 100
+DEFAULT_BITS, MOST_BITS = 8, 16
+Bits = Annotated[int, Field(ge=2, le=MOST_BITS)]
+Numbers = Annotated[list[float], Field(min_length=1)]
 Identifier = Annotated[str, AfterValidator(require_identifier)]
 
 
@@ -218,6 +221,55 @@ class Settings(Section):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
+class Quantising(Section):
+    """How a float model is quantised. A width that is left out starts at 8 bits, and widens where it must."""
+
+    weight_bits: Bits | None = setting(None, "The weights' width, from 2 to 16.", "--weight-bits", "N")
+    activation_bits: Bits | None = setting(None, "The activations' width.", "--activation-bits", "N")
+    input_bits: Bits | None = setting(None, "The width of the model's inputs.", "--input-bits", "N")
+    max_bits: Bits | None = setting(
+        None, "Let every width, stated or not, widen as far as this and no further.", "--max-bits", "N"
+    )
+    layer_bits: dict[str, Bits | tuple[Bits, Bits]] = setting(
+        {},
+        "Fixed widths of a layer's weights and inputs, by its name or a pattern with *.",
+        "--layer-bits",
+        "NAME=W[,I]",
+    )
+    symmetric: bool = setting(False, "One scale for each activation, and no zero points.", "--symmetric")
+    mean: Numbers | dict[str, Numbers] = setting(
+        [0.0], "Subtracted from the samples: one value, or one for each channel.", "--mean", "X"
+    )
+    std: Numbers | dict[str, Numbers] = setting([1.0], "Then divides them.", "--std", "X")
+    saturate: bool = setting(
+        False, "Let the host clip inputs far out of range, and not refuse them.", "--saturate"
+    )
+    input_shape: list[PositiveInt] | None = setting(
+        None, "One sample's shape, if the model has none.", "--input-shape", "N"
+    )
+
+    @field_validator("layer_bits", mode="before")
+    @classmethod
+    def _widths_from_text(cls, given: Any) -> Any:
+        if not isinstance(given, list):
+            return given
+        parts = [str(text).rpartition("=") for text in given]
+        if not all(name for name, _, _ in parts):
+            raise ValueError("Input should be NAME=BITS, or NAME=WEIGHT_BITS,INPUT_BITS")
+        return {name: bits.split(",") if "," in bits else bits for name, _, bits in parts}
+
+    @field_validator("mean", "std", mode="before")
+    @classmethod
+    def _numbers_from_arrays(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | list) else np.ravel(given).tolist()
+
+    def layer_widths(self) -> dict[str, tuple[int, int]]:
+        """For each name or pattern, the bits of the weights and of the inputs."""
+        return {
+            name: (bits, bits) if isinstance(bits, int) else bits for name, bits in self.layer_bits.items()
+        }
+
+
 class Option(NamedTuple):
     """A setting as the command line has it. Python takes it by its `keyword` too."""
 
@@ -230,11 +282,18 @@ class Option(NamedTuple):
     def keyword(self) -> str:
         return self.name.removeprefix("--").replace("-", "_")
 
+    @property
+    def takes_several(self) -> bool:
+        return self.keyword in ("layer_bits", "mean", "std", "input_shape")
 
-def options() -> list[Option]:
+
+def options(kind: type[Section] = Settings) -> list[Option]:
+    sections: list[tuple[list[str], type[Section]]] = (
+        [([], kind), (["max_resources"], Caps)] if kind is Settings else [([], kind)]
+    )
     return [
         Option(str(extra["option"]), str(extra["metavar"]) or None, [*prefix, name], field)
-        for prefix, section in (([], Settings), (["max_resources"], Caps))
+        for prefix, section in sections
         for name, field in section.model_fields.items()
         if isinstance(extra := field.json_schema_extra, dict)
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gatewright.backend import Build
-from gatewright.compiler import choice
+from gatewright.compiler import choice, quantising
 from gatewright.compiler.given import PathLike, as_files, existing
 from gatewright.compiler.lowering import lower_model
 from gatewright.dataflow.explore import explore as explore_foldings
@@ -45,16 +45,28 @@ class Exploration:
 
 
 def explore(
-    model: Any, *, inputs: Any = None, config: PathLike | None = None, **settings: Any
+    model: Any,
+    *,
+    inputs: Any = None,
+    calibration: Any = None,
+    config: PathLike | None = None,
+    **settings: Any,
 ) -> Exploration:
     """Frames per second against resources, for dataflow designs. It takes what `build` takes."""
+    settings, asked = quantising.split_keywords(settings, calibration is not None)
     chosen = Settings.gathered(existing(config) if config else None, settings)
     if "dataflow" not in choice.candidates(chosen):
         raise GatewrightError(
             "`explore` predicts only Gatewright's dataflow designs. Leave out the other back end."
         )
-    with tempfile.TemporaryDirectory() as scratch, as_files(model, inputs, Path(scratch)) as files:
-        network = lower_model(Build(Path(scratch), chosen, *files)).network
+    with tempfile.TemporaryDirectory() as scratch:
+        blank = Build(Path(scratch), chosen, quantising=asked)
+        with as_files(blank, model, inputs, calibration, Path(scratch)) as request:
+            if request.calibration:
+                quantising.quantise(request)
+            if quantising.reads_samples(request):
+                quantising.gather_samples(request)
+            network = lower_model(quantising.prepared(request)).network
     designs = [
         Point(chosen.clock_mhz * 1e6 / plan.period, plan.period, **vars(plan.cost.rounded()))
         for plan in explore_foldings(network, chosen)

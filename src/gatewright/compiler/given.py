@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from gatewright.backend import Build
+from gatewright.compiler.quantising import prepared
 from gatewright.errors import GatewrightError
-from gatewright.runtime.samples import read_inputs, save_arrays
+from gatewright.runtime.samples import as_array, read_inputs, save_arrays
+from gatewright.settings import Quantising
 
 PathLike = str | os.PathLike[str]
 
@@ -24,41 +27,47 @@ def existing(path: PathLike) -> Path:
     return Path(path)
 
 
-def as_array(inputs: Any) -> NDArray:
-    """From an array, a PyTorch tensor or nested lists."""
-    try:
-        array = np.asarray(inputs.detach().cpu() if hasattr(inputs, "detach") else inputs)
-    except (ValueError, TypeError) as error:
-        raise GatewrightError(f"The inputs are not one array of numbers: {error}") from None
-    if array.dtype.kind not in "biuf":
-        raise GatewrightError(f"The inputs are of the type {array.dtype}, and must be real numbers.")
-    return array
-
-
 def as_inputs(inputs: Any) -> Path | NDArray | dict[str, NDArray]:
     if isinstance(inputs, Mapping):
         return {str(name): as_array(samples) for name, samples in inputs.items()}
-    return existing(inputs) if isinstance(inputs, str | os.PathLike) else as_array(inputs)
+    if isinstance(inputs, str | os.PathLike):
+        return Path(inputs) if Path(inputs).is_dir() else existing(inputs)
+    return as_array(inputs)
 
 
 @contextmanager
-def as_files(model: Any, inputs: Any, folder: Path) -> Iterator[tuple[Path, Path | None]]:
-    """The model's file and the inputs'. Live objects are saved in `folder`, which messages do not name."""
-    saved_model, saved_inputs = folder / "model.onnx", folder / "inputs.npz"
+def as_files(request: Build, model: Any, inputs: Any, calibration: Any, folder: Path) -> Iterator[Build]:
+    """The request with its files. Live objects are saved in `folder`, and messages name none of our files."""
+    saved = {
+        "model": folder / "model.onnx",
+        "inputs": folder / "inputs.npz",
+        "calibration": folder / "calibration.npz",
+    }
     folder.mkdir(parents=True, exist_ok=True)
-    given = None if inputs is None else as_inputs(inputs)
-    if isinstance(given, np.ndarray | dict):
-        save_arrays(saved_inputs, given if isinstance(given, dict) else {"inputs": given})
-        given = saved_inputs
+    ours = {str(path): f"the {name}" for name, path in saved.items()}
     try:
-        yield _model_file(model, given, saved_model), given
+        inputs, calibration = _file_of(inputs, saved["inputs"]), _file_of(calibration, saved["calibration"])
+        request = replace(request, inputs=inputs, calibration=calibration)
+        request = replace(request, model=_model_file(model, request, saved["model"]))
+        later = prepared(request)
+        ours = {str(later.model): str(request.model), str(later.inputs): str(inputs or calibration)} | ours
+        yield request
     except GatewrightError as error:
-        message = str(error).replace(f"{saved_inputs}: ", "").replace(str(saved_inputs), "the inputs")
-        message = message.replace(str(saved_model), "the model")
-        raise GatewrightError(message) from None
+        message = str(error)
+        for path, name in ours.items():
+            message = message.replace(path, name)
+        raise GatewrightError(message.removeprefix("the inputs: ")) from None
 
 
-def _model_file(model: Any, inputs: Path | None, path: Path) -> Path:
+def _file_of(samples: Any, path: Path) -> Path | None:
+    given = None if samples is None else as_inputs(samples)
+    if given is None or isinstance(given, Path):
+        return given
+    save_arrays(path, given if isinstance(given, dict) else {"inputs": given})
+    return path
+
+
+def _model_file(model: Any, request: Build, path: Path) -> Path:
     if isinstance(model, str | os.PathLike):
         return existing(model)
     # QONNX's ModelWrapper holds its model so.
@@ -71,10 +80,19 @@ def _model_file(model: Any, inputs: Path | None, path: Path) -> Path:
         raise GatewrightError(
             f"A model is a path, an ONNX model or a PyTorch module, not {type(model).__name__}."
         )
-    if inputs is None:
-        raise GatewrightError("A PyTorch module does not know the shape of its input. Give `inputs`.")
+    if request.calibration:
+        from gatewright.quantise.models import FloatModel
+
+        module = FloatModel(model)
+        samples = module.read_samples(request.calibration, request.quantising or Quantising())
+        onnx.save(module.as_onnx(samples), path)
+        return path
+    if (inputs := request.inputs) is None:
+        raise GatewrightError(
+            "A PyTorch module does not know the shape of its input. Give `inputs` or `calibration`."
+        )
     from gatewright.training.quantise import export
 
-    samples = read_inputs(inputs)
-    export(model, (samples["inputs"] if isinstance(samples, dict) else samples).shape[1:], path)
+    given = read_inputs(inputs)
+    export(model, (given["inputs"] if isinstance(given, dict) else given).shape[1:], path)
     return path

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gatewright.backend import Build, Outputs
 from gatewright.board import record as board
-from gatewright.compiler import choice
+from gatewright.compiler import choice, quantising
 from gatewright.compiler.given import PathLike, as_files, as_inputs, existing
 from gatewright.compiler.metrics import Metrics
 from gatewright.compiler.runner import run_stages
@@ -27,7 +27,7 @@ from gatewright.runtime.samples import OUTPUT_FILES, load_outputs
 from gatewright.settings import Settings
 from gatewright.table import Table
 
-_RESULTS = ("rtl", *OUTPUT_FILES, "metrics.json")
+_RESULTS = ("rtl", quantising.MODEL, *OUTPUT_FILES, "metrics.json")
 _KEPT = "kept"
 """What `Hardware` needs of the last build that succeeded. A later one that fails leaves it alone."""
 _KEPT_FILES = ("network", "folding.json", "finn", "rtl/host", "rtl/weights.bin")
@@ -42,6 +42,7 @@ def build(
     out: PathLike,
     *,
     inputs: Any = None,
+    calibration: Any = None,
     synthesise: bool = True,
     route: bool = True,
     config: PathLike | None = None,
@@ -51,9 +52,11 @@ def build(
 ) -> Hardware:
     """Build a model into verified RTL in the folder `out`, skipping the stages that are unchanged.
 
-    `model` is a path, an ONNX model or a Brevitas module, and `inputs` are samples or their file. The other
-    keywords are a build's settings or the options of `gatewright build`, and lie over the file `config`.
+    `model` is a path, an ONNX model or a PyTorch module, and `inputs` are samples or their file. A float
+    model is first quantised on the samples `calibration`. The other keywords are a build's settings or the
+    options of `gatewright build`, and lie over the file `config`.
     """
+    settings, asked = quantising.split_keywords(settings, calibration is not None)
     chosen = Settings.gathered(existing(config) if config else None, settings)
     candidates = choice.candidates(chosen)
     for stage in chosen.custom_stages:
@@ -62,12 +65,14 @@ def build(
         raise GatewrightError(f"`cores` must be at least 1, not {cores}.")
     # The board has no DRAM controller for an engine.
     route = route and synthesise and chosen.part.name == board.DEVICE and "dataflow" in candidates
+    folder = Path(out, WORK, "build")
+    blank = Build(
+        folder, chosen, synthesise=synthesise, route=route, jobs=cores or all_cores(), quantising=asked
+    )
     with (
         guarded(Path(out), ["outputs.npy", "metrics.json", "rtl/design.json"]) as output,
-        as_files(model, inputs, output.work / "live") as (model_file, inputs_file),
+        as_files(blank, model, inputs, calibration, output.work / "live") as request,
     ):
-        folder = output.work / "build"
-        request = Build(folder, chosen, model_file, inputs_file, synthesise, route, jobs=cores or all_cores())
         try:
             run_stages(request, progress)
         except GatewrightError as error:
@@ -169,7 +174,12 @@ class Hardware:
                 f"{self._named} lacks this build's network, which is in {WORK}/. Build it again."
             )
         built = Build(folder, Settings.checked(stored | {"trace": False}), jobs=all_cores())
-        return built, Reference.load(built.network, built.settings).samples(as_inputs(inputs))
+        reference, given = Reference.load(built.network, built.settings), as_inputs(inputs)
+        if isinstance(given, Path) and given.is_dir():
+            from gatewright.quantise.calibration import read_samples
+
+            given = read_samples(given, reference.host.input_shapes, in_full=True)
+        return built, reference.samples(given)
 
 
 def _stored_build(work: Path) -> tuple[Path, dict[str, Any]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -9,10 +11,12 @@ from numpy.typing import NDArray
 from gatewright.backend import Build
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
+from gatewright.frontend.boundary import WEIGHTED
 from gatewright.frontend.crosscheck import crosscheck, sample_limit
 from gatewright.frontend.graph import Graph
 from gatewright.frontend.input_type import InputTyping
 from gatewright.frontend.lower import Lowered, lower
+from gatewright.frontend.model_files import quantising_node, read_model
 from gatewright.frontend.network import Network
 from gatewright.frontend.report import LoweringReport
 from gatewright.frontend.storage import save_network
@@ -31,15 +35,19 @@ def lower_model(build: Build, like: Network | None = None) -> Lowered:
     def samples(graph: Graph) -> dict[str, NDArray]:
         return named_inputs(inputs, {name: source.shape[1:] for name, source in graph.inputs.items()})
 
-    lowered = lower(
-        build.model,
-        typing=InputTyping(settings.input_type, settings.max_loss, settings.output_kind),
-        samples=samples if inputs and not settings.before else None,
-        top=settings.top_k,
-        reloadable=settings.reloadable,
-        like=like,
-        channels_last=settings.before is not None,
-    )
+    try:
+        lowered = lower(
+            build.model,
+            typing=InputTyping(settings.input_type, settings.max_loss, settings.output_kind),
+            samples=samples if inputs and not settings.before else None,
+            top=settings.top_k,
+            reloadable=settings.reloadable,
+            like=like,
+            channels_last=settings.before is not None,
+        )
+    except GatewrightError:
+        _refuse_float(build.model)
+        raise
     if settings.input_type and like is None and not any(each.input_type for each in lowered.entrances):
         raise GatewrightError(
             f"The model quantises its own input at {lowered.entrances[0].quantiser.name!r}, so the setting "
@@ -48,6 +56,15 @@ def lower_model(build: Build, like: Network | None = None) -> Lowered:
     if settings.custom_stages:
         lowered.network.require_one_stream_each_way("Custom RTL", "Leave out `before` and `after`")
     return lowered
+
+
+def _refuse_float(path: Path) -> None:
+    model = read_model(path, with_external_data=False)
+    if quantising_node(model) is None and any(node.op_type in WEIGHTED for node in model.graph.node):
+        raise GatewrightError(
+            f"Hardware needs a quantised model, and {path} is a float one. Give typical inputs with "
+            "--calibration (.npy, .npz or a folder of images), and it is quantised on those."
+        )
 
 
 def write_network(build: Build, like: Network | None = None) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from gatewright.backend import Build, LayerRow
+from gatewright.backend import Build, LayerRow, Quantisation
 from gatewright.board.record import routed_metrics
+from gatewright.compiler.quantising import REPORT
 from gatewright.eda.clock import nominal_clock_mhz
 from gatewright.eda.synthesise import Synthesis
 from gatewright.eda.verify import Timing
@@ -47,6 +48,8 @@ class Metrics(Timing):
     """With stock FINN, the inputs on which its own graph differs from the model."""
     host: list[str] = []
     qonnx_executor: Agreement | None = None
+    quantisation: Quantisation | None = None
+    """For a float model, what quantising it has lost."""
 
     def table(self, *further_notes: str) -> Table:
         rows = [
@@ -56,7 +59,8 @@ class Metrics(Timing):
             for layer in self.layers
         ]
         rows.append({"layer": "total", "cycles": self.cycles_per_frame} | _resources(self))
-        return Table(rows, [self._speed(), self._size(), self._checks(), *self.host, *further_notes])
+        lost = self.quantisation.summary() if self.quantisation else []
+        return Table(rows, [self._speed(), self._size(), self._checks(), *lost, *self.host, *further_notes])
 
     def _repr_html_(self) -> str:
         return self.table().html()
@@ -113,6 +117,8 @@ def gather_metrics(build: Build) -> Metrics:
         timing.model_dump() | folded.details | LoweringReport.load(build.network / "report.json").model_dump()
     )
     figures |= {"predicted_cycles_per_frame": folded.cycles_per_frame, "predicted": folded.predicted}
+    if build.calibration:
+        figures["quantisation"] = Quantisation.load(build.folder / REPORT)
     layers = [layer for layer in folded.layers if layer.kind != "port" or layer.predicted != Resources()]
     clock_mhz = settings.clock_mhz
     if build.synthesise:

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from gatewright.backend import Build
+from gatewright.compiler import quantising
 from gatewright.compiler.stages import STAGES
 from gatewright.eda.tools import tool
 from gatewright.files import content_digest, digest
@@ -23,17 +24,24 @@ _LIBRARIES = ("alkaid", "finn-plus", "numpy", "onnx", "onnxruntime", "qonnx", "s
 _DONE = "stages.json"
 
 
-def run_stages(build: Build, announce: Callable[[str], None]) -> None:
+def run_stages(request: Build, announce: Callable[[str], None]) -> None:
     """`announce` is told the name of each stage that does run."""
-    record = build.folder / _DONE
+    record = request.folder / _DONE
     done = read_record(record)["stages"] if record.exists() else {}
-    left_out = {"synthesise": not build.synthesise, "bitstream": not build.route}
+    left_out = {"synthesise": not request.synthesise, "bitstream": not request.route}
+    preparing = {"quantise": request.calibration is not None, "samples": quantising.reads_samples(request)}
     own_files = (_PACKAGE, RTL, ROOT / "config" / "devices.yaml", ROOT / "LICENSE")
     gatewright = digest(content_digest(*own_files), *map(version, _LIBRARIES))
     for name, stage in STAGES.items():
         if left_out.get(name):
             continue
+        build = request if name in preparing else quantising.prepared(request)
         needed, made = ([build.folder / path for path in paths] for paths in (stage.needs, stage.makes))
+        if preparing.get(name) is False:
+            # What an earlier build left would otherwise count as this one's.
+            for path in made:
+                _remove(path)
+            continue
         settings = json.dumps(stage.settings_among(build.settings.changed()), sort_keys=True)
         cause = digest(gatewright, settings, content_digest(*needed), *_outside(name, build))
         if done.get(name) == [cause, content_digest(*made)]:
@@ -49,6 +57,12 @@ def run_stages(build: Build, announce: Callable[[str], None]) -> None:
 
 def _outside(stage: str, build: Build) -> Iterator[str]:
     """What a stage depends on besides its settings and the build's folder."""
+    if stage in ("quantise", "samples"):
+        given = build.calibration if stage == "quantise" else build.inputs or build.calibration
+        yield content_digest(*model_files(build.model), *filter(None, [given]))
+        yield build.quantising.model_dump_json(exclude_unset=True) if build.quantising else ""
+    if stage == "samples" and build.inputs:
+        yield "all of them"
     if stage == "lower" or (stage == "fold" and build.settings.kernels == "finn"):
         yield content_digest(*model_files(build.model))
     if stage in ("lower", "simulate") and build.inputs:

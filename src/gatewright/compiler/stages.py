@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from gatewright.backend import Build, Folded
-from gatewright.compiler import choice
+from gatewright.compiler import choice, quantising
 from gatewright.compiler.metrics import gather_metrics
 from gatewright.design import Design
 from gatewright.eda.clock import nominal_clock_mhz
@@ -121,6 +121,13 @@ def _only(names: str) -> frozenset[str]:
 
 _OF_THE_DESIGN = frozenset(Settings.model_fields) - _only("trace stalled_frames max_loss output_kind")
 STAGES = {
+    "quantise": Stage(
+        quantising.quantise,
+        (),
+        (quantising.MODEL, quantising.REPORT),
+        _only("max_loss output_kind arch kernels reloadable engine"),
+    ),
+    "samples": Stage(quantising.gather_samples, (quantising.MODEL,), (quantising.SAMPLES,), frozenset()),
     "lower": Stage(lower, (), ("network",), _only("input_type max_loss output_kind top_k reloadable before")),
     "fold": Stage(fold, ("network",), ("folding.json", "finn"), _OF_THE_DESIGN),
     "stitch": Stage(stitch, ("network", "folding.json", "finn"), ("rtl",), _OF_THE_DESIGN),
@@ -134,7 +141,7 @@ STAGES = {
     "bitstream": Stage(route, ("rtl",), ("board",), _only("device clock_mhz before after")),
     "metrics": Stage(
         measure,
-        ("network", "folding.json", "simulation.json", "synthesis.json", "board"),
+        ("network", "folding.json", "simulation.json", "synthesis.json", "board", quantising.REPORT),
         ("metrics.json",),
         _only("device clock_mhz max_resources frames_per_second"),
     ),

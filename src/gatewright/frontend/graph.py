@@ -157,7 +157,12 @@ class Graph:
 
 
 def load_graph(path: Path) -> Graph:
-    model = normalise(read_model(path), path)
+    return graph_of(read_model(path), path)
+
+
+def graph_of(model: onnx.ModelProto, path: Path | str) -> Graph:
+    """It takes the model's nodes for its own. `path` names the model in messages."""
+    model = normalise(model, path)
     body = model.graph
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in body.initializer}
     declared = [tensor for tensor in body.input if tensor.name not in constants]
@@ -193,7 +198,7 @@ def load_graph(path: Path) -> Graph:
     return graph if batch < 2 else _one_sample(graph, batch)
 
 
-def _input(path: Path, model: onnx.ModelProto, tensor: onnx.ValueInfoProto) -> Input:
+def _input(path: Path | str, model: onnx.ModelProto, tensor: onnx.ValueInfoProto) -> Input:
     kind = tensor.type.tensor_type
     sizes = [dimension.dim_value for dimension in kind.shape.dim[1:]]
     if not sizes or min(sizes) < 1:

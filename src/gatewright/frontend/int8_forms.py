@@ -35,7 +35,7 @@ _FOUR_BITS: dict[int, NDArray] = {
 _DYNAMIC = ("DynamicQuantizeLinear", "DynamicQuantizeMatMul", "DynamicQuantizeLSTM", "MatMulNBits")
 
 
-def normalise(model: ModelProto, path: Path) -> ModelProto:
+def normalise(model: ModelProto, path: Path | str) -> ModelProto:
     """Changes the model in place, and returns it."""
     if dynamic := [node for node in model.graph.node if node.op_type in _DYNAMIC]:
         names = ", ".join(f"{node.name or node.output[0]!r} ({node.op_type})" for node in dynamic)

@@ -38,6 +38,12 @@ def _read_tflite(path: Path) -> onnx.ModelProto:
     return translate(path, MAX_NODES)
 
 
+def quantising_node(model: onnx.ModelProto) -> onnx.NodeProto | None:
+    """The first node that shows the model to be quantised; None for a float model."""
+    marks = ("Quant", "QLinear", "Dequant", "Integer", "MultiThreshold", "Trunc")
+    return next((node for node in model.graph.node if any(mark in node.op_type for mark in marks)), None)
+
+
 def model_files(path: Path) -> list[Path]:
     """The model's file, and those of its external data, whatever their names."""
     if is_tflite(path):

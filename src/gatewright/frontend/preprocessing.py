@@ -24,6 +24,7 @@ class Preprocessing(BaseModel):
     mean: list[float] = [0.0]
     std: list[float] = [1.0]
     """One value, or one for each channel."""
+    channels_last: bool = False
 
     @classmethod
     def of(cls, model: ModelProto, name: str = "") -> Preprocessing:
@@ -55,7 +56,7 @@ class Preprocessing(BaseModel):
 
     def along_channels(self, axes: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The mean and deviation, shaped to broadcast against samples of so many axes."""
-        shape = (-1,) + (1,) * (axes - 2)
+        shape = (-1,) if self.channels_last else (-1,) + (1,) * (axes - 2)
         return np.array(self.mean, np.float32).reshape(shape), np.array(self.std, np.float32).reshape(shape)
 
     def steps(self) -> list[str]:

@@ -1,1 +1,5 @@
-"""Post-training quantisation: a float ONNX or PyTorch model and calibration samples give QONNX."""
+"""Quantising a trained float model to QONNX, without training."""
+
+from gatewright.quantise.post_training import quantise
+
+__all__ = ["quantise"]

@@ -1,59 +1,135 @@
-"""A user's float model, from ONNX or PyTorch, as a plain ONNX graph for one sample at a time."""
+"""A user's float model, from a file, ONNX or PyTorch, as a graph for one sample at a time."""
 
 from __future__ import annotations
 
+import copy
+import inspect
 import io
-import tempfile
+import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import onnx
+from numpy.typing import NDArray
 
 from gatewright.errors import GatewrightError
-from gatewright.frontend.model_files import read_model
+from gatewright.frontend.executor import opset_of
+from gatewright.frontend.graph import Graph, graph_of
+from gatewright.frontend.model_files import quantising_node, read_model
 from gatewright.loading import load_function
-from gatewright.quantise.execute import session
+from gatewright.quantise.calibration import preprocessing, read_samples
+from gatewright.settings import Quantising
 
 _EXPORT_OPSET = 17
 _OLDEST_OPSET = 11
-_QUANTISERS = ("Quant", "IntQuant", "BipolarQuant", "QuantizeLinear", "DequantizeLinear", "MultiThreshold")
 
 
-def load_onnx(path: Path) -> onnx.ModelProto:
+class FloatModel:
+    """An ONNX model, or a PyTorch module that is exported once the shapes of its inputs are known."""
+
+    def __init__(self, model: Any, weights: str | Path | None = None) -> None:
+        self.name = "the model"
+        if isinstance(model, str | os.PathLike):
+            self.name = str(model)
+            model = _load_file(Path(model)) if weights is None else _load_module(self.name, Path(weights))
+        elif weights is not None:
+            raise GatewrightError("`weights` goes with a module:function. Load them into the model yourself.")
+        # QONNX's ModelWrapper holds its model so.
+        if isinstance(getattr(model, "model", None), onnx.ModelProto):
+            model = model.model
+        if not (isinstance(model, onnx.ModelProto) or hasattr(model, "state_dict")):
+            raise GatewrightError(
+                f"A model is a path, an ONNX model or a PyTorch module, not {type(model).__name__}."
+            )
+        self._model = model
+        if isinstance(model, onnx.ModelProto):
+            self._require_float(model)
+
+    def read_samples(self, given: Any, asked: Quantising) -> dict[str, NDArray]:
+        shapes = self._input_shapes()
+        if asked.input_shape and len(shapes) > 1:
+            raise GatewrightError(
+                f"`input_shape` is for a model with one input, not {list(shapes)}. Leave it out."
+            )
+        for each in (asked.mean, asked.std):
+            if isinstance(each, dict) and (unknown := each.keys() - shapes.keys()):
+                raise GatewrightError(
+                    f"`mean` or `std` names {min(unknown)!r}, but the inputs are {list(shapes)}."
+                )
+        return read_samples(given, {name: asked.input_shape or shape for name, shape in shapes.items()})
+
+    def _input_shapes(self) -> dict[str, tuple[int | None, ...]]:
+        """After the batch axis: None for a size that the model leaves open, and empty if it says nothing."""
+        if not isinstance(self._model, onnx.ModelProto):
+            return dict.fromkeys(_argument_names(self._model), ())
+        return {
+            value.name: tuple(axis.dim_value or None for axis in value.type.tensor_type.shape.dim[1:])
+            for value in _inputs(self._model)
+        }
+
+    def graph(self, samples: dict[str, NDArray], asked: Quantising) -> Graph:
+        graph = graph_of(self.as_onnx(samples), self.name)
+        for name, source in graph.inputs.items():
+            source.preprocessing = preprocessing(asked, name, source.shape[1:])
+        return graph
+
+    def as_onnx(self, samples: dict[str, NDArray]) -> onnx.ModelProto:
+        """A copy whose inputs have the shapes of these samples."""
+        shapes = {name: values.shape[1:] for name, values in samples.items()}
+        if isinstance(self._model, onnx.ModelProto):
+            model = copy.deepcopy(self._model)
+        else:
+            model = to_onnx(self._model, self.name, *shapes.values())
+            self._require_float(model)
+        for value in _inputs(model):
+            axes = value.type.tensor_type.shape.dim
+            batch = axes[0].dim_value if axes else 1
+            del axes[:]
+            axes.extend(
+                onnx.TensorShapeProto.Dimension(dim_value=n) for n in (batch or 1, *shapes[value.name])
+            )
+        return model if opset_of(model) >= _OLDEST_OPSET else self._upgraded(model)
+
+    def _upgraded(self, model: onnx.ModelProto) -> onnx.ModelProto:
+        try:
+            return onnx.version_converter.convert_version(model, _OLDEST_OPSET)
+        except Exception as error:  # the converter's errors share no narrower class
+            raise GatewrightError(
+                f"Cannot bring {self.name} to opset {_OLDEST_OPSET} ({error}). Export it with a later opset."
+            ) from None
+
+    def _require_float(self, model: onnx.ModelProto) -> None:
+        if node := quantising_node(model):
+            raise GatewrightError(
+                f"There is nothing to calibrate: {self.name} is already quantised ({node.op_type} node "
+                f"{node.name!r}). Build it as it is, without --calibration, or give the float model."
+            )
+        for value in _inputs(model):
+            if value.type.tensor_type.elem_type != onnx.TensorProto.FLOAT:
+                raise GatewrightError(
+                    f"The input {value.name!r} of {self.name} is not float32. Export the model in float32."
+                )
+
+
+def _inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
+    """Old exporters list the weights as inputs too."""
+    constants = {tensor.name for tensor in model.graph.initializer}
+    return [value for value in model.graph.input if value.name not in constants]
+
+
+def _load_file(path: Path) -> onnx.ModelProto:
+    if ":" in str(path) and not path.exists():
+        raise GatewrightError(f"`{path}` is not a file. If it is a module:function, give its weights too.")
     try:
-        model = read_model(path)
+        return read_model(path)
     except GatewrightError as error:
         hint = "Give a PyTorch model as module:function, with its state dict as the weights."
         raise GatewrightError(f"{error}\n{hint}") from None
-    for node in model.graph.node:
-        if node.op_type in _QUANTISERS:
-            raise GatewrightError(
-                f"{path} is already quantised ({node.op_type} node {node.name}). Give the float model, or "
-                "pass a QONNX model straight to `gatewright build`."
-            )
-    constants = {tensor.name for tensor in model.graph.initializer}
-    inputs = [value for value in model.graph.input if value.name not in constants]
-    if (len(inputs), len(model.graph.output)) != (1, 1):
-        raise GatewrightError(
-            f"{path} has {len(inputs)} inputs and {len(model.graph.output)} outputs. Export one of each."
-        )
-    if inputs[0].type.tensor_type.elem_type != onnx.TensorProto.FLOAT:
-        raise GatewrightError(f"The input of {path} is not float32. Export the model in float32.")
-    # Old exporters list the weights as inputs too, which would keep them from being folded.
-    model.graph.ClearField("input")
-    model.graph.input.extend(inputs)
-    model.ir_version = max(model.ir_version, 4)
-    return model
 
 
-def sample_shape(model: onnx.ModelProto) -> tuple[int | None, ...]:
-    """The input's shape after the batch axis; None where the model leaves a size open."""
-    return tuple(axis.dim_value or None for axis in model.graph.input[0].type.tensor_type.shape.dim[1:])
-
-
-def export_torch(reference: str, weights: Path, shape: Sequence[int]) -> onnx.ModelProto:
+def _load_module(reference: str, weights: Path) -> Any:
     """The module that `reference` returns when called without arguments, with the weights loaded."""
     import safetensors.torch
     import torch
@@ -82,46 +158,46 @@ def export_torch(reference: str, weights: Path, shape: Sequence[int]) -> onnx.Mo
         network.load_state_dict(state)
     except (RuntimeError, TypeError, AttributeError) as error:
         raise GatewrightError(f"{weights} does not hold the weights of `{reference}`. {error}") from None
-    return to_onnx(network, reference, shape)
+    return network
 
 
-def to_onnx(network: Any, reference: str, shape: Sequence[int]) -> onnx.ModelProto:
-    """A PyTorch module as ONNX. `reference` names it in messages."""
+def _argument_names(network: Any) -> list[str]:
+    """Those that a module's `forward` cannot do without."""
+    parameters = inspect.signature(network.forward).parameters.values()
+    positional = [
+        each for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+    ]
+    return [each.name for each in positional if each.default is each.empty] or ["input"]
+
+
+def to_onnx(network: Any, reference: str, *shapes: Sequence[int]) -> onnx.ModelProto:
+    """A copy of a PyTorch module as ONNX, for inputs of these shapes. `reference` names it in messages."""
     import torch
 
-    exported = io.BytesIO()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            example = (torch.zeros(1, *shape),)
-            torch.onnx.export(network.eval(), example, exported, dynamo=False, opset_version=_EXPORT_OPSET)  # type: ignore[arg-type]
-    except (RuntimeError, ValueError) as error:
+    if any(type(part).__module__.startswith("brevitas.") for part in network.modules()):
         raise GatewrightError(
-            f"`{reference}` does not run or export on samples of shape {tuple(shape)}: {error}"
+            f"There is nothing to calibrate: {reference} is already quantised. Build it as it is."
+        )
+    exported, example = io.BytesIO(), tuple(torch.zeros(1, *shape) for shape in shapes)
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            network = copy.deepcopy(network).cpu().float().eval()
+            names: dict[str, Any] = {
+                "input_names": _argument_names(network),
+                "output_names": _output_names(network(*example)),
+            }
+            torch.onnx.export(network, example, exported, dynamo=False, opset_version=_EXPORT_OPSET, **names)  # type: ignore[arg-type]
+    except Exception as error:  # the user's code may raise anything
+        sizes = ", ".join(str(tuple(shape)) for shape in shapes)
+        raise GatewrightError(
+            f"Cannot run or export {reference} on samples of shape {sizes}: {error}"
         ) from None
     return onnx.load_from_string(exported.getvalue())
 
 
-def simplify(model: onnx.ModelProto, shape: Sequence[int]) -> onnx.ModelProto:
-    """The model for a batch of one sample of `shape`, with constants and batch norms folded."""
-    axes = model.graph.input[0].type.tensor_type.shape.dim
-    if axes and axes[0].dim_value > 1:
-        raise GatewrightError(
-            f"The model is fixed to batches of {axes[0].dim_value}. Export it with a batch of 1."
-        )
-    del axes[:]
-    axes.extend(onnx.TensorShapeProto.Dimension(dim_value=size) for size in (1, *shape))
-    model.graph.output[0].type.tensor_type.ClearField("shape")
-    model.graph.ClearField("value_info")
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            if any(not item.domain and item.version < _OLDEST_OPSET for item in model.opset_import):
-                model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
-            session(model, save_simplified=Path(scratch, "model.onnx"))
-            simplified = onnx.shape_inference.infer_shapes(onnx.load(Path(scratch, "model.onnx")))
-        except Exception as error:
-            raise GatewrightError(
-                f"The model does not run on samples of shape {tuple(shape)}: {error}"
-            ) from None
-    simplified.ClearField("opset_import")
-    simplified.opset_import.extend(item for item in model.opset_import if item.domain in ("", "ai.onnx"))
-    return simplified
+def _output_names(results: Any) -> list[str]:
+    if isinstance(results, Mapping):
+        return [str(key) for key in results]
+    if isinstance(results, tuple | list):
+        return [f"output_{number}" for number in range(len(results))]
+    return ["output"]

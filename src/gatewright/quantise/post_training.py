@@ -1,85 +1,101 @@
-"""From a float model and calibration samples to a QONNX file."""
+"""From a float model and calibration samples to a QONNX model that stays within a limit on its loss."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+import os
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from gatewright.backend import Quantisation
 from gatewright.errors import GatewrightError
-from gatewright.files import atomic_path
-from gatewright.quantise.calibration import model_inputs, read_calibration, spread
-from gatewright.quantise.execute import predict
-from gatewright.quantise.graph import quantise_graph
-from gatewright.quantise.models import export_torch, load_onnx, sample_shape, simplify
+from gatewright.fidelity import DEFAULT_MAX_LOSS, OutputKind
+from gatewright.frontend.graph import Graph
+from gatewright.outputs import writing_file
+from gatewright.quantise.calibration import Calibration, read_samples
+from gatewright.quantise.execute import outputs_of
+from gatewright.quantise.models import FloatModel
+from gatewright.quantise.placement import Placement
+from gatewright.quantise.search import Search, require_supported
+from gatewright.settings import Quantising, Settings
 
-BITS = range(2, 17)
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Quantised:
-    """The two models, and the calibration samples as both take them."""
+    """The QONNX `model`, and what it loses. It shows as a table of the error by layer."""
 
-    float_model: onnx.ModelProto
     model: onnx.ModelProto
-    inputs: NDArray[np.float32]
+    report: Quantisation
+    input_shapes: dict[str, tuple[int, ...]]
+    """Of one sample."""
+    _float: Graph
+    _rounded: Graph
 
-    def fidelity(self) -> tuple[float, float]:
-        """On the calibration samples: the share with the same top output, and the relative RMS error."""
-        wanted, given = predict(self.float_model, self.inputs), predict(self.model, self.inputs)
-        agreement = np.mean(wanted.argmax(axis=1) == given.argmax(axis=1))
-        return float(agreement), float(np.linalg.norm(given - wanted) / (np.linalg.norm(wanted) or 1))
+    def predict(self, samples: Any, rounded: bool = True) -> NDArray | dict[str, NDArray]:
+        """The quantised model's outputs, or else the float model's, for samples like the calibration's."""
+        graph = self._rounded if rounded else self._float
+        given = read_samples(samples, self.input_shapes, in_full=True)
+        outputs = {
+            name: values[:, 0] if values.ndim > 1 and values.shape[1] == 1 else values
+            for name, values in outputs_of(graph, graph.model_inputs(given)).items()
+        }
+        return outputs if len(outputs) > 1 else outputs.popitem()[1]
+
+    def __repr__(self) -> str:
+        return str(self.report.table())
+
+    def _repr_html_(self) -> str:
+        return self.report.table().html()
 
 
 def quantise(
-    model: str | Path,
-    calibration: str | Path | NDArray[Any],
-    out: str | Path,
+    model: Any,
+    calibration: Any,
+    out: str | Path | None = None,
     *,
     weights: str | Path | None = None,
-    input_shape: Sequence[int] | None = None,
-    weight_bits: int = 8,
-    activation_bits: int = 8,
-    input_bits: int = 8,
-    mean: Sequence[float] = (0,),
-    std: Sequence[float] = (1,),
+    max_loss: float = DEFAULT_MAX_LOSS,
+    output_kind: OutputKind | None = None,
     logits: bool = False,
+    **settings: Any,
 ) -> Quantised:
-    """Write `out`, a QONNX model for `gatewright build`.
+    """Quantise a float model for `gatewright.build`, and write it to `out` if that is given.
 
-    `model` is an ONNX file, or with `weights` a "module:function" that returns a PyTorch module.
-    `calibration` is typical inputs, never test data: an array, an .npy or .npz file, or a folder of images.
-    uint8 values are pixels over 255, and the model is given (value - mean) / std, per channel.
-    `logits` removes a softmax from the model's end.
+    `model` is a file, an ONNX model, a PyTorch module, or a "module:function" with its `weights`.
+    `calibration` is typical inputs, never test data: arrays or tensors, their file, or a folder of images.
+    `logits` removes a softmax from the model's end. The `settings` are those of `Quantising`.
     """
-    widths = {"weight_bits": weight_bits, "activation_bits": activation_bits, "input_bits": input_bits}
-    for name, bits in widths.items():
-        if bits not in BITS:
-            raise GatewrightError(
-                f"`{name}` is {bits}, but quantising after training takes {BITS[0]} to {BITS[-1]} bits."
-            )
+    asked = Quantising.checked(settings)
+    limit = Settings.checked({"max_loss": max_loss, "output_kind": output_kind})
     for source in (model, calibration, weights):
-        if isinstance(source, str | Path) and Path(source).resolve() == Path(out).resolve():
+        if out and isinstance(source, str | os.PathLike) and Path(source).resolve() == Path(out).resolve():
             raise GatewrightError(f"Writing {out} would overwrite an input. Choose another name.")
-    if weights is None and ":" in str(model) and not Path(model).exists():
-        raise GatewrightError(f"`{model}` is not a file. If it is a module:function, give its weights too.")
-    loaded = load_onnx(Path(model)) if weights is None else None
-    shape = input_shape or (sample_shape(loaded) if loaded else ())
-    if isinstance(calibration, np.ndarray):
-        samples = calibration[spread(len(calibration))]
-    else:
-        samples = read_calibration(Path(calibration), shape)
-    inputs = model_inputs(samples, shape, mean, std)
-    loaded = loaded or export_torch(str(model), Path(weights or ""), inputs.shape[1:])
-    float_model = simplify(loaded, inputs.shape[1:])
-    if logits and float_model.graph.node[-1].op_type == "Softmax":
-        float_model.graph.output[0].name = float_model.graph.node.pop().input[0]
-    quantised = quantise_graph(float_model, inputs, **widths)
-    with atomic_path(out) as scratch:
-        scratch.write_bytes(quantised.SerializeToString())
-    return Quantised(float_model, quantised, inputs)
+    with writing_file(Path(out)) if out else nullcontext() as scratch:
+        source = FloatModel(model, weights)
+        samples = source.read_samples(calibration, asked)
+        graph = source.graph(samples, asked)
+        had_softmax = logits and _drop_softmax(graph)
+        kind = limit.output_kind or ("labels" if had_softmax else None)
+        placement = Placement(graph)
+        largest = max(map(math.prod, placement.shapes.values()))
+        chosen = Calibration.of(samples, graph, largest)
+        require_supported(placement, chosen)
+        rounding, report = Search(placement, chosen, asked, limit.max_loss, kind).run()
+        shapes = {name: values.shape[1:] for name, values in samples.items()}
+        result = Quantised(rounding.model(), report, shapes, graph, rounding.graph)
+        if scratch:
+            scratch.write_bytes(result.model.SerializeToString())
+    return result
+
+
+def _drop_softmax(graph: Graph) -> bool:
+    last = graph.nodes[-1]
+    if last.op_type != "Softmax":
+        return False
+    graph.outputs[graph.outputs.index(last.output[0])] = graph.nodes.pop().input[0]
+    return True

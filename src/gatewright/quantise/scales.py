@@ -33,11 +33,13 @@ class Grid:
         return np.clip(np.rint(values / scale), self.low, self.high) * scale
 
 
-def best_scales(members: Sequence[tuple[NDArray[Any], Grid]]) -> NDArray[np.float32]:
+def best_scales(members: Sequence[tuple[NDArray[Any], Grid]], may_clip: bool = True) -> NDArray[np.float32]:
     """For each row, the one scale with the least squared error over all members' [rows, values]."""
     full = np.max([np.abs(values).max(axis=1) / grid.high for values, grid in members], axis=0)
     # A row of zeros (a pruned channel) is exact at any scale.
     full = np.where(full > np.finfo(np.float32).tiny / _CLIPS[-1], full, 1)
+    if not may_clip:
+        return full.astype(np.float32)
     candidates = (_CLIPS[:, None] * full).astype(np.float32)
     errors = [
         sum(
@@ -46,3 +48,11 @@ def best_scales(members: Sequence[tuple[NDArray[Any], Grid]]) -> NDArray[np.floa
         for scales in candidates
     ]
     return np.take_along_axis(candidates, np.argmin(errors, axis=0)[None], axis=0)[0]
+
+
+def compact(values: NDArray[Any]) -> NDArray[Any]:
+    """With each axis along which nothing changes cut to one element."""
+    for axis in range(values.ndim):
+        if (values == (first := values.take([0], axis))).all():
+            values = first
+    return values

@@ -30,6 +30,17 @@ def refusals_of(source: object) -> Iterator[None]:
         raise GatewrightError(f"{source}: {error}" if source else str(error)) from None
 
 
+def as_array(inputs: Any) -> NDArray:
+    """From an array, a PyTorch tensor or nested lists."""
+    try:
+        array = np.asarray(inputs.detach().cpu() if hasattr(inputs, "detach") else inputs)
+    except (ValueError, TypeError) as error:
+        raise GatewrightError(f"The inputs are not one array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise GatewrightError(f"The inputs are of the type {array.dtype}, and must be real numbers.")
+    return array
+
+
 def read_inputs(path: Path, names: Sequence[str] = ("inputs",)) -> NDArray | dict[str, NDArray]:
     """A .npy file's array, or the arrays of a .npz for the inputs `names`."""
     try:

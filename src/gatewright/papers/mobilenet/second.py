@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 
 from gatewright.data.samples import Samples
 from gatewright.files import atomic_path
 from gatewright.papers.mobilenet.network import MEAN, STD
 from gatewright.papers.mobilenet.pretrained import timm_model
-from gatewright.quantise.calibration import model_inputs
-from gatewright.quantise.models import to_onnx
 from gatewright.quantise.post_training import quantise
 
 _CALIBRATION_PHOTOS, _SIMULATED_PHOTOS = 32, 2
@@ -27,9 +23,8 @@ def write_second(
     torch.manual_seed(seed)
     # Without training, a residual branch that starts at zero would leave its convolutions untested.
     network = timm_model(name, pretrained, zero_init_last=False)
-    shape, calibration = samples.inputs.shape[1:], samples.part("train").inputs[:_CALIBRATION_PHOTOS]
-    with tempfile.TemporaryDirectory() as scratch:
-        onnx.save(to_onnx(network, name, shape), floating := Path(scratch, "float.onnx"))
-        quantise(floating, calibration, model, mean=MEAN, std=STD)
+    calibration = samples.part("train").inputs[:_CALIBRATION_PHOTOS]
+    # The engine holds 8 bits. This network is only timed, so no loss is too much.
+    quantise(network, calibration, model, mean=MEAN, std=STD, max_bits=8, max_loss=100)
     with atomic_path(inputs) as path:
-        np.save(path, model_inputs(samples.part("test").inputs[:_SIMULATED_PHOTOS], shape, MEAN, STD))
+        np.save(path, samples.part("test").inputs[:_SIMULATED_PHOTOS])

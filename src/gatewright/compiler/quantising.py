@@ -1,0 +1,76 @@
+"""The stages before `lower`, for a float model with calibration samples or for inputs in a folder."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import onnx
+
+from gatewright.backend import Build
+from gatewright.compiler import choice
+from gatewright.errors import GatewrightError
+from gatewright.files import atomic_path
+from gatewright.frontend.graph import load_graph
+from gatewright.runtime.samples import save_arrays
+from gatewright.settings import DEFAULT_BITS, Quantising
+
+MODEL, REPORT, SAMPLES = "quantised.onnx", "quantisation.json", "samples.npz"
+_MOST_SAMPLES, _FEWEST_SAMPLES, _MOST_VALUES = 32, 2, 1 << 18
+"""Of the calibration samples, so many are simulated if there are no other inputs."""
+
+
+def reads_samples(build: Build) -> bool:
+    """Whether the inputs must first be read as calibration samples are."""
+    if build.settings.before:
+        return False
+    return build.calibration is not None or (build.inputs is not None and build.inputs.is_dir())
+
+
+def prepared(build: Build) -> Build:
+    """The build as the later stages see it."""
+    model = build.folder / MODEL if build.calibration else build.model
+    return replace(
+        build, model=model, inputs=build.folder / SAMPLES if reads_samples(build) else build.inputs
+    )
+
+
+def quantise(build: Build) -> None:
+    from gatewright.quantise import quantise as quantise_model
+
+    settings = build.settings
+    asked = (build.quantising or Quantising()).model_dump(exclude_unset=True)
+    # Stock FINN has no zero points, and reloadable hardware must suit the next model's too.
+    if settings.kernels == "finn" or settings.reloadable:
+        asked = {"symmetric": True} | asked
+    if choice.candidates(settings) == ["engine"]:
+        asked = {"activation_bits": DEFAULT_BITS, "input_bits": DEFAULT_BITS} | asked
+    result = quantise_model(
+        build.model, build.calibration, max_loss=settings.max_loss, output_kind=settings.output_kind, **asked
+    )
+    with atomic_path(build.folder / MODEL) as scratch:
+        onnx.save(result.model, scratch)
+    result.report.save(build.folder / REPORT)
+
+
+def gather_samples(build: Build) -> None:
+    from gatewright.quantise.calibration import read_samples
+
+    shapes = {name: source.shape[1:] for name, source in load_graph(prepared(build).model).inputs.items()}
+    samples = read_samples(build.inputs or build.calibration, shapes, in_full=build.inputs is not None)
+    if build.inputs is None:
+        count = _MOST_VALUES // sum(map(math.prod, shapes.values()))
+        count = min(max(count, _FEWEST_SAMPLES), _MOST_SAMPLES)
+        samples = {name: values[:count] for name, values in samples.items()}
+    with atomic_path(build.folder / SAMPLES) as scratch:
+        save_arrays(scratch, samples)
+
+
+def split_keywords(keywords: dict, has_calibration: bool) -> tuple[dict, Quantising]:
+    """A build's settings, and those for quantising. In a build, `input_bits` is the stream's width."""
+    own = {key: keywords[key] for key in keywords if key in Quantising.model_fields and key != "input_bits"}
+    if own and not has_calibration:
+        raise GatewrightError(
+            f"`{min(own)}` says how to quantise a float model. Give --calibration too, or leave it out."
+        )
+    return {key: value for key, value in keywords.items() if key not in own}, Quantising.checked(own)

@@ -1,0 +1,90 @@
+"""The width of each layer's weights and of each quantiser: as the user asks, or widened where it pays."""
+
+from __future__ import annotations
+
+import difflib
+from fnmatch import fnmatchcase
+from itertools import pairwise
+
+from onnx import NodeProto
+
+from gatewright.errors import GatewrightError
+from gatewright.quantise.placement import Placement, Site
+from gatewright.quantise.weights import Layer
+from gatewright.settings import DEFAULT_BITS, MOST_BITS, Quantising
+
+Part = Site | Layer
+Widths = dict[Part, int]
+
+_MOST_TABLE_BITS = 10
+_STEP_BITS = 2
+_NEGLIGIBLE = 0.1
+"""Widening ends when the parts that may still widen cause no more than this share of the error."""
+
+
+def asked_widths(placement: Placement, asked: Quantising) -> tuple[Widths, Widths]:
+    """The widths to start from, and the widest allowed. A stated width stays, but for `max_bits`."""
+    stated: dict[Part, int | None] = dict.fromkeys(placement.layers.values(), asked.weight_bits)
+    stated |= {site: asked.input_bits if site.source else asked.activation_bits for site in placement.sites}
+    first = {part: bits or min(DEFAULT_BITS, asked.max_bits or MOST_BITS) for part, bits in stated.items()}
+    widest = {part: max(first[part], asked.max_bits or bits or MOST_BITS) for part, bits in stated.items()}
+    for pattern, (weight_bits, input_bits) in asked.layer_widths().items():
+        for node in _named(placement, pattern):
+            own: Widths = {site: input_bits for site in placement.sites if node in site.readers}
+            if layer := placement.layers.get(node.output[0]):
+                own[layer] = weight_bits
+            first, widest = first | own, widest | own
+    return first, widest
+
+
+def layer_nodes(placement: Placement) -> list[NodeProto]:
+    """The nodes that have weights or need quantised inputs, in running order."""
+    reading = {node.output[0] for site in placement.sites for node in site.readers}
+    return [node for node in placement.graph.nodes if node.output[0] in reading]
+
+
+def _named(placement: Placement, pattern: str) -> list[NodeProto]:
+    nodes = layer_nodes(placement)
+    found = [node for node in nodes if pattern in (node.name, _module_path(node.name))]
+    found = found or [node for node in nodes if fnmatchcase(node.name, pattern)]
+    if not found:
+        close = difflib.get_close_matches(pattern, [node.name for node in nodes], n=5, cutoff=0)
+        raise GatewrightError(
+            f"`layer_bits` names {pattern!r}, but the model has no such layer. The closest are "
+            f"{', '.join(map(repr, close))}."
+        )
+    return found
+
+
+def _module_path(node_name: str) -> str:
+    """PyTorch exports the module `layer1.0.conv1` as `/layer1/layer1.0/conv1/Conv`."""
+    scopes = node_name.strip("/").split("/")
+    return ".".join(scope for scope, inner in pairwise(scopes) if not inner.startswith(f"{scope}."))
+
+
+def widened(
+    bits: Widths, allowed: tuple[Widths, Widths], errors: dict[Part, float], wanted: float
+) -> Widths | None:
+    """The fewest widenings that should bring the squared error down to `wanted`; None if none would help."""
+    (first, widest), wider, errors = allowed, dict(bits), dict(errors)
+    while sum(errors.values()) > wanted:
+        open_parts = [part for part in errors if wider[part] < widest[part]]
+        if sum(errors[part] for part in open_parts) <= _NEGLIGIBLE * sum(errors.values()):
+            break
+        worst = max(open_parts, key=errors.__getitem__)
+        more = min(_STEP_BITS, widest[worst] - wider[worst])
+        wider[worst] += more
+        errors[worst] /= 4**more
+        if is_dropped(worst, wider):
+            errors[worst] = 0
+    for site in wider:
+        # Its scales may now differ by channel, which is likely to do more than the bits that it was given.
+        address = site.table_address if isinstance(site, Site) else None
+        if address and is_dropped(address, wider) and not is_dropped(address, bits):
+            wider[site] = first[site]
+    return wider if wider != bits else None
+
+
+def is_dropped(part: Part, bits: Widths) -> bool:
+    """A function whose table would be too long takes its layer's sums as they are."""
+    return isinstance(part, Site) and part.table_result is not None and bits[part] > _MOST_TABLE_BITS
