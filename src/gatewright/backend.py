@@ -111,7 +111,7 @@ class QuantisedLayer(BaseModel):
     node: str
     operator: str
     weight_bits: int | None = None
-    input_bits: int | None = None
+    input_bits: int
     weight_blame: float | None = None
     input_blame: float
     """The shares of the outputs' squared error that rounding its weights, and its inputs, cause."""

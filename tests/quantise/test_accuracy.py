@@ -8,7 +8,7 @@ from torch import nn
 
 from gatewright.errors import GatewrightError
 from gatewright.frontend.lower import lower
-from gatewright.frontend.network import MatVec
+from gatewright.frontend.network import MatVec, Product, Table
 from gatewright.quantise import quantise
 
 
@@ -102,10 +102,10 @@ class Cancelling(nn.Module):
 
 def test_only_the_layer_that_needs_it_widens():
     network = Cancelling()
-    result = quantise(network, normal(200, 2))
+    result = quantise(network, np.tanh(normal(200, 2)))
     assert widths(result)["/delicate/Gemm"][1] > 8
     assert widths(result)["/last/Gemm"] == (8, 8)
-    assert error(result, network, normal(100, 2, seed=1)) < 0.08
+    assert error(result, network, np.tanh(normal(100, 2, seed=1))) < 0.08
 
 
 @pytest.mark.parametrize("fixed", [{"max_bits": 8}, {"activation_bits": 8}, {"layer_bits": {"*del*": 8}}])
@@ -135,6 +135,30 @@ def test_every_layer_reads_codes_of_its_width_and_a_sum_needs_only_shifts(tmp_pa
             assert network.tensors[layer.inputs[0]].bits <= 8
     (pairs,) = (layer.weights.reshape(-1, 2) for layer in network.layers if layer.name.startswith("add"))
     assert len(np.unique(pairs, axis=0)) == 1 and np.log2(pairs).sum() % 1 == 0
+
+
+class SpeltGelu(nn.Module):
+    def forward(self, x):
+        return 0.5 * x * (1 + torch.tanh(0.79788456 * (x + 0.044715 * x**3)))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [nn.Hardswish(), nn.SiLU(), nn.GELU(), nn.Mish(), SpeltGelu()],
+    ids=lambda each: type(each).__name__,
+)
+@pytest.mark.parametrize("unlike", [False, True])
+def test_a_gated_activation_is_one_table_until_it_needs_more(tmp_path, function, unlike):
+    network = nn.Sequential(nn.Conv1d(2, 4, 3), function, nn.Conv1d(4, 4, 3, groups=4))
+    if unlike:
+        network[0].weight.data[0] *= 1000
+        network[2].weight.data[0] /= 1000
+    result = quantise(network, np.tanh(normal(24, 2, 12)), tmp_path / "q.onnx")
+    assert error(result, network, np.tanh(normal(24, 2, 12, seed=1))) < 0.08
+    layers = lower(tmp_path / "q.onnx").network.layers
+    assert any(isinstance(layer, Product) for layer in layers) == unlike
+    if not unlike:
+        assert [layer.entries.shape for layer in layers if isinstance(layer, Table)] == [(1, 256)]
 
 
 def test_stated_widths_widen_only_up_to_max_bits():

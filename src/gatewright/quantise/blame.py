@@ -12,7 +12,7 @@ from gatewright.quantise.execute import Batch, run_on_each
 from gatewright.quantise.placement import Placement, by_channel
 from gatewright.quantise.rounding import Rounding, channel_means
 from gatewright.quantise.weights import Layer
-from gatewright.quantise.widths import Part
+from gatewright.quantise.widths import Part, name_of
 
 _VALUES_HELD = 1 << 24
 _FEWEST_SAMPLES, _MOST_SAMPLES = 4, 32
@@ -20,34 +20,42 @@ _SATURATING = ("ArgMax", "ArgMin", "LogSoftmax", "Sigmoid", "Softmax", "TopK")
 
 
 class Blame:
-    """Rounds one part of the float model at a time, on a few samples. `worst` orders them by their error."""
+    """Rounds one part of the float model at a time, on a few samples.
 
-    def __init__(self, placement: Placement, calibration: Calibration, worst: NDArray) -> None:
+    `worst` orders the samples by their error, and `known` keeps what has been measured on them.
+    """
+
+    def __init__(
+        self, placement: Placement, calibration: Calibration, worst: NDArray, known: dict[tuple, float]
+    ) -> None:
         self._placement, self._graph = placement, placement.graph
         size = sum(map(math.prod, placement.shapes.values()))
         count = int(np.clip(_VALUES_HELD // size, _FEWEST_SAMPLES, _MOST_SAMPLES))
         # The worst samples show what clips, and the last ones did not serve calibration.
         chosen = list(dict.fromkeys([*worst[: count // 4], *reversed(range(len(worst)))]))[:count]
+        self._shares = np.full(len(chosen), 1 / len(worst))
+        """Of all the samples, those that each stands for. The worst stand only for themselves."""
+        self._shares[count // 4 :] += (1 - self._shares.sum()) / max(len(chosen) - count // 4, 1)
         self._inputs = {name: list(values[chosen, None]) for name, values in calibration.inputs.items()}
         self._exact: dict[str, Batch] = dict(self._inputs)
         for node in self._graph.nodes:
             self._exact |= run_on_each(self._graph, node, self._exact)
         ends = [placement.last_operator(name) for name in self._graph.outputs]
         self._scores = [node.input[0] if node.op_type in _SATURATING else node.output[0] for node in ends]
-        self._known: dict[tuple, float] = {}
+        self._known = known
 
     def errors(self, rounding: Rounding) -> dict[Part, float]:
         """For each part, the outputs' squared error over their variance, if it alone were rounded."""
-        errors: dict[Part, float] = dict.fromkeys(self._placement.sites, 0.0)
+        errors: dict[Part, float] = {}
         for site, steps in rounding.steps.items():
-            key: tuple = (site, steps.grid, steps.scale.tobytes())
+            key: tuple = (name_of(site), steps.grid, steps.scale.tobytes())
             if key not in self._known:
                 self._known[key] = self._error(
                     site.tensor, list(map(steps.rounded, self._exact[site.tensor]))
                 )
             errors[site] = self._known[key]
         for result, layer in self._placement.layers.items():
-            key = (layer, rounding.bits[layer])
+            key = (name_of(layer), rounding.bits[layer])
             if key not in self._known:
                 self._known[key] = self._error(result, self._with_rounded_weights(layer, rounding))
             errors[layer] = self._known[key]
@@ -59,20 +67,19 @@ class Blame:
         for node in rounding.graph.nodes:
             if node.output[0] not in rounding.graph.constants:
                 values |= run_on_each(rounding.graph, node, values)
-        return {
-            name: 100
-            * float(
-                np.sqrt(np.mean(np.square(np.subtract(values[name], exact, dtype=float))))
-                / (np.std(exact) or 1)
-            )
-            for name, exact in self._exact.items()
-        }
+        drifts = {}
+        for name, exact in self._exact.items():
+            squares = np.square(np.subtract(values[name], exact, dtype=float)).reshape(len(exact), -1)
+            drifts[name] = 100 * math.sqrt(squares.mean(axis=1) @ self._shares) / float(np.std(exact) or 1)
+        return drifts
 
     def _error(self, tensor: str, rounded: Batch) -> float:
         values = self._exact | {tensor: rounded}
         for node in self._graph.descendants(tensor):
             values |= run_on_each(self._graph, node, values)
-        return sum(_relative_error(self._exact[name], values[name]) for name in self._scores)
+        return sum(
+            float(_relative_errors(self._exact[name], values[name]) @ self._shares) for name in self._scores
+        )
 
     def _with_rounded_weights(self, layer: Layer, rounding: Rounding) -> Batch:
         """The layer's output, with the bias corrected as in the quantised model."""
@@ -84,12 +91,12 @@ class Blame:
         return [value + shift for value in sums]
 
 
-def _relative_error(exact: Batch, found: Batch) -> float:
-    """Each channel counts alike, however small it is."""
+def _relative_errors(exact: Batch, found: Batch) -> NDArray:
+    """Each sample's squared error over the variance. Each channel counts alike, however small it is."""
     axis = next((axis for axis, size in enumerate(exact[0].shape) if size > 1), None)
     expected, got = (
-        np.hstack([by_channel(value, axis) for value in batch]).astype(float) for batch in (exact, found)
+        np.array([by_channel(value, axis) for value in batch], float) for batch in (exact, found)
     )
-    variances = expected.var(axis=1)
+    variances = expected.var(axis=(0, 2))
     variances = np.maximum(variances, 1e-8 * variances.max() or 1)
-    return float(np.nan_to_num(np.square(got - expected).mean(axis=1) / variances, nan=1, posinf=1).mean())
+    return np.nan_to_num(np.square(got - expected).mean(axis=2) / variances, nan=1, posinf=1).mean(axis=1)

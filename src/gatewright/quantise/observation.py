@@ -50,6 +50,7 @@ def observe(placement: Placement, calibration: Calibration) -> Observation:
     kept: dict[Site, list[NDArray]] = defaultdict(list)
     results: dict[Site, list[NDArray]] = defaultdict(list)
     means: dict[str, list[NDArray]] = defaultdict(list)
+    trimmed = {site: result for site in placement.sites if (result := _only_use(placement, site))}
     for number in range(count):
         values = graph.run(graph.nodes, calibration.sample(number))
         random = np.random.default_rng(number)
@@ -62,15 +63,15 @@ def observe(placement: Placement, calibration: Calibration) -> Observation:
             kept[site].append(np.column_stack([rows.min(axis=1), rows.max(axis=1), rows[:, chosen]]))
             if not np.isfinite(kept[site][-1]).all():
                 raise not_finite(site.tensor)
-            if site.table_result:
-                results[site].append(values[site.table_result].take(chosen))
+            if site in trimmed:
+                results[site].append(values[trimmed[site]].take(chosen))
         for name, layer in placement.layers.items():
             means[name].append(by_channel(values[name], layer.output_axis).mean(axis=1, dtype=float))
     seen = {}
     for site in placement.sites:
         table, size = np.stack(kept[site], axis=1), math.prod(placement.shapes[site.tensor])
         seen[site] = Seen(table[..., 0], table[..., 1], table[..., 2:].reshape(len(table), -1), size)
-        if site.table_result and _is_only_an_address(placement, site):
+        if site in trimmed:
             seen[site] = _without_flat_ends(seen[site], np.concatenate(results[site]))
         if site.source:
             seen[site] = _with_extremes(seen[site], site, placement, calibration)
@@ -84,9 +85,13 @@ def not_finite(tensor: str) -> GatewrightError:
     )
 
 
-def _is_only_an_address(placement: Placement, site: Site) -> bool:
-    inside = placement.graph.ancestors(str(site.table_result))
-    return all(node in inside for node in placement.graph.readers()[site.tensor])
+def _only_use(placement: Placement, site: Site) -> str | None:
+    """The result of the table that the site addresses, if nothing else reads it."""
+    if site.addresses is None or site.addresses.address != site.tensor or site.source:
+        return None
+    result = site.addresses.last.output[0]
+    inside = placement.graph.ancestors(result)
+    return result if all(node in inside for node in placement.graph.readers()[site.tensor]) else None
 
 
 def _without_flat_ends(seen: Seen, results: NDArray) -> Seen:

@@ -33,6 +33,13 @@ _ELEMENTWISE = _NOT_MONOTONIC | _ADDING | {
 }  # fmt: skip
 
 
+class Function(NamedTuple):
+    """A function of the one tensor `address`, which ends at the node `last`."""
+
+    address: str
+    last: NodeProto
+
+
 @dataclass(eq=False)
 class Site:
     """The place of a quantiser."""
@@ -42,6 +49,8 @@ class Site:
     """The nodes that need it."""
     source: str | None = None
     """The model's input, if this is its quantiser."""
+    channels: int = 1
+    """Those of the layer that makes it. Each has thresholds of its own."""
     axis: int | None = None
     """The axis along which scales may differ."""
     along_channels: tuple[int, ...] = ()
@@ -50,24 +59,20 @@ class Site:
     """For each scale, how strongly its channel is weighted by the layers that read it."""
     needs_zero: bool = True
     """Whether zero must have one code in all channels, as padding and products need."""
-    table_result: str | None = None
-    """If its only purpose is to address a function's table: that function's result."""
-    table_address: Site | None = None
-    """If it rounds the result of a table: the site before that."""
-
-
-class _Function(NamedTuple):
-    """A function of the one tensor `address`, which ends at the node `last`."""
-
-    address: str
-    last: NodeProto
+    addresses: Function | None = None
+    """A function that is not monotonic, whose table it addresses."""
+    follows: Function | None = None
+    """One whose result it rounds. All channels share one table only if they share their scales."""
 
 
 class Placement:
-    """The `layers` with weights, by their outputs, and the `sites` of a graph, whose constants it folds."""
+    """The `layers` with weights, by their outputs, and the `sites` of a graph, whose constants it folds.
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+    The tensors `factors` are quantised though they lie inside a function of one value.
+    """
+
+    def __init__(self, graph: Graph, factors: frozenset[str] = frozenset()) -> None:
+        self.graph, self.factors = graph, factors
         self.shapes = {name: blank.shape for name, blank in fold_constants(graph).blanks.items()}
         self._makers = {name: node for node in graph.nodes for name in node.output}
         self.layers = {
@@ -80,9 +85,6 @@ class Placement:
         self.groups = self._groups(readers, tables)
         """Sites whose tensors are added or interleaved. Unless their scales are tied, that takes DSPs."""
         self.sites = [site for group in self.groups for site in group]
-        addresses = {site.table_result: site for site in self.sites}
-        for site in self.sites:
-            site.table_address = addresses.get(site.tensor)
 
     def carried(self, tensor: str, marks: dict[str, NDArray]) -> NDArray:
         """What `tensor` would hold if the quantised tensors that are moved into it held `marks`."""
@@ -133,13 +135,15 @@ class Placement:
             end = end if node.op_type in _RESHAPING else tensor
         return end
 
-    def _readers(self) -> tuple[dict[str, list[NodeProto]], dict[str, NodeProto]]:
-        """For each tensor to quantise, the nodes that need it so. And each table's last node, by its address.
+    def _readers(self) -> tuple[dict[str, list[NodeProto]], dict[str, Function]]:
+        """For each tensor to quantise, the nodes that need it so. And each table, by its address.
 
         Two branches of one tensor that meet again are a function of one value, unless a quantiser lies on
         one of them. Then they are a sum or product, which needs further quantisers: so this repeats.
         """
-        readers: dict[str, list[NodeProto]] = {tensor: [] for tensor in self._entrances}
+        readers: dict[str, list[NodeProto]] = {
+            tensor: [] for tensor in (*self._entrances, *sorted(self.factors))
+        }
         while True:
             needy, functions = self._walk(set(readers))
             found: dict[str, list[NodeProto]] = {tensor: [] for tensor in readers}
@@ -153,18 +157,18 @@ class Placement:
         in_hardware = {node.output[0] for node in self.graph.ancestors(*readers)}
         on_host = {node.output[0] for node in self.graph.ancestors(*self._entrances)}
         tables = {
-            origin: node
-            for result, (address, node) in functions.items()
+            origin: function
+            for result, function in functions.items()
             if result in in_hardware - on_host
-            for origin in self._origins(address)
+            for origin in self._origins(function.address)
         }
         return readers, tables
 
-    def _walk(self, quantised: set[str]) -> tuple[list[NodeProto], dict[str, _Function]]:
+    def _walk(self, quantised: set[str]) -> tuple[list[NodeProto], dict[str, Function]]:
         """The nodes that need quantised inputs, and the functions that are not monotonic, by result."""
         # For each tensor, those that alone decide it element by element, ending with itself.
         lineages = {name: [name] for name in self.graph.inputs}
-        functions: dict[str, _Function] = {}
+        functions: dict[str, Function] = {}
         # What follows an operator with no hardware runs on the host, and stays float.
         in_tail: set[str] = set()
         needy = []
@@ -185,13 +189,13 @@ class Placement:
                 passed = {name for lineage in (first, *others) for name in lineage[1:]}
                 addresses = [functions.pop(name).address for name in passed & functions.keys()]
                 address = next(name for name in shared if name in (*addresses, shared[-1]))
-                functions[node.output[0]] = _Function(address, node)
+                functions[node.output[0]] = Function(address, node)
             for name in node.output:
                 lineages[name] = [*shared, name] if is_function and name not in quantised else [name]
         return needy, functions
 
     def _moves_a_table(
-        self, node: NodeProto, lineages: dict[str, list[str]], functions: dict[str, _Function]
+        self, node: NodeProto, lineages: dict[str, list[str]], functions: dict[str, Function]
     ) -> bool:
         """Whether it takes the result of a function that is not monotonic on the way to a layer."""
         given = (name for each in dynamic_inputs(self.graph, node) for name in lineages[each])
@@ -199,7 +203,7 @@ class Placement:
             return False
         return any(later.op_type in WEIGHTED for later in self.graph.descendants(node.output[0]))
 
-    def _groups(self, readers: dict[str, list[NodeProto]], tables: dict[str, NodeProto]) -> list[list[Site]]:
+    def _groups(self, readers: dict[str, list[NodeProto]], tables: dict[str, Function]) -> list[list[Site]]:
         shared: nx.Graph[str] = nx.empty_graph([*readers, *tables])
         for node in {node.output[0]: node for nodes in readers.values() for node in nodes}.values():
             origins = [origin for name in dynamic_inputs(self.graph, node) for origin in self._origins(name)]
@@ -210,7 +214,10 @@ class Placement:
         groups = []
         for tensors in nx.connected_components(shared):
             group = [self._site(name, readers, tables) for name in sorted(tensors, key=order.index)]
-            if tables.keys().isdisjoint(tensors):
+            for site in group:
+                if site.tensor in axes and not (site.source or site.follows):
+                    site.channels = self.shapes[site.tensor][axes[site.tensor]]
+            if not any(site.addresses or site.follows for site in group):
                 first = group[0].tensor
                 # The host streams an input in whichever order suits the first layer.
                 last = [len(self.shapes[first]) - 1] if group[0].source else []
@@ -221,12 +228,16 @@ class Placement:
             groups.append(group)
         return groups
 
-    def _site(self, tensor: str, readers: dict[str, list[NodeProto]], tables: dict[str, NodeProto]) -> Site:
-        nodes = [*readers.get(tensor, []), *([tables[tensor]] if tensor in tables else [])]
+    def _site(self, tensor: str, readers: dict[str, list[NodeProto]], tables: dict[str, Function]) -> Site:
+        nodes = [*readers.get(tensor, []), *([tables[tensor].last] if tensor in tables else [])]
         nodes = [node for node in nodes if not self._moves(node)] or nodes
         site = Site(tensor, nodes, self._entrances.get(tensor), needs_zero=any(map(self._needs_zero, nodes)))
-        if tensor not in readers:
-            site.table_result = tables[tensor].output[0]
+        site.addresses, results = tables.get(tensor), {each.last.output[0]: each for each in tables.values()}
+        while tensor not in results and (node := self._makers.get(tensor)) and node.op_type in _ELEMENTWISE:
+            tensor, *others = dynamic_inputs(self.graph, node)
+            if others or tensor in readers:
+                return site
+        site.follows = results.get(tensor)
         return site
 
     def _channel_axes(self) -> dict[str, int]:

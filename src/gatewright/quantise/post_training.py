@@ -85,7 +85,7 @@ def quantise(
         largest = max(map(math.prod, placement.shapes.values()))
         chosen = Calibration.of(samples, graph, largest)
         require_supported(placement, chosen)
-        rounding, report = Search(placement, chosen, asked, limit.max_loss, kind).run()
+        rounding, report = Search(placement, chosen, asked, limit.max_loss, kind).run(source.name)
         shapes = {name: values.shape[1:] for name, values in samples.items()}
         result = Quantised(rounding.model(), report, shapes, graph, rounding.graph)
         if scratch:

@@ -21,7 +21,7 @@ from gatewright.quantise.placement import Placement, Site, by_channel
 from gatewright.quantise.ranges import FEWEST_BITS_UNCLIPPED, Steps, choose_steps, tied
 from gatewright.quantise.scales import Grid
 from gatewright.quantise.weights import Layer
-from gatewright.quantise.widths import Widths, is_dropped
+from gatewright.quantise.widths import Widths
 from gatewright.settings import Quantising
 
 _VECTORS_KEPT = 1 << 12
@@ -58,20 +58,14 @@ class Rounding:
         self._values.clear()
 
     def _steps(self, group: list[Site], observation: Observation) -> dict[Site, Steps]:
-        per_channel = all(map(self._per_channel, group))
+        per_channel = group[0].axis is not None and not self._asked.symmetric
         own = {
             site: choose_steps(
                 site, observation.seen[site], self.bits[site], per_channel, self._asked.symmetric
             )
             for site in group
-            if not is_dropped(site, self.bits)
         }
         return tied(own, per_channel, alike=self._asked.symmetric)
-
-    def _per_channel(self, site: Site) -> bool:
-        """One table serves all channels only if they share their scales."""
-        shares_table = site.table_address is not None and not is_dropped(site.table_address, self.bits)
-        return site.axis is not None and not shares_table and not self._asked.symmetric
 
     def _build(self) -> None:
         source = self._placement.graph

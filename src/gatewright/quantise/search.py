@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,10 +20,11 @@ from gatewright.quantise import outliers
 from gatewright.quantise.blame import Blame
 from gatewright.quantise.calibration import Calibration
 from gatewright.quantise.execute import outputs_of
+from gatewright.quantise.factoring import factored, is_gated
 from gatewright.quantise.observation import not_finite, observe
 from gatewright.quantise.placement import Placement
 from gatewright.quantise.rounding import Rounding
-from gatewright.quantise.widths import Part, asked_widths, layer_nodes, widened
+from gatewright.quantise.widths import Part, Widths, asked_widths, layer_nodes, name_of, widened
 from gatewright.settings import DEFAULT_BITS, Quantising
 
 _MOST_ROUNDS = 10
@@ -32,6 +34,7 @@ _LEAST_SHARE, _MOST_SHARE = 1 / 64, 0.6
 """Of the squared error, that one round of widening means to leave."""
 _SATURATED = 0.05
 """A squared error beyond this share of the variance no longer shows in proportion in the loss."""
+_MOST_TABLE_BITS = 10
 _DRAFT_BITS = 2
 _BLAMED = 3
 
@@ -67,7 +70,8 @@ class Search:
             if not np.isfinite(values).all():
                 raise not_finite(name)
 
-    def run(self) -> tuple[Rounding, Quantisation]:
+    def run(self, name: str) -> tuple[Rounding, Quantisation]:
+        """`name` is the model's, for messages."""
         failures = []
         for limits in self._clippings():
             placement = (
@@ -78,7 +82,7 @@ class Search:
             if loss.percent <= self._max_loss:
                 return rounding, report
             failures.append((loss, report))
-        raise self._failure(*min(failures, key=lambda failure: failure[0].percent))
+        raise self._failure(name, *min(failures, key=lambda failure: failure[0].percent))
 
     def _clippings(self) -> Iterator[outliers.Limits]:
         """The tightest limits for outliers that cost the float model little, then others that might do."""
@@ -98,24 +102,41 @@ class Search:
         yield from costly[:1]
 
     def _widen(self, placement: Placement) -> tuple[Rounding, Loss, Quantisation]:
-        calibration, observation = self._calibration, observe(placement, self._calibration)
-        allowed = asked_widths(placement, self._asked)
-        bits = allowed[0]
-        blame = None
-        for _ in range(_MOST_ROUNDS):
+        calibration, observed = self._calibration, None
+        bits, _ = asked_widths(placement, self._asked)
+        worst, known = None, dict[tuple, float]()
+        for rounds in itertools.count(1):
+            placement, bits = self._without_long_tables(placement, bits)
+            if placement is not observed:
+                observed, observation = placement, observe(placement, calibration)
             rounding = Rounding(placement, observation, calibration, bits, self._asked)
             loss = self._loss(rounding.outputs, calibration.measured)
-            blame = blame or Blame(placement, calibration, self._worst_first(rounding.outputs))
+            worst = self._worst_first(rounding.outputs) if worst is None else worst
+            blame = Blame(placement, calibration, worst, known)
             errors = blame.errors(rounding)
-            if loss.percent <= self._max_loss:
+            if loss.percent <= self._max_loss or rounds == _MOST_ROUNDS:
                 break
             share = float(np.clip((_AIM * self._max_loss / loss.percent) ** 2, _LEAST_SHARE, _MOST_SHARE))
             wanted = min(share * sum(errors.values()), _SATURATED)
-            if (wider := widened(bits, allowed, errors, wanted)) is None:
+            _, widest = asked_widths(placement, self._asked)
+            if (wider := widened(bits, widest, errors, wanted)) is None:
                 break
             bits = wider
-        assert blame
         return rounding, loss, self._report(placement, rounding, loss, errors, blame.drift(rounding))
+
+    def _without_long_tables(self, placement: Placement, bits: Widths) -> tuple[Placement, Widths]:
+        """Factors the functions that have outgrown a table. Their quantisers start again from few bits."""
+        wide = (site for site in placement.sites if bits[site] > _MOST_TABLE_BITS)
+        functions = [
+            each for site in wide for each in (site.addresses, site.follows) if each and is_gated(each)
+        ]
+        if not functions:
+            return placement, bits
+        again = [site for site in placement.sites if site.follows in functions]
+        kept = {name_of(part): width for part, width in bits.items() if part not in again}
+        placement = factored(placement, functions)
+        first, _ = asked_widths(placement, self._asked)
+        return placement, {part: kept.get(name_of(part), width) for part, width in first.items()}
 
     def _loss(self, outputs: dict[str, NDArray], samples: slice) -> Loss:
         """That of the output that loses most."""
@@ -148,13 +169,12 @@ class Search:
         for node in layer_nodes(placement):
             layer = placement.layers.get(node.output[0])
             sites = [site for site in placement.sites if node in site.readers]
-            input_bits = [rounding.bits[site] for site in sites if site in rounding.steps]
             rows.append(
                 QuantisedLayer(
                     node=node.name,
                     operator=node.op_type,
                     weight_bits=rounding.bits[layer] if layer else None,
-                    input_bits=max(input_bits, default=None),
+                    input_bits=max(rounding.bits[site] for site in sites),
                     weight_blame=100 * errors[layer] / total if layer else None,
                     input_blame=100 * sum(errors[site] / len(site.readers) for site in sites) / total,
                     error=drift[node.output[0]],
@@ -172,18 +192,20 @@ class Search:
             samples=measured, held_out=count - fitted, notes=notes, layers=rows,
         )  # fmt: skip
 
-    def _failure(self, loss: Loss, report: Quantisation) -> GatewrightError:
+    def _failure(self, name: str, loss: Loss, report: Quantisation) -> GatewrightError:
         worst = sorted(report.layers, key=lambda layer: -layer.blame)[:_BLAMED]
         blamed = ", ".join(f"{layer.node!r} ({layer.blame:.0f}%)" for layer in worst if layer.blame >= 1)
         is_pinned = self._asked.layer_bits or self._asked.model_fields_set & {
             "weight_bits", "activation_bits", "input_bits", "max_bits",
         }  # fmt: skip
         remedies = [
-            "Allow wider layers with --max-bits or --layer-bits" if is_pinned else "Give more typical samples"
+            "Allow more bits (--max-bits, --layer-bits)" if is_pinned else "Give more typical samples"
         ]
         if loss.assumed:
             remedies.append("say what the outputs are with --output-kind")
-        cause = "Quantising loses too much" + (f", with the most error from {blamed}" if blamed else "")
+        cause = f"Quantising {name} loses too much" + (
+            f", with the most error from {blamed}" if blamed else ""
+        )
         return loss.refusal(self._max_loss, cause, ", ".join(remedies))
 
 

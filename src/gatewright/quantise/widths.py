@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
@@ -16,8 +17,9 @@ from gatewright.settings import DEFAULT_BITS, MOST_BITS, Quantising
 Part = Site | Layer
 Widths = dict[Part, int]
 
-_MOST_TABLE_BITS = 10
 _STEP_BITS = 2
+_MOST_THRESHOLDS = 1 << 22
+"""A build finds each of a quantiser's thresholds exactly, and more than these take it minutes."""
 _NEGLIGIBLE = 0.1
 """Widening ends when the parts that may still widen cause no more than this share of the error."""
 
@@ -27,7 +29,9 @@ def asked_widths(placement: Placement, asked: Quantising) -> tuple[Widths, Width
     stated: dict[Part, int | None] = dict.fromkeys(placement.layers.values(), asked.weight_bits)
     stated |= {site: asked.input_bits if site.source else asked.activation_bits for site in placement.sites}
     first = {part: bits or min(DEFAULT_BITS, asked.max_bits or MOST_BITS) for part, bits in stated.items()}
-    widest = {part: max(first[part], asked.max_bits or bits or MOST_BITS) for part, bits in stated.items()}
+    widest = {part: asked.max_bits or bits or MOST_BITS for part, bits in stated.items()}
+    for site in placement.sites:
+        widest[site] = min(widest[site], int(math.log2(_MOST_THRESHOLDS / site.channels)))
     for pattern, (weight_bits, input_bits) in asked.layer_widths().items():
         for node in _named(placement, pattern):
             own: Widths = {site: input_bits for site in placement.sites if node in site.readers}
@@ -62,11 +66,9 @@ def _module_path(node_name: str) -> str:
     return ".".join(scope for scope, inner in pairwise(scopes) if not inner.startswith(f"{scope}."))
 
 
-def widened(
-    bits: Widths, allowed: tuple[Widths, Widths], errors: dict[Part, float], wanted: float
-) -> Widths | None:
+def widened(bits: Widths, widest: Widths, errors: dict[Part, float], wanted: float) -> Widths | None:
     """The fewest widenings that should bring the squared error down to `wanted`; None if none would help."""
-    (first, widest), wider, errors = allowed, dict(bits), dict(errors)
+    wider, errors = dict(bits), dict(errors)
     while sum(errors.values()) > wanted:
         open_parts = [part for part in errors if wider[part] < widest[part]]
         if sum(errors[part] for part in open_parts) <= _NEGLIGIBLE * sum(errors.values()):
@@ -75,16 +77,9 @@ def widened(
         more = min(_STEP_BITS, widest[worst] - wider[worst])
         wider[worst] += more
         errors[worst] /= 4**more
-        if is_dropped(worst, wider):
-            errors[worst] = 0
-    for site in wider:
-        # Its scales may now differ by channel, which is likely to do more than the bits that it was given.
-        address = site.table_address if isinstance(site, Site) else None
-        if address and is_dropped(address, wider) and not is_dropped(address, bits):
-            wider[site] = first[site]
     return wider if wider != bits else None
 
 
-def is_dropped(part: Part, bits: Widths) -> bool:
-    """A function whose table would be too long takes its layer's sums as they are."""
-    return isinstance(part, Site) and part.table_result is not None and bits[part] > _MOST_TABLE_BITS
+def name_of(part: Part) -> tuple[str, str]:
+    """The same in every placement of one model."""
+    return ("activation", part.tensor) if isinstance(part, Site) else ("weights", part.node.output[0])

@@ -13,7 +13,7 @@ _INCHES_PER_LAYER = 0.22
 def plot_errors(report: Quantisation, path: str | os.PathLike[str]) -> None:
     """Each layer's share of the outputs' error, beside the error that has built up by then."""
     layers, rows = report.layers, np.arange(len(report.layers))
-    names = [f"{layer.node} ({layer.weight_bits or '-'}, {layer.input_bits or '-'})" for layer in layers]
+    names = [f"{layer.node} ({layer.weight_bits or '-'}, {layer.input_bits})" for layer in layers]
     weights = [layer.weight_blame or 0 for layer in layers]
     with figure(path, 1, 2, size=(10, 1.5 + _INCHES_PER_LAYER * len(layers))) as (blame, drift):
         blame.barh(rows, weights, label="its weights")
