@@ -3,13 +3,16 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 UV := $(BIN)/python -m uv
 
-.PHONY: all test setup check lock results
+.PHONY: all test test-fast setup check lock manual results
 
 all: $(INSTALLED)
 	$(BIN)/python -m snakemake --cores 8 all
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal
+
+test-fast: $(INSTALLED)
+	$(BIN)/python -m pytest -m fast
 
 setup: $(INSTALLED)
 
@@ -21,6 +24,10 @@ check: $(INSTALLED)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/verible-verilog-format --flagfile=rtl/format.flags --verify --inplace rtl/*/*.sv
 	$(BIN)/python -m gatewright.eda.lint
+
+# The tables of settings and registers in the docs.
+manual: $(INSTALLED)
+	$(BIN)/python -m gatewright.report.manual
 
 # After a run at the scale `paper`: its figures go into the docs, and its jobs' needs into the SLURM profile.
 results: $(INSTALLED)

@@ -13,8 +13,9 @@ module gw_multiply #(
   input logic [BITS-1:0] c_i,
   output logic [BITS-1:0] y_o
 );
-  logic signed [A_BITS-1:0] a_q;
-  logic signed [B_BITS-1:0] b_q;
+  // Kept, or Yosys packs them and the differences that feed them into a DSP, and leaves that reset unconnected.
+  (* keep *) logic signed [A_BITS-1:0] a_q;
+  (* keep *) logic signed [B_BITS-1:0] b_q;
   logic [BITS-1:0] c_q, low, high, low_q, high_q;
 
   if (IN_DSP) begin : g_dsp

@@ -68,7 +68,24 @@ def sixteen_bits():
     return model, x, {"dense0": {"pe": 1, "simd": 1, "activation": "dsp"}}
 
 
-@pytest.mark.parametrize("make", [multipliers, constants, sixteen_bits])
+def decoder():
+    """A table in block RAM, a product in a DSP, a slice, and resizing in LUTs and in a DSP."""
+    model = Model((2, 4, 3))
+    x = model.quant("x", 7)
+    gated = model.quant(model.node("Mul", model.quant(model.node("HardSwish", x), 8), x), 6)
+    cropped = model.node("Slice", gated, [1], [4], [2])
+    given = dict(mode="linear", coordinate_transformation_mode="align_corners")
+    resized = model.quant(model.node("Resize", cropped, "", "", [1, 2, 6, 8], **given), 5)
+    folding = {
+        "table0": {"weights": "block", "simd": 1},
+        "product0": {"simd": 1, "dsp_outputs": 1},
+        "resize0": {"dsp_outputs": 0},
+        "resize1": {"simd": 1, "dsp_outputs": 1},
+    }
+    return model, resized, folding
+
+
+@pytest.mark.parametrize("make", [multipliers, constants, sixteen_bits, decoder])
 def test_the_netlist_gives_the_same_outputs(make, tmp_path):
     model, output, folding = make()
     path, inputs = model.save(output, tmp_path)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from models import Model
 
 from gatewright.dataflow.kernels.base import Folding
 from gatewright.dataflow.kernels.movement import adapter_cost
@@ -9,6 +10,7 @@ from gatewright.dataflow.pipeline import build_pipeline
 from gatewright.dataflow.plan import plan_for
 from gatewright.dataflow.search import Search
 from gatewright.frontend.lines import fit_lines
+from gatewright.frontend.lower import lower
 from gatewright.frontend.network import INPUT, Concat, MaxPool, Network, Tensor, TopK, Window
 from gatewright.paths import ROOT
 from gatewright.settings import Settings
@@ -25,6 +27,17 @@ def row(title):
 
 def codes(size):
     return Tensor(size, 4, np.array([15]))
+
+
+def test_values(tmp_path):
+    model = Model((2,))
+    sums = model.node("MatMul", model.quant("x", 3, 0.5), [[0.5], [-0.25]])
+    output = model.quant(model.node("Relu", model.node("Add", sums, 0.25)), 2, 0.5, signed=False)
+    (layer,) = lower(model.save(output, tmp_path)[0]).network.layers
+    assert (layer.weights.ravel().tolist(), layer.bias.item(), layer.sum_high.item()) == ([2, -1], 7, 21)
+    assert layer.activation.thresholds.tolist() == [[12, 15, 20]]
+    arrays = lower(model.save(sums, tmp_path)[0]).host_arrays
+    assert (arrays["output_gain"].item(), arrays["output_offset"].item()) == (0.125, -1.375)
 
 
 def test_line_fitting():

@@ -63,7 +63,8 @@ def test_devices():
 def test_the_style_check_names_each_offender(tmp_path):
     (tmp_path / "gw_odd.sv").write_text(
         """module gw_odd #(parameter int WIDTH = 1, Depth = WIDTH == 1 ? 2 : 3) (
-          input logic clk, s_clk, input logic [WIDTH-1:0] data, output logic valid_o, output logic m0_axi_rready
+          input logic clk, s_clk, input logic [WIDTH-1:0] data, output logic valid_o,
+          output logic m0_axi_rready
         );  // localparam int inComment = 0;
           typedef enum logic [1:0] {IDLE, Busy = 2'd2} state_e;
           typedef struct packed {logic a; logic b;} pair_t;

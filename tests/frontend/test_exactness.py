@@ -124,7 +124,9 @@ def test_a_valley_is_exact_for_every_code(mode, bits, layers, tmp_path):
     """Hard-swish, spelled out. It lies on a boundary at zero, for a quarter of the codes."""
     model, step = Model((1,)), F(12, 2**bits)
     x = model.quant("x", bits, float(step))
-    swish = model.node("Div", model.node("Mul", x, model.node("Clip", model.node("Add", x, 3.0), 0.0, 6.0)), 6.0)
+    swish = model.node(
+        "Div", model.node("Mul", x, model.node("Clip", model.node("Add", x, 3.0), 0.0, 6.0)), 6.0
+    )
     lowered = lowered_model(model, model.quant(swish, 6, 0.125, mode=mode), tmp_path)
 
     inputs = [code * step for code in range(-(2 ** (bits - 1)), 2 ** (bits - 1))]
@@ -138,6 +140,12 @@ def test_a_transposed_convolution_multiplies_no_inserted_zeros(kernel, pad, extr
     model = Model((3, 5, 5))
     weights = model.weights((3, 2, kernel, kernel))
     given = dict(strides=[2, 2], pads=[pad] * 4, output_padding=[extra] * 2)
-    network = lowered_model(model, model.node("ConvTranspose", model.quant("x", 4), weights, **given), tmp_path).network
-    assert sum(getattr(layer, "macs", 0) for layer in network.layers) == 5 * 5 * 3 * 2 * kernel**2
-    assert network.layers[-1].segment == 5 * 4 * 2, "one row of the input's results"
+    network = lowered_model(
+        model,
+        model.conv(model.relu(model.node("ConvTranspose", model.quant("x", 4), weights, **given)), 1, [1, 1]),
+        tmp_path,
+    ).network
+    assert (
+        sum(layer.macs for layer in network.layers[:-1] if "conv" in layer.name) == 5 * 5 * 3 * 2 * kernel**2
+    )
+    assert network.layers[-2].segment == 5 * 4 * 2, "one row of the input's results"

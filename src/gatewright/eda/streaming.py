@@ -105,6 +105,8 @@ def _frames(data: NDArray[np.uint8], end: End) -> Codes:
 
 def _first_difference(run: Run, frame: int, layers: Mapping[str, tuple[Link, Codes]]) -> str | None:
     for label, (link, expected) in layers.items():
+        if link.name not in run.streams:
+            continue  # a netlist has no probes
         stream = unpack(run.streams[link.name].data, link.lanes, link.bits).ravel()
         found = stream[frame * expected.size : (frame + 1) * expected.size]
         if len(wrong := np.flatnonzero(found != expected.ravel()[: len(found)])):

@@ -84,8 +84,10 @@ def require_frames(last: NDArray[np.bool_], beats_per_frame: int) -> None:
 def steady_period(start: int, ends: Sequence[int] | NDArray) -> float:
     """Cycles for each frame: the mean time between the frames' last outputs, over the later half of a run.
 
-    Two frames give the time between them, and one the time since `start`, the cycle of the first input.
+    It spans at least two gaps if there are as many. One frame gives the time since `start`, its first input.
     """
-    marks = [start, *map(int, ends)]
-    settled = marks[min(1 + len(ends) // 2, len(marks) - 2) :]
+    if len(ends) == 1:
+        return int(ends[0]) - start
+    first = min(len(ends) // 2, max(len(ends) - 3, 0))
+    settled = [int(end) for end in ends[first:]]
     return (settled[-1] - settled[0]) / (len(settled) - 1)

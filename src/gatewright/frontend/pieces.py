@@ -35,11 +35,13 @@ class Pieces(NamedTuple):
 def find_pieces(value: Value, high: Ints, level_of: Callable[[NDArray], Ints]) -> Pieces:
     """`high` is each channel's highest code."""
 
-    def levels(channels: Ints, first: Ints, last: Ints, exact: bool) -> tuple[Ints, Ints]:
-        ends = (rational(codes) if exact else codes.astype(np.float64) for codes in (first, last))
-        least, most = value.bounds(*ends, channels=channels)
+    def levels(ranges: Ints, exact: bool) -> tuple[Ints, Ints]:
+        channels, first, last = ranges
+        start, end = (rational(codes) if exact else codes.astype(np.float64) for codes in (first, last))
+        least, most = value.bounds(start, end, channels)
         return level_of(least), level_of(most)
 
+    # The rows are each range's channel, first code and last code.
     ranges = np.stack([np.arange(len(high)), np.zeros_like(high), high])
     settled, too_close = [], []
     for exact in (False, True):
@@ -49,12 +51,12 @@ def find_pieces(value: Value, high: Ints, level_of: Callable[[NDArray], Ints]) -
                     "the function before it changes its level too often",
                     "Put a quantiser of at most 10 bits before that function",
                 )
-            least, most = levels(*ranges, exact=exact)
+            least, most = levels(ranges, exact)
             settled.append(np.vstack([ranges[:2], least])[:, least == most])
             ranges = ranges[:, least != most]
             if not exact:
                 # Halving does not help where even the range's ends lie within the margin of a boundary.
-                unsure = [np.not_equal(*levels(ranges[0], end, end, exact)) for end in ranges[1:]]
+                unsure = [np.not_equal(*levels(ranges[[0, end, end]], exact)) for end in (1, 2)]
                 too_close.append(ranges[:, unsure[0] & unsure[1]])
                 ranges = ranges[:, ~(unsure[0] & unsure[1])]
             ranges = _halves(ranges)

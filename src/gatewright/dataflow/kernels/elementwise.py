@@ -16,6 +16,7 @@ from gatewright.hdl.module import CLOCKED, Link, own_part, to_bits
 from gatewright.targets.fabric import NARROWEST_DSP_PRODUCT, Cost, Fabric
 
 MOST_LANES = 256
+MULTIPLY_CYCLES = 3
 _LUTS_FOR_EACH_PARTIAL_BIT = 1.1
 
 
@@ -25,8 +26,6 @@ class Multiplier(NamedTuple):
     a_bits: int
     b_bits: int
     bits: int
-
-    LATENCY = 3  # type: ignore[misc]
 
     def fits_a_dsp(self, fabric: Fabric) -> bool:
         sizes = sorted((self.a_bits, self.b_bits), reverse=True)
@@ -104,16 +103,16 @@ class TableKernel(PipelineKernel):
 
 class ProductKernel(PipelineKernel):
     kind = "product"
-    latency = Multiplier.LATENCY
+    latency = MULTIPLY_CYCLES
 
     def __init__(self, layer: Product, network: Network, fabric: Fabric) -> None:
         super().__init__(layer, network, fabric)
         self.layer = layer
-        widths = (
+        a_bits, b_bits = (
             1 + bits_for(max(int(source.high.max()) - zero, zero - 1))
             for source, zero in zip(self.sources, layer.zeros, strict=True)
         )
-        self._multiplier = Multiplier(*widths, bits=self.output.bits)  # type: ignore[misc]
+        self._multiplier = Multiplier(a_bits, b_bits, self.output.bits)
 
     def variants(self, shape: Folding) -> Iterable[Folding]:
         return self._multiplier.variants(shape, self.fabric)

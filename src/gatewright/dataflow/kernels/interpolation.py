@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from gatewright.dataflow.kernels.base import Folding, admitted, delayed
-from gatewright.dataflow.kernels.elementwise import MOST_LANES, Multiplier, PipelineKernel
+from gatewright.dataflow.kernels.elementwise import MOST_LANES, MULTIPLY_CYCLES, Multiplier, PipelineKernel
 from gatewright.dataflow.layer_module import LayerModule
 from gatewright.frontend.exact import divisors
 from gatewright.frontend.network import Interpolation, Network, bits_for
@@ -22,7 +22,7 @@ class InterpolationKernel(PipelineKernel):
     """A result is `first * total + (second - first) * weight`."""
 
     kind = "resize"
-    latency = Multiplier.LATENCY
+    latency = MULTIPLY_CYCLES
 
     def __init__(self, layer: Interpolation, network: Network, fabric: Fabric) -> None:
         super().__init__(layer, network, fabric)
