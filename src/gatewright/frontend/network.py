@@ -98,10 +98,18 @@ class Activation:
 
     def compute(self, frames: Ints) -> Ints:
         columns = frames.reshape(-1, len(self.thresholds))
-        counts = np.stack(
-            [t.searchsorted(x, "right") for t, x in zip(self.thresholds, columns.T, strict=True)], 1
-        )
-        return np.where(self.falling, self.top - counts, counts).reshape(frames.shape)
+        # Among many elements, most codes come up again and again.
+        if columns.size and columns.min() >= 0 and (count := int(columns.max()) + 1) < len(columns):
+            table = self._search(np.arange(count)[:, None].repeat(len(self.thresholds), axis=1))
+            return (
+                table.T.ravel().take(columns + count * np.arange(len(self.thresholds))).reshape(frames.shape)
+            )
+        return self._search(columns).reshape(frames.shape)
+
+    def _search(self, columns: Ints) -> Ints:
+        counts = [own.searchsorted(x, "right") for own, x in zip(self.thresholds, columns.T, strict=True)]
+        reached = np.stack(counts, axis=1)
+        return np.where(self.falling, self.top - reached, reached)
 
 
 @dataclass
@@ -145,7 +153,8 @@ class MatVec(Layer):
     def compute(self, *frames: Ints) -> Ints:
         window = self.window
         # Floating point is much faster, and exact while the sums fit its mantissa.
-        kind = np.float64 if self.sum_high.max() < 2**52 else np.int64
+        highest = self.sum_high.max()
+        kind = np.float32 if highest < 2**23 else np.float64 if highest < 2**52 else np.int64
         taps = self.weights.reshape(window.groups, -1, math.prod(window.kernel), window.group_channels)
         sums = sum(
             seen.reshape(-1, window.groups, window.group_channels).swapaxes(0, 1) @ weights
@@ -297,6 +306,7 @@ class Network:
         return np.hstack([values[name] for name in self.outputs])
 
     def batches(self, frames: int) -> Iterator[slice]:
-        """Runs of frames few enough for `compute` to hold all their tensors."""
-        step = max(1, 2**23 // sum(tensor.size for tensor in self.tensors.values()))
+        """Runs of frames whose tensors `compute` can hold, and that repay a pass over the weights."""
+        weights = sum(layer.weights.size for layer in self.layers if isinstance(layer, MatVec))
+        step = max(1, min(max(2**21, weights), 2**23) // sum(tensor.size for tensor in self.tensors.values()))
         return (slice(start, start + step) for start in range(0, frames, step))
