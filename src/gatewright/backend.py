@@ -13,7 +13,7 @@ from gatewright.design import Design
 from gatewright.eda.verify import Timing
 from gatewright.fidelity import Loss, OutputKind
 from gatewright.records import Record
-from gatewright.settings import Quantising, Settings
+from gatewright.settings import DEFAULT_BITS, Quantising, Settings
 from gatewright.table import Table
 from gatewright.targets.devices import Resources
 
@@ -156,7 +156,12 @@ class Quantisation(Record):
             }
             for layer in self.layers
         ]
-        return Table(rows, [*self.summary(), *further_notes])
+        notes = self.summary()
+        if any(layer.input_bits > DEFAULT_BITS for layer in self.layers):
+            notes.append(
+                f"Inputs of over {DEFAULT_BITS} bits need a dataflow design: the engine cannot run them."
+            )
+        return Table(rows, [*notes, *further_notes])
 
 
 class BackEnd(Protocol):

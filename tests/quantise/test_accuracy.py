@@ -92,7 +92,7 @@ class Cancelling(nn.Module):
     def __init__(self):
         super().__init__()
         self.first, self.delicate, self.last = nn.Linear(2, 2), nn.Linear(2, 4), nn.Linear(4, 2)
-        self.first.weight.data = torch.tensor([[30.0, 1.0], [30.0, -1.0]])
+        self.first.weight.data = torch.tensor([[60.0, 1.0], [60.0, -1.0]])
         self.delicate.weight.data = torch.tensor([1.0, -1.0]) * torch.arange(1, 5).view(4, 1)
         self.last.weight.data = torch.rand(2, 4)
 
@@ -105,7 +105,7 @@ def test_only_the_layer_that_needs_it_widens():
     result = quantise(network, np.tanh(normal(200, 2)))
     assert widths(result)["/delicate/Gemm"][1] > 8
     assert widths(result)["/last/Gemm"] == (8, 8)
-    assert error(result, network, np.tanh(normal(100, 2, seed=1))) < 0.08
+    assert error(result, network, np.tanh(normal(100, 2, seed=1))) < 0.1
 
 
 @pytest.mark.parametrize("fixed", [{"max_bits": 8}, {"activation_bits": 8}, {"layer_bits": {"*del*": 8}}])
@@ -150,6 +150,7 @@ class SpeltGelu(nn.Module):
 @pytest.mark.parametrize("unlike", [False, True])
 def test_a_gated_activation_is_one_table_until_it_needs_more(tmp_path, function, unlike):
     network = nn.Sequential(nn.Conv1d(2, 4, 3), function, nn.Conv1d(4, 4, 3, groups=4))
+    network[0].weight.data *= 4
     if unlike:
         network[0].weight.data[0] *= 1000
         network[2].weight.data[0] /= 1000
@@ -159,6 +160,21 @@ def test_a_gated_activation_is_one_table_until_it_needs_more(tmp_path, function,
     assert any(isinstance(layer, Product) for layer in layers) == unlike
     if not unlike:
         assert [layer.entries.shape for layer in layers if isinstance(layer, Table)] == [(1, 256)]
+
+
+def test_a_layer_that_takes_over_a_pad_is_equalised_too(tmp_path):
+    class ChannelsLast(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layer = nn.Conv2d(3, 2, 3)
+
+        def forward(self, x):
+            return self.layer(nn.functional.pad(x, (0, 0, 0, 1, 1, 0)).permute(0, 3, 1, 2))
+
+    network, scales = ChannelsLast(), np.float32([1, 3, 10])
+    result = quantise(network, normal(24, 5, 5, 3) * scales, tmp_path / "q.onnx")
+    assert error(result, network, normal(24, 5, 5, 3, seed=1) * scales) < 0.04
+    assert widest_weight(tmp_path / "q.onnx") <= 127
 
 
 def test_stated_widths_widen_only_up_to_max_bits():

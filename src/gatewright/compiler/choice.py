@@ -13,7 +13,7 @@ from gatewright.frontend.network import MatVec
 from gatewright.frontend.storage import load_network
 from gatewright.settings import Settings
 
-_BRAM36_BITS = 36 * 1024
+BRAM36_BITS = 36 * 1024
 log = logging.getLogger(__name__)
 
 
@@ -79,7 +79,7 @@ def fold(build: Build) -> Folded:
     try:
         return back_end(first).fold(build)
     except GatewrightError as error:
-        if not others or _weight_bits(build) <= build.settings.budget.bram36 * _BRAM36_BITS / 2:
+        if not others or _weight_bits(build) <= build.settings.budget.bram36 * BRAM36_BITS / 2:
             raise
         reason = str(error)
     log.info("%s Trying the engine.", reason)

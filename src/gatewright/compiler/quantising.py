@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+import numpy as np
 import onnx
 
 from gatewright.backend import Build
@@ -12,10 +13,12 @@ from gatewright.compiler import choice
 from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.frontend.graph import load_graph
+from gatewright.frontend.model_files import read_model
 from gatewright.runtime.samples import save_arrays
 from gatewright.settings import DEFAULT_BITS, Quantising
 
 MODEL, REPORT, SAMPLES = "quantised.onnx", "quantisation.json", "samples.npz"
+_LUT_BITS = 64
 _MOST_SAMPLES, _FEWEST_SAMPLES, _MOST_VALUES = 32, 2, 1 << 18
 """Of the calibration samples, so many are simulated if there are no other inputs."""
 
@@ -43,7 +46,7 @@ def quantise(build: Build) -> None:
     # Stock FINN has no zero points, and reloadable hardware must suit the next model's too.
     if settings.kernels == "finn" or settings.reloadable:
         asked = {"symmetric": True} | asked
-    if choice.candidates(settings) == ["engine"]:
+    if _needs_engine(build):
         asked = {"activation_bits": DEFAULT_BITS, "input_bits": DEFAULT_BITS} | asked
     result = quantise_model(
         build.model, build.calibration, max_loss=settings.max_loss, output_kind=settings.output_kind, **asked
@@ -51,6 +54,17 @@ def quantise(build: Build) -> None:
     with atomic_path(build.folder / MODEL) as scratch:
         onnx.save(result.model, scratch)
     result.report.save(build.folder / REPORT)
+
+
+def _needs_engine(build: Build) -> bool:
+    """Whether only the engine, whose activations cannot widen, can hold the model's weights."""
+    candidates, budget = choice.candidates(build.settings), build.settings.budget
+    if "engine" not in candidates or len(candidates) == 1:
+        return "engine" in candidates
+    stored = read_model(build.model).graph.initializer
+    weights = sum(np.count_nonzero(onnx.numpy_helper.to_array(tensor)) for tensor in stored)
+    bits = build.quantising and build.quantising.weight_bits
+    return weights * (bits or DEFAULT_BITS) > budget.bram36 * choice.BRAM36_BITS + budget.lut * _LUT_BITS
 
 
 def gather_samples(build: Build) -> None:

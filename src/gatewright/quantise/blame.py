@@ -68,7 +68,8 @@ class Blame:
             if node.output[0] not in rounding.graph.constants:
                 values |= run_on_each(rounding.graph, node, values)
         drifts = {}
-        for name, exact in self._exact.items():
+        for name in self._exact.keys() & values.keys():
+            exact = self._exact[name]
             squares = np.square(np.subtract(values[name], exact, dtype=float)).reshape(len(exact), -1)
             drifts[name] = 100 * math.sqrt(squares.mean(axis=1) @ self._shares) / float(np.std(exact) or 1)
         return drifts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import NamedTuple
 
 import networkx as nx
@@ -93,6 +94,13 @@ class Placement:
             return np.broadcast_to(marks.get(tensor, 0), self.shapes[tensor]).astype(np.float32)
         given = {name: self.carried(name, marks) for name in dynamic_inputs(self.graph, node)}
         return self.graph.run_node(node, self.graph.constants | given)[list(node.output).index(tensor)]
+
+    def padding_before(self, layer: Layer) -> list[NodeProto]:
+        """The nodes from a Pad to the layer's input, if only transposes lie between them."""
+        chain, tensor = list[NodeProto](), layer.input
+        while (node := self._makers.get(tensor)) and node.op_type in ("Pad", "Transpose"):
+            chain, tensor = [node, *chain], node.input[0]
+        return list(dropwhile(lambda node: node.op_type != "Pad", chain))
 
     def last_operator(self, output: str) -> NodeProto:
         """The node that gives an output its values."""
@@ -190,6 +198,10 @@ class Placement:
                 addresses = [functions.pop(name).address for name in passed & functions.keys()]
                 address = next(name for name in shared if name in (*addresses, shared[-1]))
                 functions[node.output[0]] = Function(address, node)
+            if node.output[0] in self.factors:
+                # A gate is monotonic as a whole, however it is spelled.
+                for name in (*shared, node.output[0]):
+                    functions.pop(name, None)
             for name in node.output:
                 lineages[name] = [*shared, name] if is_function and name not in quantised else [name]
         return needy, functions

@@ -13,6 +13,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 
+from gatewright.frontend.executor import attributes
 from gatewright.frontend.graph import QONNX_DOMAIN
 from gatewright.quantise.calibration import Calibration
 from gatewright.quantise.execute import Batch, run_on_each
@@ -69,7 +70,7 @@ class Rounding:
 
     def _build(self) -> None:
         source = self._placement.graph
-        waiting = Counter([*source.outputs, *(name for node in source.nodes for name in node.input)])
+        waiting = Counter([*source.outputs, *(name for node in source.nodes for name in self._needs(node))])
         for name in source.inputs:
             self._quantise(name)
         for original in source.nodes:
@@ -82,9 +83,15 @@ class Rounding:
             for name in original.output:
                 self._quantise(name)
             # Only tensors that a later node reads are kept, as each holds every sample.
-            waiting.subtract(original.input)
+            waiting.subtract(self._needs(original))
             needed = {self._renamed.get(name, name) for name in +waiting} | set(source.outputs)
             self._values = {name: batch for name, batch in self._values.items() if name in needed}
+        self.graph.nodes = self.graph.ancestors(*source.outputs)
+
+    def _needs(self, node: NodeProto) -> list[str]:
+        layer = self._placement.layers.get(node.output[0])
+        chain = self._placement.padding_before(layer) if layer else []
+        return [*node.input, *(step.input[0] for step in chain[:1])]
 
     def _add(self, node: NodeProto) -> None:
         self.graph.nodes.append(node)
@@ -146,10 +153,22 @@ class Rounding:
             return np.ones_like(factors)
         # A power of two keeps the values near their own size, and changes nothing else.
         factors = factors * np.float32(2.0 ** -round(math.log2(np.median(factors))))
-        name, data = f"{node.output[0]}/equalised", 1 - layer.position
-        divisor = self._constant(f"{name}/divisor", _along(factors, layer.input_axis, scales.ndim))
-        self._add(helper.make_node("Div", [node.input[data], divisor], [name], name))
-        node.input[data] = name
+        # Nothing may stand between a Pad and the layer that takes it over, so the division goes before.
+        chain, axis = self._placement.padding_before(layer), layer.input_axis % scales.ndim
+        for step in reversed(chain):
+            if step.op_type == "Transpose":
+                axis = attributes(step).get("perm", range(scales.ndim)[::-1])[axis]
+        source = chain[0].input[0] if chain else layer.input
+        if self._placement.shapes[source][axis] != len(factors):
+            chain, axis, source = [], layer.input_axis, layer.input
+        name = f"{node.output[0]}/equalised"
+        divisor = self._constant(f"{name}/divisor", _along(factors, axis, scales.ndim))
+        self._add(helper.make_node("Div", [self._renamed.get(source, source), divisor], [name], name))
+        for step in map(copy.deepcopy, chain):
+            step.input[0], name = name, f"{name}/{step.op_type}"
+            step.name = step.output[0] = name
+            self._add(step)
+        node.input[1 - layer.position] = name
         return factors
 
     @staticmethod

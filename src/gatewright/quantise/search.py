@@ -25,7 +25,7 @@ from gatewright.quantise.observation import not_finite, observe
 from gatewright.quantise.placement import Placement
 from gatewright.quantise.rounding import Rounding
 from gatewright.quantise.widths import Part, Widths, asked_widths, layer_nodes, name_of, widened
-from gatewright.settings import DEFAULT_BITS, Quantising
+from gatewright.settings import Quantising
 
 _MOST_ROUNDS = 10
 _AIM = 0.9
@@ -180,16 +180,11 @@ class Search:
                     error=drift[node.output[0]],
                 )
             )
-        notes = []
-        if any(rounding.bits[site] > DEFAULT_BITS for site in rounding.steps):
-            notes.append(
-                f"The engine cannot run activations of over {DEFAULT_BITS} bits, but a dataflow design can."
-            )
         count, fitted = len(self._calibration), self._calibration.fitted
         measured = count - self._calibration.measured.start
         return Quantisation(
             loss=loss.percent, kind=loss.kind, kind_assumed=loss.assumed, max_loss=self._max_loss,
-            samples=measured, held_out=count - fitted, notes=notes, layers=rows,
+            samples=measured, held_out=count - fitted, layers=rows,
         )  # fmt: skip
 
     def _failure(self, name: str, loss: Loss, report: Quantisation) -> GatewrightError:
