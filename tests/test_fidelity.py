@@ -80,6 +80,11 @@ def test_a_map_that_loses_its_few_peaks_fails():
     assert not passes(expected, np.minimum(expected, 0.5))
 
 
+def test_a_detectors_boxes_do_not_hide_its_scores():
+    expected = normal(10, 12, 50) * np.repeat([300, 0.1], [4, 8])[:, None]
+    assert not passes(expected, expected * np.repeat([1, 0], [4, 8])[:, None])
+
+
 def test_true_labels_credit_mended_decisions():
     labels = np.arange(100) % 2
     right = np.eye(2)[labels] * 4 - 1

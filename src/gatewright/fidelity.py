@@ -174,10 +174,15 @@ def _value_errors(expected: NDArray, found: NDArray) -> NDArray:
 
 def _map_error(expected: NDArray, found: NDArray) -> float:
     """The RMS error over the channels, each in percent of its standard deviation. Squares weigh up peaks."""
-    others = (0, *range(2, expected.ndim))
-    variances = expected.var(axis=others)
-    # A channel that is all but constant would magnify errors of no consequence.
-    variances = np.maximum(variances, 1e-4 * variances.max() or np.square(expected).max() or 1)
-    return min(
-        100.0, 100 * float(np.sqrt(np.mean(np.square(found - expected).mean(axis=others) / variances)))
-    )
+    squares = np.square(found - expected).mean(axis=(0, *range(2, expected.ndim)))
+    return min(100.0, 100 * float(np.sqrt(np.mean(squares / channel_variances(expected)))))
+
+
+def channel_variances(outputs: NDArray) -> NDArray:
+    """What errors in [sample, channel, ...] are set against."""
+    variances = outputs.var(axis=(0, *range(2, outputs.ndim)))
+    if not variances.any():
+        return variances + (np.square(outputs).max() or 1)
+    # A channel that is all but constant would magnify errors of no consequence. Yet a few large channels,
+    # such as a detector's boxes, must not hide its scores.
+    return np.maximum(variances, min(1e-4 * variances.max(), np.median(variances[variances > 0])))

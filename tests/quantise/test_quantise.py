@@ -15,7 +15,9 @@ from torch import nn
 from gatewright.cli import main
 from gatewright.data.own import read_samples
 from gatewright.errors import GatewrightError
+from gatewright.fidelity import measure_loss
 from gatewright.flow.own.pretrained import quantise_and_score
+from gatewright.papers.mlperf.sketch import Sketch
 from gatewright.quantise import quantise
 from gatewright.quantise.scales import Grid, best_scales
 from gatewright.training.record import Record
@@ -185,3 +187,15 @@ def test_a_file_of_the_users_is_not_replaced(float_onnx, tmp_path):
     with pytest.raises(GatewrightError, match=r"mine\.onnx is not from an earlier run"):
         quantise(float_onnx, PIXELS, tmp_path / "mine.onnx")
     assert (tmp_path / "mine.onnx").read_text() == "mine"
+
+
+def test_a_float_tflite_model_keeps_its_classes_last(tmp_path):
+    sketch = Sketch(0, "FLOAT32")
+    hidden = sketch.convolution(sketch.input(sketch.tensor((1, 6, 6, 3))), 4, 3)
+    path = sketch.save(tmp_path / "float.tflite", sketch.convolution(hidden, 5, 1, activation="NONE"))
+    samples = np.random.default_rng(0).random((24, 6, 6, 3), np.float32) * np.float32([1, 2, 4])
+    result = quantise(path, samples, output_kind="labels", weight_bits=3, max_loss=100)
+    wanted, found = (result.predict(samples, rounded) for rounded in (False, True))
+    expected = measure_loss(np.moveaxis(wanted, -1, 1), np.moveaxis(found, -1, 1), "labels")
+    assert result.report.loss == expected.percent > 0
+    assert np.std(quantise(path, samples).predict(samples) - wanted) < 0.02 * wanted.std()

@@ -7,9 +7,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewright.fidelity import channel_variances
 from gatewright.quantise.calibration import Calibration
 from gatewright.quantise.execute import Batch, run_on_each
-from gatewright.quantise.placement import Placement, by_channel
+from gatewright.quantise.placement import Placement
 from gatewright.quantise.rounding import Rounding, channel_means
 from gatewright.quantise.weights import Layer
 from gatewright.quantise.widths import Part, name_of
@@ -78,9 +79,7 @@ class Blame:
         values = self._exact | {tensor: rounded}
         for node in self._graph.descendants(tensor):
             values |= run_on_each(self._graph, node, values)
-        return sum(
-            float(_relative_errors(self._exact[name], values[name]) @ self._shares) for name in self._scores
-        )
+        return sum(float(self._relative_errors(name, values[name]) @ self._shares) for name in self._scores)
 
     def _with_rounded_weights(self, layer: Layer, rounding: Rounding) -> Batch:
         """The layer's output, with the bias corrected as in the quantised model."""
@@ -91,13 +90,16 @@ class Blame:
         shift = shift.reshape([-1] + [1] * (sums[0].ndim - axis % sums[0].ndim - 1)).astype(np.float32)
         return [value + shift for value in sums]
 
-
-def _relative_errors(exact: Batch, found: Batch) -> NDArray:
-    """Each sample's squared error over the variance. Each channel counts alike, however small it is."""
-    axis = next((axis for axis, size in enumerate(exact[0].shape) if size > 1), None)
-    expected, got = (
-        np.array([by_channel(value, axis) for value in batch], float) for batch in (exact, found)
-    )
-    variances = expected.var(axis=(0, 2))
-    variances = np.maximum(variances, 1e-8 * variances.max() or 1)
-    return np.nan_to_num(np.square(got - expected).mean(axis=2) / variances, nan=1, posinf=1).mean(axis=1)
+    def _relative_errors(self, tensor: str, found: Batch) -> NDArray:
+        """Each sample's squared error over the variance. Each channel counts alike, however small it is."""
+        both = (
+            self._placement.channels_first(tensor, np.array(each, float))
+            for each in (self._exact[tensor], found)
+        )
+        expected, got = (each.reshape(*each.shape[:2], -1) for each in both)
+        variances = channel_variances(expected)
+        if expected.shape[2] == 1:
+            # The loss holds each value of a vector to its own spread.
+            variances = np.where(np.ptp(expected, axis=(0, 2)) > 0, expected.var(axis=(0, 2)), variances)
+        errors = np.square(got - expected).mean(axis=2) / variances
+        return np.nan_to_num(errors, nan=1, posinf=1).mean(axis=1)

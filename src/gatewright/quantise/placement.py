@@ -82,6 +82,7 @@ class Placement:
             if (position := self._weights_position(node)) is not None
         }
         self._entrances = {self._end_of_head(name): name for name in graph.inputs}
+        self._axes = self._channel_axes()
         readers, tables = self._readers()
         self.groups = self._groups(readers, tables)
         """Sites whose tensors are added or interleaved. Unless their scales are tied, that takes DSPs."""
@@ -94,6 +95,15 @@ class Placement:
             return np.broadcast_to(marks.get(tensor, 0), self.shapes[tensor]).astype(np.float32)
         given = {name: self.carried(name, marks) for name in dynamic_inputs(self.graph, node)}
         return self.graph.run_node(node, self.graph.constants | given)[list(node.output).index(tensor)]
+
+    def channels_first(self, tensor: str, samples: NDArray) -> NDArray:
+        """A tensor's values for many samples, as [sample, channel, ...]. In doubt, channels are few."""
+        shape = self.shapes[tensor]
+        long_axes = [axis for axis, size in enumerate(shape) if size > 1]
+        if len(long_axes) < 2:
+            return samples.reshape(len(samples), -1)
+        axis = self._axes.get(tensor, min(long_axes[0], long_axes[-1], key=shape.__getitem__))
+        return np.moveaxis(samples, axis + 1, 1)
 
     def padding_before(self, layer: Layer) -> list[NodeProto]:
         """The nodes from a Pad to the layer's input, if only transposes lie between them."""
@@ -222,7 +232,7 @@ class Placement:
             marks = {origin: np.array(number + 1) for number, origin in enumerate(origins)}
             if node.op_type in _ADDING or (node.op_type != "Mul" and not self._takes(node, marks)):
                 nx.add_path(shared, origins)
-        order, axes = list(self.shapes), self._channel_axes()
+        order, axes = list(self.shapes), self._axes
         groups = []
         for tensors in nx.connected_components(shared):
             group = [self._site(name, readers, tables) for name in sorted(tensors, key=order.index)]

@@ -143,7 +143,9 @@ class Search:
         losses = []
         for name, expected in self._expected.items():
             last = self._placement.last_operator(name).op_type
-            expected, found = (_without_batch(values[samples]) for values in (expected, outputs[name]))
+            expected, found = (
+                self._placement.channels_first(name, values[samples]) for values in (expected, outputs[name])
+            )
             losses.append(measure_loss(expected, found, self._kind, last_operator=last))
         return max(losses, key=lambda loss: loss.percent)
 
@@ -202,11 +204,3 @@ class Search:
             f", with the most error from {blamed}" if blamed else ""
         )
         return loss.refusal(self._max_loss, cause, ", ".join(remedies))
-
-
-def _without_batch(outputs: NDArray) -> NDArray:
-    return (
-        outputs[:, 0]
-        if outputs.ndim > 2 and outputs.shape[1] == 1
-        else outputs.reshape(len(outputs), *outputs.shape[1:] or (1,))
-    )
