@@ -186,7 +186,16 @@ class ModernGraph(RandomGraph):
 
     def blocks(self):
         modern = [self.curve, self.curve, self.gate, self.transposed, self.bilinear, self.shuffle_channels]
-        return [*modern, self.crop, self.head, self.fuse, self.convolution, self.residual]
+        return [
+            *modern,
+            self.padded,
+            self.reduced,
+            self.crop,
+            self.head,
+            self.fuse,
+            self.convolution,
+            self.residual,
+        ]
 
     def curve(self, x):
         x = self.layer(x)
@@ -211,6 +220,8 @@ class ModernGraph(RandomGraph):
             lambda: node("Pow", x, 2.0),
             gelu,
         )()
+        if self.chance(0.15):
+            return self.quantised(self.node("MaxPool", y, **self.window(y, pool=True)), 4, per_channel=False)
         return self.quantised(y, self.pick(2, 4, 5, 8))
 
     def gate(self, x):
@@ -251,6 +262,19 @@ class ModernGraph(RandomGraph):
         return self.node(
             "Reshape", self.node("Transpose", split, perm=[0, 2, 1, *range(3, len(shape) + 1)]), shape
         )
+
+    def padded(self, x):
+        x, rank = self.quantised(x), len(self.shape(x))
+        pads = [self.pick(0, 0, 1, 2) if index % rank else 0 for index in range(2 * rank)]
+        if self.chance(0.5):
+            pads[1] = pads[rank + 1] = 0
+        x = self.node("Pad", x, pads)
+        return self.convolution(self.quantised(x, 4) if self.chance(0.6) else x)
+
+    def reduced(self, x):
+        axis = int(self.random.integers(1, len(self.shape(x))))
+        x = self.quantised(x, per_channel=False)
+        return self.quantised(self.node(self.pick("ReduceMean", "ReduceMax", "ReduceSum"), x, [axis]))
 
     def crop(self, x):
         axes = list(range(1, len(self.shape(x))))

@@ -28,17 +28,31 @@ def stream_places(shape: tuple[int, ...], axes: list[int]) -> Ints:
 
 def natural_axes(places: Ints) -> list[int]:
     """The order of axes closest to the present stream."""
+    places = _with_neighbours(places) if (places == PADDING).any() else places
     strides = [np.abs(np.diff(places, axis=axis)).max(initial=0) for axis in range(places.ndim)]
     # An axis of one element could go anywhere; channels, the second axis, stay last among such.
     return sorted(range(places.ndim), key=lambda axis: (axis > 0, -strides[axis], axis == 1))
 
 
+def _with_neighbours(places: Ints) -> Ints:
+    """The places with an element beside it in place of each padding."""
+    if (places == PADDING).all():
+        raise UnsupportedError("its input is nothing but padding", "Leave that part out")
+    for axis in range(places.ndim):
+        lines = np.moveaxis(places, axis, -1)
+        is_real = lines != PADDING
+        latest = np.maximum.accumulate(is_real * np.arange(lines.shape[-1]), axis=-1)
+        chosen = np.maximum(latest, is_real.argmax(axis=-1, keepdims=True))
+        places = np.moveaxis(np.take_along_axis(lines, chosen, -1), -1, axis)
+    return places
+
+
 def in_order(builder: Builder, value: Value, places: Ints) -> Value:
     """The value streamed so that its elements lie at `places`, a permutation."""
-    if (value.places == PADDING).any():
-        raise UnsupportedError(
-            "its input is padded with zeros", "Pad only just before a convolution or a pool"
-        )
+    if (is_padding := value.places == PADDING).any():
+        # Each zero is a copy of a neighbour, times 0.
+        copied = in_order(builder, replace(value, places=_with_neighbours(value.places)), places)
+        return copied.scaled(along_stream(copied, (~is_padding).astype(np.int64)), rational(0))
     size = builder.tensor(value).size
     sources = np.empty(places.size, np.int64)
     sources[places.ravel()] = value.places.ravel()

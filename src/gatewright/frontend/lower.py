@@ -24,7 +24,7 @@ from gatewright.frontend.nodes import lower_nodes
 from gatewright.frontend.qcdq import tidy_quantisers
 from gatewright.frontend.ranking import top_k
 from gatewright.frontend.simplify import simplify
-from gatewright.frontend.value import Builder, Value
+from gatewright.frontend.value import PADDING, Builder, Value
 
 RANKERS = ("TopK", "ArgMax", "ArgMin")
 _ORDER_KEEPING = {
@@ -48,7 +48,8 @@ class Reading:
         return cls(value.tensor, value.places, gain, offset)
 
     def read(self, codes: Ints) -> NDArray[np.float32]:
-        return (codes[self.places] * self.gain + self.offset).astype(np.float32)
+        values = codes[self.places] * self.gain + self.offset
+        return np.where(self.places == PADDING, 0, values).astype(np.float32)
 
 
 @dataclass

@@ -20,8 +20,9 @@ from gatewright.frontend.float_gaps import has_gap, on_fine_grid
 from gatewright.frontend.graph import QUANTISERS, Graph, UnsupportedError
 from gatewright.frontend.network import Tensor
 from gatewright.frontend.operators import OPERATORS, Call
-from gatewright.frontend.value import Builder, Value, plain
+from gatewright.frontend.value import PADDING, Builder, Value, plain
 
+_MAY_KEEP_ZEROS = {"Quant", "Mul", "Div", "Relu", "LeakyRelu", "Clip"}
 _NO_HARDWARE = UnsupportedError(
     "Gatewright has no hardware for this operator",
     "Use those in docs/reference/models.md, or move it after the last weighted layer and quantiser",
@@ -80,13 +81,43 @@ def _lower_node(
     shape = folded.blanks[node.output[0]].shape
     call = Call(graph, builder, node, inputs, shape, host_may_run)
     try:
-        results = OPERATORS[kind](call)
+        results = _inside_padding(call) or OPERATORS[kind](call)
     except UnsupportedError:
         if host_may_run or not has_gap(graph, builder, inputs):
             raise
         results = OPERATORS[kind](replace(call, inputs=[on_fine_grid(builder, each) for each in inputs]))
     listed = results if isinstance(results, list) else [results]
     return {name: value for name, value in zip(node.output, listed, strict=False) if value is not None}
+
+
+def _inside_padding(call: Call) -> Value | None:
+    """The result of a node on single elements that keeps a border of zeros, which the next window can absorb."""
+    value, *constants = call.inputs
+    if call.node.op_type not in _MAY_KEEP_ZEROS or not isinstance(value, Value):
+        return None
+    is_real = value.places != PADDING
+    if is_real.all() or not is_real.any() or call.shape != is_real.shape:
+        return None
+    box = tuple(slice(indices.min(), indices.max() + 1) for indices in is_real.nonzero())
+    inner = value.places[box]
+    if any(isinstance(each, Value) for each in constants) or inner.size != is_real.sum():
+        return None
+    shapes = [each.shape for each in constants if each is not None]
+    if any(
+        size not in (1, own)
+        for shape in shapes
+        for size, own in zip(shape[::-1], inner.shape[::-1], strict=False)
+    ):
+        return None
+    zeros = {call.node.input[0]: np.zeros(call.shape, np.float32)}
+    if call.graph.run([call.node], zeros)[call.node.output[0]].any():
+        return None
+    inputs = [replace(value, places=inner), *constants]
+    result = OPERATORS[call.node.op_type](replace(call, inputs=inputs, shape=inner.shape))
+    assert isinstance(result, Value)
+    places = np.full(call.shape, PADDING)
+    places[box] = result.places
+    return replace(result, places=places)
 
 
 def _stand_in(builder: Builder, name: str, folded: Folded) -> Value:

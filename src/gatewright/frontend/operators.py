@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -260,6 +261,7 @@ def _pool(call: Call) -> Value:
     given = {"kernel_shape": shape[2:]} | attributes(call.node)
     window = windows.window_of(shape, call.shape, shape[1], given)
     if "Max" in call.node.op_type:
+        value = value if value.is_monotonic else _quantised_early(call, value)
         return windows.max_pooled(call.builder, value, window, call.shape)
     counted = window
     if given.get("count_include_pad"):
@@ -274,24 +276,48 @@ def _pool(call: Call) -> Value:
     return windows.averaged(call.builder, value, window, counted, call.shape)
 
 
+def _quantised_early(call: Call, value: Value) -> Value:
+    """Only codes can be pooled, so a quantiser right after a maximum is applied before it too."""
+    quantiser, *others = call.graph.readers()[call.node.output[0]] or [call.node]
+    constants = [call.graph.constants.get(name) for name in quantiser.input[1:]]
+    is_fixed = all(each is not None and each.size == 1 and each.item() >= 0 for each in constants)
+    if quantiser.op_type != "Quant" or others or not is_fixed or call.node.output[0] in call.graph.outputs:
+        return value
+    return _quant(replace(call, node=quantiser, inputs=[value, *constants], shape=value.places.shape))
+
+
 @operator("ReduceMean", "ReduceSum", "ReduceMax")
 def _reduce(call: Call) -> Value:
-    """A global pool over the reduced axes, with the others as channels."""
+    """A pool over the reduced axes."""
     places = call.inputs[0].places
     given = call.constant(1, call.attribute("axes", [])).tolist()
     if not given and call.attribute("noop_with_empty_axes"):
         return call.inputs[0]
     axes = sorted(axis % places.ndim for axis in given or range(places.ndim))
     moved = np.moveaxis(places, axes, range(-len(axes), 0))
-    moved = moved.reshape(1, int(np.prod(call.shape)), -1, moved.shape[-1])
-    value, (_, channels, height, width) = replace(call.inputs[0], places=moved), moved.shape
-    window, shape = Window(height, width, channels, channels, (height, width)), (1, channels, 1, 1)
+    results, terms = math.prod(call.shape), places.size // math.prod(call.shape)
+    runs = np.sort(moved.reshape(results, terms), axis=1)
+    order = np.argsort(runs[:, 0])
+    is_along_stream = results > 1 and np.array_equal(runs[order].ravel(), np.arange(places.size))
+    if is_along_stream and not call.builder.network.reloadable:
+        # Each result's terms arrive together, as the channels of a pixel do, so nothing is reordered.
+        moved, shape = runs[order][None, None], (1, 1, results, 1)
+        window = Window(results, terms, 1, 1, (1, terms))
+    else:
+        moved, shape, order = (
+            moved.reshape(1, results, -1, moved.shape[-1]),
+            (1, results, 1, 1),
+            np.arange(results),
+        )
+        _, _, height, width = moved.shape
+        window = Window(height, width, results, results, (height, width))
+    value = replace(call.inputs[0], places=moved)
     if call.node.op_type == "ReduceMax":
         result = windows.max_pooled(call.builder, value, window, shape)
     else:
         result = windows.averaged(call.builder, value, window, window, shape)
-        result = result.scaled(ONE * (height * width if call.node.op_type == "ReduceSum" else 1), ZERO)
-    return replace(result, places=result.places.reshape(call.shape))
+        result = result.scaled(ONE * (terms if call.node.op_type == "ReduceSum" else 1), ZERO)
+    return replace(result, places=result.places.ravel()[np.argsort(order)].reshape(call.shape))
 
 
 @operator("TopK")
