@@ -8,10 +8,21 @@ from gatewright.dataflow.kernels.base import Folding
 from gatewright.dataflow.kernels.movement import adapter_cost
 from gatewright.dataflow.pipeline import build_pipeline
 from gatewright.dataflow.plan import plan_for
+from gatewright.dataflow.schedule import latency_cycles
 from gatewright.dataflow.search import Search
 from gatewright.frontend.lines import fit_lines
 from gatewright.frontend.lower import lower
-from gatewright.frontend.network import INPUT, Concat, MaxPool, Network, Tensor, TopK, Window
+from gatewright.frontend.network import (
+    INPUT,
+    Activation,
+    Concat,
+    MatVec,
+    MaxPool,
+    Network,
+    Tensor,
+    TopK,
+    Window,
+)
 from gatewright.paths import ROOT
 from gatewright.settings import Settings
 from gatewright.targets.fabric import Cost
@@ -76,3 +87,24 @@ def test_queue_sizing():
     plan = plan_for(build_pipeline(network, Settings()), foldings)
     assert (plan.period, plan.latency) == (64, 19)
     assert [feed.depth for feed in plan.stages[2].feeds] == [21, 0]
+
+
+def test_latency():
+    def dense(name, source, outputs):
+        weights, sums = np.ones((outputs, 1, 1, 96), np.int64), np.full(outputs, 96 * 15)
+        steps = Activation(96 * np.arange(1, 16)[None], np.array([False]), 0)
+        return MatVec(name, "", [source], Window(1, 1, 96, 1), weights, (1, 1), False, 0 * sums, sums, steps)
+
+    layers = [dense("wide", INPUT, 96), dense("narrow", "wide", 6)]
+    kernels = build_pipeline(
+        Network({INPUT: codes(96), "wide": codes(96), "narrow": codes(6)}, layers), Settings()
+    )
+    for title, wide, narrow in (
+        ("equal cycles", Folding(pe=4, simd=24), Folding(simd=6)),
+        ("by square roots", Folding(pe=3, simd=24), Folding(simd=24)),
+    ):
+        plan = plan_for(
+            kernels, {INPUT: Folding(simd=24), "wide": wide, "narrow": narrow, "output": Folding()}
+        )
+        cycles = [kernels[1].cycles(wide), kernels[2].cycles(narrow)]
+        assert row(title) == [wide.multipliers, narrow.multipliers, *cycles, latency_cycles(plan)]

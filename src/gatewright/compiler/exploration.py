@@ -12,6 +12,7 @@ from gatewright.compiler import choice, quantising
 from gatewright.compiler.given import PathLike, as_files, existing
 from gatewright.compiler.lowering import lower_model
 from gatewright.dataflow.explore import explore as explore_foldings
+from gatewright.dataflow.schedule import latency_cycles
 from gatewright.errors import GatewrightError
 from gatewright.settings import Settings
 from gatewright.table import Table
@@ -21,6 +22,7 @@ from gatewright.table import Table
 class Point:
     frames_per_second: float
     cycles_per_frame: int
+    latency_cycles: int
     lut: int
     ff: int
     dsp: int
@@ -30,7 +32,7 @@ class Point:
 @dataclass(frozen=True, repr=False)
 class Exploration:
     designs: list[Point]
-    """The fastest that fits, then the smallest at each of several lower speeds."""
+    """The best that fits by `optimise`, then the smallest at each of several lower speeds."""
     settings: Settings
 
     def table(self) -> Table:
@@ -68,7 +70,12 @@ def explore(
                 quantising.gather_samples(request)
             network = lower_model(quantising.prepared(request)).network
     designs = [
-        Point(chosen.clock_mhz * 1e6 / plan.period, plan.period, **vars(plan.cost.rounded()))
+        Point(
+            chosen.clock_mhz * 1e6 / plan.period,
+            plan.period,
+            latency_cycles(plan),
+            **vars(plan.cost.rounded()),
+        )
         for plan in explore_foldings(network, chosen)
     ]
     return Exploration(designs, chosen)

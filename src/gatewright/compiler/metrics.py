@@ -30,6 +30,7 @@ class Metrics(Timing):
     """Nominal, unless `routed_clock_mhz` is set."""
     routed_clock_mhz: float | None = None
     predicted_cycles_per_frame: int
+    predicted_latency_cycles: int | None = None
     predicted: Resources | None = None
     lut: int | None = None
     ff: int | None = None

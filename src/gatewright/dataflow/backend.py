@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,10 @@ from gatewright.backend import Build, Folded, LayerRow, Outputs
 from gatewright.dataflow.assemble import assemble
 from gatewright.dataflow.fitting import fit, planned
 from gatewright.dataflow.kernels.base import Folding
-from gatewright.dataflow.pipeline import build_pipeline
+from gatewright.dataflow.pipeline import as_built, build_pipeline
 from gatewright.dataflow.plan import Plan, Stage
 from gatewright.dataflow.reloading import store_for_reloading
+from gatewright.dataflow.schedule import latency_cycles
 from gatewright.dataflow.sheet import custom_notices, interface_sheet
 from gatewright.design import Design
 from gatewright.eda.beats import pack
@@ -58,6 +60,7 @@ def record_of(plan: Plan) -> Folded:
         latency=plan.latency,
         predicted=plan.cost.rounded(),
         batch=max(stage.kernel.batch(stage.folding) for stage in plan.stages) if plan.streams else None,
+        details={"predicted_latency_cycles": latency_cycles(plan)},
         layers=[_row(stage) for stage in plan.stages],
     )
 
@@ -132,7 +135,8 @@ def _trial(reference: Reference, folded: Folded, samples: NDArray) -> Trial:
     links = {layer.name: Link(layer.name, layer.lanes or 1, layer.bits or 1) for layer in folded.layers}
 
     def probes(frame: int) -> dict[str, tuple[Link, Ints]]:
-        values = reference.tensors(samples[frame : frame + 1])
+        built = replace(reference, network=as_built(reference.network, reference.settings))
+        values = built.tensors(samples[frame : frame + 1])
         shown = (layer for layer in folded.layers if layer.kind != "port" and layer.name in values)
         return {f"{each.name} (node {each.node!r})": (links[each.name], values[each.name]) for each in shown}
 

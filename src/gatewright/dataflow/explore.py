@@ -17,7 +17,7 @@ SLOWEST = 256
 
 
 def explore(network: Network, settings: Settings) -> list[Plan]:
-    """The fastest design that fits, then the smallest at each of several lower speeds."""
+    """The best design that fits by `optimise`, then the smallest at each of several lower speeds."""
     kernels = build_pipeline(network, settings)
     search = Search(kernels, settings.folding, settings.part.budget)
     plans = [fit(kernels, settings.model_copy(update={"frames_per_second": None}), search=search)]

@@ -11,7 +11,7 @@ import numpy as np
 from gatewright.dataflow.kernels.base import Foldings, Kernel
 from gatewright.dataflow.latency import LatencySearch
 from gatewright.dataflow.plan import Plan, plan_for
-from gatewright.dataflow.schedule import latency_cycles, waiting_beats
+from gatewright.dataflow.schedule import waiting_beats
 from gatewright.dataflow.search import Search
 from gatewright.dataflow.shortfall import shortfall
 from gatewright.dataflow.uniform import best_uniform
@@ -46,9 +46,7 @@ def _latency_search(search: Search, period: float | None, settings: Settings) ->
             "`optimise: latency` gives each layer an unrolling of its own, so it cannot go with "
             "`unrolling: uniform`. Drop one."
         )
-    return LatencySearch(
-        search, period, lambda foldings: latency_cycles(planned(search.kernels, foldings, settings))
-    )
+    return LatencySearch(search, period, lambda foldings: planned(search.kernels, foldings, settings))
 
 
 def fit(
@@ -60,7 +58,7 @@ def fit(
     """`measure` synthesises a plan. Without it, only the cost model says what fits."""
     search = search or Search(kernels, settings.folding, settings.part.budget)
     period = settings.clock_mhz * 1e6 / settings.frames_per_second if settings.frames_per_second else None
-    allowed, quickener = planning_budget(settings), _latency_search(search, period, settings)
+    allowed, for_latency = planning_budget(settings), _latency_search(search, period, settings)
     for _ in range(_MOST_ATTEMPTS):
         if settings.unrolling == "uniform":
             foldings = best_uniform(search, allowed, period)
@@ -72,7 +70,9 @@ def fit(
             if settings.unrolling == "uniform" and search.smallest(period or search.periods[-1], allowed):
                 reason = "not with the same unrolling for every layer. Use `unrolling: per_layer`."
             raise GatewrightError(f"No design {goal} {settings.part.name}: {reason}")
-        plan = planned(kernels, quickener.shortest(foldings, allowed) if quickener else foldings, settings)
+        plan = (
+            for_latency.shortest(foldings, allowed) if for_latency else planned(kernels, foldings, settings)
+        )
         log.info("%s cycles per frame in about %s", plan.period, plan.cost.rounded())
         # The search leaves out the queues, and the cost model the user's own RTL.
         excess = np.subtract(tuple(plan.cost), tuple(planning_budget(settings))).round(3).clip(0)

@@ -9,38 +9,34 @@ docs/internals/compiler.md has a worked example.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
-from scipy.sparse import coo_array, hstack
 
 from gatewright.dataflow.kernels.base import Folding, Foldings, Kernel
-from gatewright.dataflow.kernels.movement import adapter_delay
-from gatewright.dataflow.program import Option, Program
-from gatewright.dataflow.schedule import Duration, Path, Schedule, Step
+from gatewright.dataflow.latency_program import TOLERANCE, Blend, Goal, LatencyProgram, Options
+from gatewright.dataflow.plan import Plan
+from gatewright.dataflow.program import Option
+from gatewright.dataflow.schedule import Duration, Path, Schedule, Step, latency_cycles, length
 from gatewright.dataflow.search import Search, undominated
 from gatewright.targets.fabric import Cost
 
 _SIZE_WEIGHT = 0.01
 """A design as large as the part is worth this share of the latency, so that nothing is spent for no gain."""
-_TOLERANCE = 0.002
-_MOST_RELAXED_ROUNDS, _MOST_WHOLE_ROUNDS, _MOST_NODES = 24, 3, 300
+_LEAST_GAIN = 0.02
+_MOST_ROUNDS = 10
+_DECIDED_TOGETHER = 10
 _SLOWER, _FASTER = 4, 2
 """How far a round may move a kernel's cycles: so much slower, or faster than the next faster shape."""
-_SHORTLISTED_SPEEDS, _SHORTLISTED_FOR_EACH = 6, 10
 _SHORT_CYCLES = 256
 """In a kernel as quick as this, a shorter pipeline is worth a larger size."""
 
-Options = dict[str, list[Option]]
-
 
 class LatencySearch:
-    def __init__(self, search: Search, period: float | None, latency_of: Callable[[Foldings], int]) -> None:
-        """No kernel may take longer than `period`. `latency_of` judges a design with its queues."""
+    def __init__(self, search: Search, period: float | None, plan: Callable[[Foldings], Plan]) -> None:
+        """No kernel may take longer than `period`. `plan` gives a design its queues."""
         self._search, self._kernels = search, search.kernels
-        self._period, self._latency_of = period, latency_of
+        self._period, self._plan = period, plan
         finest = {
             kernel.name: max(search.shapes[kernel.name], key=lambda shape: kernel.pace(shape).jobs)
             for kernel in self._kernels
@@ -50,69 +46,79 @@ class LatencySearch:
         self._paths: list[Path] = []
         self._priced: dict[tuple[str, Folding], list[Option]] = {}
 
-    def shortest(self, start: Foldings, budget: Cost) -> Foldings:
+    def shortest(self, start: Foldings, budget: Cost) -> Plan:
         """The design in budget with the shortest latency found. It is never longer than that of `start`."""
-        scale = self._latency_of(start)
+        found = [self._plan(start)]
+        # The program leaves out the queues, and would give all the block RAM to the kernels.
+        queues = sum((stage.queue_cost for stage in found[0].stages), Cost())
+        budget = Cost(*np.subtract(budget, queues).clip(0))
+        goal = Goal(budget, self._period, _SIZE_WEIGHT * latency_cycles(found[0]) * self._search.weights)
         kept = {k.name: [Option(start[k.name], k.cost(start[k.name]))] for k in self._kernels}
-        shortlist = self._relax(kept, budget, scale)
-        program = _LatencyProgram(self._kernels, _united(shortlist, kept), self._most_jobs)
-        found = [start]
-        for _ in range(_MOST_WHOLE_ROUNDS):
-            values = program.whole(*self._problem(program, budget, scale))
-            if values is None:
-                break
-            found.append(program.foldings(values))
-            if not self._find_paths(program, values):
-                break
-        return min(found, key=lambda foldings: (self._latency_of(foldings), self._size(foldings)))
+        if relaxed := self._relax(kept, goal):
+            found += map(self._plan, self._decide(*relaxed))
+        return min(found, key=lambda plan: (latency_cycles(plan), plan.cost @ self._search.weights))
 
-    def _size(self, foldings: Foldings) -> float:
-        return float(
-            sum(kernel.cost(foldings[kernel.name]) @ self._search.weights for kernel in self._kernels)
-        )
+    def _relax(self, kept: Options, goal: Goal) -> tuple[LatencyProgram, Blend] | None:
+        """Lets each kernel be a blend of options near its last blend, until that gains no more.
 
-    def _relax(self, kept: Options, budget: Cost, scale: float) -> Options:
-        """The best options, once each kernel's blend of those near its last blend has settled."""
+        It gives the program of the most promising options and those `kept`, and its solution.
+        """
+        program = LatencyProgram(self._kernels, kept, self._most_jobs, goal)
+        self._find_paths(program.durations(np.ones(len(program.costs))))
         centres = {k.name: float(k.cycles(kept[k.name][0].folding)) for k in self._kernels}
-        shortlist, before = kept, np.inf
-        for _ in range(_MOST_RELAXED_ROUNDS):
-            nearby = {k.name: self._options(k, centres[k.name], budget) for k in self._kernels}
-            program = _LatencyProgram(self._kernels, _united(nearby, shortlist), self._most_jobs)
-            while True:
-                if (solution := program.relaxed(*self._problem(program, budget, scale))) is None:
-                    return shortlist
-                values, regrets, objective = solution
-                if not self._find_paths(program, values):
-                    break
-            shortlist = program.shortlist(values, regrets)
-            if objective > before * (1 - _TOLERANCE):
+        before, settled = np.inf, None
+        for _ in range(_MOST_ROUNDS):
+            nearby = {k.name: self._options(k, centres[k.name], goal.budget) for k in self._kernels}
+            program = LatencyProgram(self._kernels, _united(nearby, program.options), self._most_jobs, goal)
+            if (blend := program.relaxed(self._paths)) is None:
                 break
-            before, cycles = (
-                objective,
-                values * program.by_option(lambda kernel, folding: kernel.cycles(folding)),
+            program = LatencyProgram(
+                self._kernels, _united(program.shortlist(blend), kept), self._most_jobs, goal
             )
+            settled = program, (blend := self._learn_paths(program))
+            if blend.objective > before * (1 - _LEAST_GAIN):
+                break
+            cycles = blend.values * program.by_option(lambda kernel, folding: kernel.cycles(folding))
             centres = {name: cycles[list(choices)].sum() for name, choices in program.choices.items()}
-        return shortlist
+            before = blend.objective
+        return settled
 
-    def _problem(
-        self, program: _LatencyProgram, budget: Cost, scale: float
-    ) -> tuple[NDArray, NDArray, NDArray]:
-        """The objective, inequalities and their limits. The last variable is the latency over `scale`."""
-        dram = program.dram_cycles()
-        lengths = np.array([dram, *map(program.length, self._paths)])
-        used = np.vstack([program.costs.T, dram])
-        rows = np.block([[used, np.zeros((len(used), 1))], [lengths / scale, -np.ones((len(lengths), 1))]])
-        limits = np.array([*budget, self._period or dram.sum(), *np.zeros(len(lengths))])
-        return np.append(_SIZE_WEIGHT * program.costs @ self._search.weights, 1), rows, limits
+    def _learn_paths(self, program: LatencyProgram) -> Blend:
+        """Solves a feasible program again and again, while its solutions show longer chains."""
+        for _ in range(_MOST_ROUNDS):
+            blend = program.relaxed(self._paths)
+            assert blend is not None
+            if not self._find_paths(program.durations(blend.values)):
+                break
+        return blend
 
-    def _find_paths(self, program: _LatencyProgram, values: NDArray) -> bool:
-        """Whether the solution has a longer chain than those known. If so, it learns that and its rivals."""
-        durations = program.durations(values)
-        longest = self._schedule.critical_path(durations)
-        known = max((program.length(path) @ values for path in self._paths), default=0)
-        if program.length(longest) @ values <= known * (1 + _TOLERANCE):
+    def _decide(self, program: LatencyProgram, blend: Blend) -> Iterator[Foldings]:
+        """Gives a few kernels at a time one option each, the largest first, while the rest stay blends."""
+        sizes = blend.values * (program.costs @ self._search.weights)
+        order = sorted(program.choices, key=lambda name: -sizes[list(program.choices[name])].sum())
+        decided: Foldings = {}
+        end, repeats = _DECIDED_TOGETHER, 0
+        while True:
+            if (values := program.whole(self._paths, order[:end], decided)) is None:
+                if not decided:
+                    return
+                decided = dict(list(decided.items())[:-_DECIDED_TOGETHER])
+                continue
+            foldings, has_longer_path = program.foldings(values), self._find_paths(program.durations(values))
+            if end < len(order):
+                decided, end = {name: foldings[name] for name in order[:end]}, end + _DECIDED_TOGETHER
+                continue
+            yield foldings
+            repeats += 1
+            if not has_longer_path or repeats == _MOST_ROUNDS:
+                return
+
+    def _find_paths(self, durations: dict[Step, Duration]) -> bool:
+        """Whether a chain is longer than those known. If so, it learns that one and its rivals."""
+        found = [self._schedule.critical_path(durations)]
+        known = max((length(path, durations) for path in self._paths), default=0)
+        if length(found[0], durations) <= known * (1 + TOLERANCE):
             return False
-        found = [longest]
         for step in (Step(kernel.name) for kernel in self._kernels):
             slowed = Duration(2 * durations[step].cycles, durations[step].lag)
             found.append(self._schedule.critical_path(durations | {step: slowed}))
@@ -141,7 +147,7 @@ class LatencySearch:
         if not kernel.any_speed:
             ways = np.array([hash(shape.way) for shape in shapes])
             for alike in (ways == way for way in np.unique(ways)):
-                faster = alike & (cycles < centre * (1 - _TOLERANCE))
+                faster = alike & (cycles < centre * (1 - TOLERANCE))
                 near[alike] &= steps[alike] * _FASTER >= steps[faster].max(initial=0)
         return [shapes[index] for index in np.flatnonzero(near)]
 
@@ -166,70 +172,3 @@ def _timing(kernel: Kernel, folding: Folding) -> tuple[float, ...]:
 
 def _united(first: Options, second: Options) -> Options:
     return {name: list(dict.fromkeys(options + second[name])) for name, options in first.items()}
-
-
-class _LatencyProgram(Program):
-    """The program, with what each variable adds to the steps of the schedule."""
-
-    def __init__(self, kernels: list[Kernel], options: Options, most_jobs: Mapping[str, int]) -> None:
-        super().__init__(kernels, options)
-        self._options = options
-        self._steps: dict[Step, tuple[list[int], NDArray]] = {}
-        """The variables of which a step's duration is a blend, and their [variable, (cycles, lag)]."""
-        for kernel in kernels:
-            choices, durations = self.choices[kernel.name], []
-            for jobs, work, lag in map(kernel.pace, choices.values()):
-                # The schedule has the kernel's smallest jobs. A larger one holds its first results back.
-                durations.append((kernel.frames * work, lag + work / jobs - work / most_jobs[kernel.name]))
-            self._steps[Step(kernel.name)] = list(choices), np.array(durations)
-            for port, source in enumerate(kernel.sources):
-                adapters = self.adapters[kernel.name, port]
-                intakes = [
-                    (kernel.frames * source.size / wanted, 1 + adapter_delay(given, wanted, 0))
-                    for given, wanted in adapters.values()
-                ]
-                self._steps[Step(kernel.name, port)] = list(adapters), np.array(intakes)
-        self._balance = hstack([self.equations, coo_array((len(self.totals), 1))])
-
-    def durations(self, values: NDArray) -> dict[Step, Duration]:
-        return {step: Duration(*values[variables] @ each) for step, (variables, each) in self._steps.items()}
-
-    def length(self, path: Path) -> NDArray:
-        """What each variable adds to a chain's cycles."""
-        cycles = np.zeros(len(self.costs))
-        for step, share in path.items():
-            variables, each = self._steps[step]
-            cycles[variables] = each @ (share, 1)
-        return cycles
-
-    def relaxed(
-        self, objective: NDArray, rows: NDArray, limits: NDArray
-    ) -> tuple[NDArray, NDArray, float] | None:
-        """The variables' values, what choosing each would add to the objective, and the objective."""
-        result = linprog(objective, rows, limits, self._balance, self.totals)
-        return (result.x[:-1], result.lower.marginals[:-1], result.fun) if result.success else None
-
-    def whole(self, objective: NDArray, rows: NDArray, limits: NDArray) -> NDArray | None:
-        chosen = milp(
-            1000 * objective,
-            constraints=[
-                LinearConstraint(self._balance, self.totals, self.totals),
-                LinearConstraint(rows, ub=limits),
-            ],
-            integrality=np.append(self.by_option(lambda *_: 1), 0),
-            bounds=Bounds(0, np.inf),
-            options={"mip_rel_gap": _TOLERANCE, "node_limit": _MOST_NODES},
-        ).x
-        return None if chosen is None else chosen[:-1]
-
-    def shortlist(self, values: NDArray, regrets: NDArray) -> Options:
-        """For each kernel, the most promising options at each of its most promising speeds."""
-        shortlist = {}
-        for name, options in self._options.items():
-            variables, durations = self._steps[Step(name)]
-            by_speed = defaultdict(list)
-            for index in np.lexsort((regrets[variables], -values[variables])):
-                by_speed[durations[index, 0]].append(options[index])
-            speeds = list(by_speed.values())[:_SHORTLISTED_SPEEDS]
-            shortlist[name] = [option for alike in speeds for option in alike[:_SHORTLISTED_FOR_EACH]]
-        return shortlist

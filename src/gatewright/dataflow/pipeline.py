@@ -17,6 +17,7 @@ from gatewright.dataflow.kernels.interpolation import InterpolationKernel
 from gatewright.dataflow.kernels.matvec import MatVecKernel
 from gatewright.dataflow.kernels.movement import ConcatKernel
 from gatewright.dataflow.kernels.reorder import ReorderKernel
+from gatewright.dataflow.pruning import pruned
 from gatewright.errors import GatewrightError
 from gatewright.frontend.network import (
     INPUT,
@@ -57,12 +58,14 @@ def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
     return KERNELS[type(layer)](layer, network, fabric)
 
 
+def as_built(network: Network, settings: Settings) -> Network:
+    """A design for latency leaves out dead channels, unless new weights could bring them to life."""
+    return pruned(network) if settings.optimise == "latency" and not network.reloadable else network
+
+
 def build_pipeline(network: Network, settings: Settings) -> list[Kernel]:
-    fabric, before, after = (
-        fabric_for(settings.part, settings.clock_mhz, settings.optimise == "latency"),
-        settings.before,
-        settings.after,
-    )
+    network, before, after = as_built(network, settings), settings.before, settings.after
+    fabric = fabric_for(settings.part, settings.clock_mhz, settings.optimise == "latency")
     streaming = Streaming.of(settings)
     if streaming.layers == "none":
         _refuse_weights_beyond_the_chip(network, settings, fabric)

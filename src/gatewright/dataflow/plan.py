@@ -42,12 +42,19 @@ class Stage:
 
     @property
     def cost(self) -> Cost:
-        fabric, total = self.kernel.fabric, self.kernel.cost(self.folding)
+        total = self.kernel.cost(self.folding)
         for feed, source in zip(self.feeds, self.kernel.sources, strict=True):
-            total += adapter_cost(fabric, source.bits, feed.given, feed.wanted)
-            if feed.depth:
-                total += fabric.fifo(feed.wanted * source.bits, feed.depth, feed.block)
-        return total
+            total += adapter_cost(self.kernel.fabric, source.bits, feed.given, feed.wanted)
+        return total + self.queue_cost
+
+    @property
+    def queue_cost(self) -> Cost:
+        feeds = zip(self.feeds, self.kernel.sources, strict=True)
+        fifo = self.kernel.fabric.fifo
+        return sum(
+            (fifo(feed.wanted * source.bits, feed.depth, feed.block) for feed, source in feeds if feed.depth),
+            Cost(),
+        )
 
 
 @dataclass

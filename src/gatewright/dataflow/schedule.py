@@ -19,7 +19,7 @@ from gatewright.dataflow.kernels.base import Foldings, Kernel
 from gatewright.dataflow.kernels.movement import adapter_delay
 from gatewright.dataflow.plan import QUEUE_CYCLES, Plan
 
-_MOST_PARTS = 8192
+_MOST_PARTS = 4096
 """A step with more beats than this has several in each part."""
 _ROUNDING = 1e-7
 
@@ -42,6 +42,10 @@ Times = dict[Step, NDArray]
 """For each part of each step, the cycle in which it arrives."""
 Path = dict[Step, float]
 """The steps that a chain of waits passes through, and the share of each one's cycles that it takes."""
+
+
+def length(path: Path, durations: Durations) -> float:
+    return sum(share * durations[step].cycles + durations[step].lag for step, share in path.items())
 
 
 class Schedule:
