@@ -17,6 +17,7 @@ include: "workflow/rules/papers/isp.smk"
 include: "workflow/rules/papers/knn.smk"
 include: "workflow/rules/papers/trainer.smk"
 include: "workflow/rules/papers/benchmark.smk"
+include: "workflow/rules/papers/mlperf.smk"
 # Includes go above this line: stages first, then experiments.
 include: "workflow/rules/stages/own.smk"
 include: "workflow/rules/stages/report.smk"
