@@ -50,6 +50,9 @@ set-resources:
   knn_synthesise: {mem_mb: attempt * (2800 + 3 * int(input.size_mb)), runtime: attempt * (7 + int(input.size_mb) // 4)}
   knn_tables: {mem_mb: attempt * (800 + 3 * int(input.size_mb)), runtime: attempt * (5 + int(input.size_mb) // 4)}
   lower: {mem_mb: attempt * (7200 + 3 * int(input.size_mb)), runtime: attempt * (5 + int(input.size_mb) // 4)}
+  mlperf_compare: {mem_mb: attempt * (800 + 3 * int(input.size_mb)), runtime: attempt * (5 + int(input.size_mb) // 4)}
+  mlperf_model: {mem_mb: attempt * (800 + 3 * int(input.size_mb)), runtime: attempt * (5 + int(input.size_mb) // 4)}
+  mlperf_tables: {mem_mb: attempt * (800 + 3 * int(input.size_mb)), runtime: attempt * (5 + int(input.size_mb) // 4)}
   mobilenet_farm: {mem_mb: attempt * (6200 + 3 * int(input.size_mb)), runtime: attempt * (6 + int(input.size_mb) // 4)}
   mobilenet_general: {mem_mb: attempt * (3600 + 3 * int(input.size_mb)), runtime: attempt * (5 + int(input.size_mb) // 4)}
   mobilenet_samples: {mem_mb: attempt * (800 + 3 * int(input.size_mb)), runtime: attempt * (5 + int(input.size_mb) // 4)}
@@ -97,9 +100,10 @@ set-threads: {benchmark_network: 1, benchmark_tables: 1, bitstream: 1, build_met
   detector_simulator: 1, detector_synthesise: 1, detector_tables: 1, detector_train: 1, engine_run: 1, fine_tune: 1, fold: 2, grid_crops: 1,
   grid_inputs: 1, grid_searches: 1, grid_tables: 1, isp_accuracy: 1, isp_captures: 1, isp_cpu: 1, isp_design: 1, isp_model_sensor: 1,
   isp_process: 1, isp_simulator: 1, isp_speeds: 1, isp_synthesise: 1, isp_tables: 1, knn_cpu: 1, knn_design: 1, knn_simulator: 1, knn_study: 1,
-  knn_synthesise: 1, knn_tables: 1, lower: 1, mobilenet_farm: 1, mobilenet_general: 1, mobilenet_samples: 1, mobilenet_score: 1, mobilenet_second: 1,
-  mobilenet_tables: 1, noc_bench_simulator: 1, noc_curves: 1, noc_mappers: 1, noc_prove: 1, noc_soak: 1, noc_synthesise: 1, prune: 1,
-  riscv: 1, riscv_design: 1, riscv_float: 1, riscv_neuron: 1, riscv_synthesise: 1, simulate: 2, snn_design: 1, snn_run: 1, snn_showcase: 1,
-  snn_synthesise: 1, snn_tables: 1, snn_traffic: 1, snn_train: 1, stitch: 1, synthesise: 2, tables: 2, train_twin: 1, trainer_design: 1,
-  trainer_problem: 1, trainer_route: 1, trainer_simulator: 2, trainer_software: 1, trainer_synthesise: 1, trainer_tables: 1, trainer_tanh: 1,
-  trainer_train: 2, underwater_board_frames: 1, underwater_tables: 1, underwater_tiles: 1, write_report: 1}
+  knn_synthesise: 1, knn_tables: 1, lower: 1, mlperf_compare: 1, mlperf_model: 1, mlperf_tables: 1, mobilenet_farm: 1, mobilenet_general: 1,
+  mobilenet_samples: 1, mobilenet_score: 1, mobilenet_second: 1, mobilenet_tables: 1, noc_bench_simulator: 1, noc_curves: 1, noc_mappers: 1,
+  noc_prove: 1, noc_soak: 1, noc_synthesise: 1, prune: 1, riscv: 1, riscv_design: 1, riscv_float: 1, riscv_neuron: 1, riscv_synthesise: 1,
+  simulate: 2, snn_design: 1, snn_run: 1, snn_showcase: 1, snn_synthesise: 1, snn_tables: 1, snn_traffic: 1, snn_train: 1, stitch: 1,
+  synthesise: 2, tables: 2, train_twin: 1, trainer_design: 1, trainer_problem: 1, trainer_route: 1, trainer_simulator: 2, trainer_software: 1,
+  trainer_synthesise: 1, trainer_tables: 1, trainer_tanh: 1, trainer_train: 2, underwater_board_frames: 1, underwater_tables: 1, underwater_tiles: 1,
+  write_report: 1}

@@ -18,6 +18,8 @@ from gatewright.targets.fabric import NARROWEST_DSP_PRODUCT, Cost, ceil_div
 _MOST_DSPS_IN_A_CYCLE = 2
 _DSP_PIECE_BITS = 17
 _INVERTER_LUTS = 0.15
+_SHORTEST_SHIFT_REGISTER = 3
+"""Synthesis leaves fewer registers in a row as flip-flops."""
 
 
 class Rescale(Style):
@@ -40,8 +42,10 @@ class Rescale(Style):
         # So is one that would cross two DSPs, if the clock is fast.
         if in_dsps and bank.fabric.deep and self._dsps(lines.gain) > 1:
             self._long = True
+        is_brief = self._dot is not None and self._dot.latency(1) < _SHORTEST_SHIFT_REGISTER
+        self._prompt_delays = bank.fabric.deep and not is_brief
         if self._dot:
-            product_cycles = self._dot.latency(1) + (1 if bank.fabric.deep else 0)
+            product_cycles = self._dot.latency(1) + (1 if self._prompt_delays else 0)
         elif self._gain_bits == 1:
             product_cycles = 0
         else:
@@ -96,7 +100,7 @@ class Rescale(Style):
         if lines.sum_bits > MAX_SHORT_SUM_BITS:
             partial_bits = self._dsps(lines.gain) * (self._x_piece_bits + _DSP_PIECE_BITS)
             lane += Cost(2 * partial_bits, lines.sum_bits)
-        if bank.fabric.deep:
+        if self._prompt_delays:
             lane += Cost(ff=self._product_cycles * (lines.sum_bits + 2 * bank.y_bits))
         choice = bank.x_bits + (lines.sum_bits + 4 * bank.y_bits) * luts.adder
         lane += (self._pieces - 1) * Cost(choice, table.shape[1] / bank.lanes / 2)
@@ -117,6 +121,6 @@ class Rescale(Style):
         }  # fmt: skip
         if self._long:
             parameters["X_PIECE_BITS"] = self._x_piece_bits
-        if fabric.deep:
+        if self._prompt_delays:
             parameters["PROMPT_DELAYS"] = True
         return parameters

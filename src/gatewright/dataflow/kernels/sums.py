@@ -25,6 +25,7 @@ _QUICK_DIGITS = 400
 _LEAST_BUSY = 1 / 32
 """A large layer that would be busy for less of the time than this is not worth specialising."""
 _LEAST_ADDERS_PER_DIGIT = 0.3
+_MOST_BITS_QUEUED_IN_LUTS = 4096
 _SHALLOW = 16
 _MOST_DSP_LANES = 8
 _DSP_SHARES = 4
@@ -244,8 +245,10 @@ class ConstantSums:
         return matrix.latency + 1 if self._registers_input(f) else matrix.latency
 
     def _registers_input(self, f: Folding) -> bool:
-        """Block RAM answers too late in the cycle for adders to follow. At a fast clock, so may a queue."""
-        return f.buffer == "block" or self.fabric.deep
+        """Block RAM answers too late for adders to follow: a window's or, at a fast clock, a queue's too."""
+        w = self.layer.window
+        may_be_queued = w.height * w.width * w.channels * self.x_bits > _MOST_BITS_QUEUED_IN_LUTS
+        return f.buffer == "block" or (self.fabric.deep and may_be_queued)
 
     def cost(self, f: Folding, tile: Tile) -> Cost:
         _, each = self._matrix(f.dsp_adders)

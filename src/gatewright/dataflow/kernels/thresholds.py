@@ -70,7 +70,9 @@ class BinarySearch(Style):
         self._first_block_step = in_block.index(True) if any(in_block) else bank.y_bits
         self.offered = any(in_block) or not with_blocks
         self._waits = bank.y_bits - self._first_block_step if bank.fabric.late_blocks else 0
-        self._pauses = bank.y_bits if bank.fabric.deep else 0
+        # A comparison and a table of one LUT fit any cycle that an adder does.
+        is_slow = bank.rows * 2 ** (bank.y_bits - 1) > 2**bank.fabric.lut_inputs
+        self._pauses = bank.y_bits if bank.fabric.deep and is_slow else 0
         self.latency = bank.y_bits + 1 + self._waits + self._pauses
 
     def _table_cost(self, step: Ints, block: bool) -> Cost:
