@@ -75,7 +75,9 @@ class LatencySearch:
             program = LatencyProgram(
                 self._kernels, _united(program.shortlist(blend), kept), self._most_jobs, goal
             )
-            settled = program, (blend := self._learn_paths(program))
+            if (blend := self._learn_paths(program)) is None:
+                break
+            settled = program, blend
             if blend.objective > before * (1 - _LEAST_GAIN):
                 break
             cycles = blend.values * program.by_option(lambda kernel, folding: kernel.cycles(folding))
@@ -83,12 +85,11 @@ class LatencySearch:
             before = blend.objective
         return settled
 
-    def _learn_paths(self, program: LatencyProgram) -> Blend:
-        """Solves a feasible program again and again, while its solutions show longer chains."""
+    def _learn_paths(self, program: LatencyProgram) -> Blend | None:
+        """Solves the program again and again, while its solutions show longer chains."""
         for _ in range(_MOST_ROUNDS):
             blend = program.relaxed(self._paths)
-            assert blend is not None
-            if not self._find_paths(program.durations(blend.values)):
+            if blend is None or not self._find_paths(program.durations(blend.values)):
                 break
         return blend
 
