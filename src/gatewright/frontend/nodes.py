@@ -91,7 +91,7 @@ def _lower_node(
 
 
 def _inside_padding(call: Call) -> Value | None:
-    """The result of a node on single elements that keeps a border of zeros, which the next window can absorb."""
+    """The result of a node that keeps a border of zeros, which the next window can then absorb."""
     value, *constants = call.inputs
     if call.node.op_type not in _MAY_KEEP_ZEROS or not isinstance(value, Value):
         return None
