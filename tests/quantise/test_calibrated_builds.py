@@ -66,6 +66,8 @@ def test_a_live_module_of_several_inputs_and_outputs(tmp_path):
     gatewright.build(network, tmp_path, calibration=samples, progress=stages.append, **QUICK)
     assert stages == []
     samples["signal"][0, 0, 0] += 1
+    gatewright.build(network, tmp_path, calibration=samples, progress=stages.append, **QUICK)
+    assert stages[:3] == ["quantise", "samples", "lower"]
     with pytest.raises(GatewrightError, match=r"limit is 0\.001%"):
         gatewright.build(network, tmp_path, calibration=samples, max_loss=0.001, max_bits=8, **QUICK)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import onnx
@@ -38,19 +39,22 @@ def prepared(build: Build) -> Build:
     )
 
 
+def asked(build: Build) -> dict[str, Any]:
+    """The user's settings for quantising, over those that the back end needs."""
+    needed: dict[str, Any] = {}
+    # Stock FINN has no zero points, and reloadable hardware must suit the next model's too.
+    if build.settings.kernels == "finn" or build.settings.reloadable:
+        needed["symmetric"] = True
+    if _needs_engine(build):
+        needed |= {"activation_bits": DEFAULT_BITS, "input_bits": DEFAULT_BITS}
+    return needed | (build.quantising or Quantising()).model_dump(exclude_unset=True)
+
+
 def quantise(build: Build) -> None:
     from gatewright.quantise import quantise as quantise_model
 
-    settings = build.settings
-    asked = (build.quantising or Quantising()).model_dump(exclude_unset=True)
-    # Stock FINN has no zero points, and reloadable hardware must suit the next model's too.
-    if settings.kernels == "finn" or settings.reloadable:
-        asked = {"symmetric": True} | asked
-    if _needs_engine(build):
-        asked = {"activation_bits": DEFAULT_BITS, "input_bits": DEFAULT_BITS} | asked
-    result = quantise_model(
-        build.model, build.calibration, max_loss=settings.max_loss, output_kind=settings.output_kind, **asked
-    )
+    limit = build.settings.model_dump(include={"max_loss", "output_kind"})
+    result = quantise_model(build.model, build.calibration, **limit, **asked(build))
     with atomic_path(build.folder / MODEL) as scratch:
         onnx.save(result.model, scratch)
     result.report.save(build.folder / REPORT)
@@ -62,7 +66,7 @@ def _needs_engine(build: Build) -> bool:
     if "engine" not in candidates or len(candidates) == 1:
         return "engine" in candidates
     stored = read_model(build.model).graph.initializer
-    weights = sum(np.count_nonzero(onnx.numpy_helper.to_array(tensor)) for tensor in stored)
+    weights = sum(int(np.count_nonzero(onnx.numpy_helper.to_array(tensor))) for tensor in stored)
     bits = build.quantising and build.quantising.weight_bits
     return weights * (bits or DEFAULT_BITS) > budget.bram36 * choice.BRAM36_BITS + budget.lut * _LUT_BITS
 
@@ -80,7 +84,7 @@ def gather_samples(build: Build) -> None:
         save_arrays(scratch, samples)
 
 
-def split_keywords(keywords: dict, has_calibration: bool) -> tuple[dict, Quantising]:
+def split_keywords(keywords: dict[str, Any], has_calibration: bool) -> tuple[dict[str, Any], Quantising]:
     """A build's settings, and those for quantising. In a build, `input_bits` is the stream's width."""
     own = {key: keywords[key] for key in keywords if key in Quantising.model_fields and key != "input_bits"}
     if own and not has_calibration:

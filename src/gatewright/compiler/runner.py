@@ -58,14 +58,13 @@ def run_stages(request: Build, announce: Callable[[str], None]) -> None:
 def _outside(stage: str, build: Build) -> Iterator[str]:
     """What a stage depends on besides its settings and the build's folder."""
     if stage in ("quantise", "samples"):
-        given = build.calibration if stage == "quantise" else build.inputs or build.calibration
-        yield content_digest(*model_files(build.model), *filter(None, [given]))
-        yield build.quantising.model_dump_json(exclude_unset=True) if build.quantising else ""
-    if stage == "samples" and build.inputs:
-        yield "all of them"
+        yield content_digest(*model_files(build.model))
+        yield content_digest(build.calibration) if build.calibration else ""
+    if stage == "quantise":
+        yield json.dumps(quantising.asked(build), sort_keys=True)
     if stage == "lower" or (stage == "fold" and build.settings.kernels == "finn"):
         yield content_digest(*model_files(build.model))
-    if stage in ("lower", "simulate") and build.inputs:
+    if stage in ("samples", "lower", "simulate") and build.inputs:
         yield content_digest(build.inputs)
     if stage in ("lower", "fold", "stitch", "simulate"):
         yield from (content_digest(*custom.sources()) for custom in build.settings.custom_stages)

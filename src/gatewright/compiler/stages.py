@@ -125,7 +125,7 @@ STAGES = {
         quantising.quantise,
         (),
         (quantising.MODEL, quantising.REPORT),
-        _only("max_loss output_kind arch kernels reloadable engine"),
+        _only("max_loss output_kind"),
     ),
     "samples": Stage(quantising.gather_samples, (quantising.MODEL,), (quantising.SAMPLES,), frozenset()),
     "lower": Stage(lower, (), ("network",), _only("input_type max_loss output_kind top_k reloadable before")),

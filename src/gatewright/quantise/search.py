@@ -27,13 +27,13 @@ from gatewright.quantise.rounding import Rounding
 from gatewright.quantise.widths import Part, Widths, asked_widths, layer_nodes, name_of, widened
 from gatewright.settings import Quantising
 
-_MOST_ROUNDS = 10
+_MOST_ROUNDS = 16
 _AIM = 0.9
 """Of the limit, as the effect of widening is only estimated."""
 _LEAST_SHARE, _MOST_SHARE = 1 / 64, 0.6
 """Of the squared error, that one round of widening means to leave."""
-_SATURATED = 0.05
-"""A squared error beyond this share of the variance no longer shows in proportion in the loss."""
+_NEGLIGIBLE, _LEAST_PROGRESS = 0.1, 0.03
+"""Widening ends when the parts that may widen cause so little of the error, and a round gains so little."""
 _MOST_TABLE_BITS = 10
 _DRAFT_BITS = 2
 _BLAMED = 3
@@ -104,7 +104,7 @@ class Search:
     def _widen(self, placement: Placement) -> tuple[Rounding, Loss, Quantisation]:
         calibration, observed = self._calibration, None
         bits, _ = asked_widths(placement, self._asked)
-        worst, known = None, dict[tuple, float]()
+        worst, known, last_loss = None, dict[tuple, float](), np.inf
         for rounds in itertools.count(1):
             placement, bits = self._without_long_tables(placement, bits)
             if placement is not observed:
@@ -114,14 +114,14 @@ class Search:
             worst = self._worst_first(rounding.outputs) if worst is None else worst
             blame = Blame(placement, calibration, worst, known)
             errors = blame.errors(rounding)
-            if loss.percent <= self._max_loss or rounds == _MOST_ROUNDS:
+            _, widest = asked_widths(placement, self._asked)
+            curable = sum(error for part, error in errors.items() if bits[part] < widest[part])
+            has_stalled = loss.percent > (1 - _LEAST_PROGRESS) * last_loss
+            is_futile = not curable or (has_stalled and curable < _NEGLIGIBLE * sum(errors.values()))
+            if loss.percent <= self._max_loss or is_futile or rounds == _MOST_ROUNDS:
                 break
             share = float(np.clip((_AIM * self._max_loss / loss.percent) ** 2, _LEAST_SHARE, _MOST_SHARE))
-            wanted = min(share * sum(errors.values()), _SATURATED)
-            _, widest = asked_widths(placement, self._asked)
-            if (wider := widened(bits, widest, errors, wanted)) is None:
-                break
-            bits = wider
+            bits, last_loss = widened(bits, widest, errors, share), loss.percent
         return rounding, loss, self._report(placement, rounding, loss, errors, blame.drift(rounding))
 
     def _without_long_tables(self, placement: Placement, bits: Widths) -> tuple[Placement, Widths]:
@@ -192,12 +192,16 @@ class Search:
     def _failure(self, name: str, loss: Loss, report: Quantisation) -> GatewrightError:
         worst = sorted(report.layers, key=lambda layer: -layer.blame)[:_BLAMED]
         blamed = ", ".join(f"{layer.node!r} ({layer.blame:.0f}%)" for layer in worst if layer.blame >= 1)
-        is_pinned = self._asked.layer_bits or self._asked.model_fields_set & {
-            "weight_bits", "activation_bits", "input_bits", "max_bits",
-        }  # fmt: skip
-        remedies = [
-            "Allow more bits (--max-bits, --layer-bits)" if is_pinned else "Give more typical samples"
-        ]
+        asked = self._asked
+        remedies = ["Give more typical samples"]
+        if (
+            asked.weight_bits
+            or asked.activation_bits
+            or asked.input_bits
+            or asked.max_bits
+            or asked.layer_bits
+        ):
+            remedies = ["Allow more bits where the hardware takes them (--max-bits, --layer-bits)"]
         if loss.assumed:
             remedies.append("say what the outputs are with --output-kind")
         cause = f"Quantising {name} loses too much" + (

@@ -20,8 +20,8 @@ Widths = dict[Part, int]
 _STEP_BITS = 2
 _MOST_THRESHOLDS = 1 << 22
 """A build finds each of a quantiser's thresholds exactly, and more than these take it minutes."""
-_NEGLIGIBLE = 0.1
-"""Widening ends when the parts that may still widen cause no more than this share of the error."""
+_SATURATED = 0.05
+"""A squared error beyond this share of the variance no longer shows in proportion in the loss."""
 
 
 def asked_widths(placement: Placement, asked: Quantising) -> tuple[Widths, Widths]:
@@ -66,18 +66,18 @@ def _module_path(node_name: str) -> str:
     return ".".join(scope for scope, inner in pairwise(scopes) if not inner.startswith(f"{scope}."))
 
 
-def widened(bits: Widths, widest: Widths, errors: dict[Part, float], wanted: float) -> Widths | None:
-    """The fewest widenings that should bring the squared error down to `wanted`; None if none would help."""
-    wider, errors = dict(bits), dict(errors)
+def widened(bits: Widths, widest: Widths, errors: dict[Part, float], share: float) -> Widths:
+    """The fewest widenings that should leave `share` of the squared error of the parts that may widen."""
+    wider = dict(bits)
+    errors = {part: error for part, error in errors.items() if bits[part] < widest[part]}
+    wanted = min(share * sum(errors.values()), _SATURATED)
     while sum(errors.values()) > wanted:
-        open_parts = [part for part in errors if wider[part] < widest[part]]
-        if sum(errors[part] for part in open_parts) <= _NEGLIGIBLE * sum(errors.values()):
-            break
-        worst = max(open_parts, key=errors.__getitem__)
-        more = min(_STEP_BITS, widest[worst] - wider[worst])
-        wider[worst] += more
-        errors[worst] /= 4**more
-    return wider if wider != bits else None
+        worst = max(errors, key=errors.__getitem__)
+        wider[worst] = min(wider[worst] + _STEP_BITS, widest[worst])
+        errors[worst] /= 4**_STEP_BITS
+        if wider[worst] == widest[worst]:
+            del errors[worst]
+    return wider
 
 
 def name_of(part: Part) -> tuple[str, str]:
