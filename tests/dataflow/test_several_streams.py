@@ -2,8 +2,10 @@
 
 import runpy
 
+import brevitas.nn as qnn
 import numpy as np
 import pytest
+import torch
 from models import Model
 
 import gatewright
@@ -59,3 +61,20 @@ def test_the_engine_says_that_it_has_one_stream_each_way(built, tmp_path):
     _, path, inputs, _ = built
     with pytest.raises(GatewrightError, match="The engine takes one stream in and one out"):
         gatewright.build(path, tmp_path, inputs=inputs, synthesise=False, arch="engine")
+
+
+def test_a_live_module_names_its_inputs_by_its_arguments(tmp_path):
+    class Fusion(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.quantiser = qnn.QuantIdentity(bit_width=4, return_quant_tensor=True)
+            self.first, self.second = qnn.QuantLinear(3, 2), qnn.QuantLinear(4, 1)
+
+        def forward(self, sound, light):
+            return {"near": self.first(self.quantiser(sound)), "far": self.second(self.quantiser(light))}
+
+    torch.manual_seed(0)
+    module, inputs = Fusion().eval(), {"sound": torch.rand(2, 3), "light": torch.rand(2, 4)}
+    hardware = gatewright.build(module, tmp_path, inputs=inputs, synthesise=False, fps=1e6, cores=1)
+    for name, expected in module(**inputs).items():
+        np.testing.assert_allclose(hardware.outputs[name], expected.detach(), atol=1e-5)

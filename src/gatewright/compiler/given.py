@@ -17,6 +17,7 @@ from gatewright.compiler.quantising import prepared
 from gatewright.errors import GatewrightError
 from gatewright.runtime.samples import as_array, read_inputs, save_arrays
 from gatewright.settings import Quantising
+from gatewright.training.signature import argument_names
 
 PathLike = str | os.PathLike[str]
 
@@ -93,6 +94,8 @@ def _model_file(model: Any, request: Build, path: Path) -> Path:
         )
     from gatewright.training.quantise import export
 
-    given = read_inputs(inputs)
-    export(model, (given["inputs"] if isinstance(given, dict) else given).shape[1:], path)
+    names = argument_names(model)
+    given = read_inputs(inputs, names)
+    samples = given if isinstance(given, dict) else {names[0]: given}
+    export(model, {name: values.shape[1:] for name, values in samples.items()}, path)
     return path

@@ -283,7 +283,9 @@ def _quantised_early(call: Call, value: Value) -> Value:
     is_fixed = all(each is not None and each.size == 1 and each.item() >= 0 for each in constants)
     if quantiser.op_type != "Quant" or others or not is_fixed or call.node.output[0] in call.graph.outputs:
         return value
-    return _quant(replace(call, node=quantiser, inputs=[value, *constants], shape=value.places.shape))
+    early = _quant(replace(call, node=quantiser, inputs=[value, *constants], shape=value.places.shape))
+    assert isinstance(early, Value)
+    return early
 
 
 @operator("ReduceMean", "ReduceSum", "ReduceMax")

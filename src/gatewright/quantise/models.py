@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import copy
-import inspect
 import io
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from gatewright.frontend.model_files import quantising_node, read_model
 from gatewright.loading import load_function
 from gatewright.quantise.calibration import preprocessing, read_samples
 from gatewright.settings import Quantising
+from gatewright.training.signature import argument_names, output_names
 
 _EXPORT_OPSET = 17
 _OLDEST_OPSET = 11
@@ -63,7 +63,7 @@ class FloatModel:
     def _input_shapes(self) -> dict[str, tuple[int | None, ...]]:
         """After the batch axis: None for a size that the model leaves open, and empty if it says nothing."""
         if not isinstance(self._model, onnx.ModelProto):
-            return dict.fromkeys(_argument_names(self._model), ())
+            return dict.fromkeys(argument_names(self._model), ())
         return {
             value.name: tuple(axis.dim_value or None for axis in value.type.tensor_type.shape.dim[1:])
             for value in _inputs(self._model)
@@ -161,15 +161,6 @@ def _load_module(reference: str, weights: Path) -> Any:
     return network
 
 
-def _argument_names(network: Any) -> list[str]:
-    """Those that a module's `forward` cannot do without."""
-    parameters = inspect.signature(network.forward).parameters.values()
-    positional = [
-        each for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
-    ]
-    return [each.name for each in positional if each.default is each.empty] or ["input"]
-
-
 def to_onnx(network: Any, reference: str, *shapes: Sequence[int]) -> onnx.ModelProto:
     """A copy of a PyTorch module as ONNX, for inputs of these shapes. `reference` names it in messages."""
     import torch
@@ -183,8 +174,8 @@ def to_onnx(network: Any, reference: str, *shapes: Sequence[int]) -> onnx.ModelP
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             network = copy.deepcopy(network).cpu().float().eval()
             names: dict[str, Any] = {
-                "input_names": _argument_names(network),
-                "output_names": _output_names(network(*example)),
+                "input_names": argument_names(network),
+                "output_names": output_names(network(*example)),
             }
             torch.onnx.export(network, example, exported, dynamo=False, opset_version=_EXPORT_OPSET, **names)  # type: ignore[arg-type]
     except Exception as error:  # the user's code may raise anything
@@ -193,11 +184,3 @@ def to_onnx(network: Any, reference: str, *shapes: Sequence[int]) -> onnx.ModelP
             f"Cannot run or export {reference} on samples of shape {sizes}: {error}"
         ) from None
     return onnx.load_from_string(exported.getvalue())
-
-
-def _output_names(results: Any) -> list[str]:
-    if isinstance(results, Mapping):
-        return [str(key) for key in results]
-    if isinstance(results, tuple | list):
-        return [f"output_{number}" for number in range(len(results))]
-    return ["output"]

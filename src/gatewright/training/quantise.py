@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from gatewright.errors import GatewrightError
 from gatewright.files import atomic_path
 from gatewright.frontend.preprocessing import Preprocessing
 from gatewright.training.scaling import LIMIT
+from gatewright.training.signature import output_names
 
 _functional = nn.functional
 # Operations as fx names them: by module class, by function or by method.
@@ -114,17 +115,30 @@ def _described(source: fx.Node) -> str:
     return f"the output of layer `{source.target if source.op == 'call_module' else source.name}`"
 
 
-def export(network: nn.Module, input_shape: Sequence[int], path: Path, *, pixels: bool = False) -> None:
-    """Write QONNX, and leave `network` as it is. With `pixels`, the model sees uint8 samples over 255."""
-    names = {"input_names": ["input"], "output_names": ["scores"]}
+def export(
+    network: nn.Module,
+    shapes: Sequence[int] | Mapping[str, Sequence[int]],
+    path: Path,
+    *,
+    pixels: bool = False,
+) -> None:
+    """Write QONNX, and leave `network` as it is. With `pixels`, the model sees uint8 samples over 255.
+
+    `shapes` is that of a classifier's sample, or of each input by its name.
+    """
+    named = shapes if isinstance(shapes, Mapping) else {"input": shapes}
+    example = tuple(torch.zeros(1, *shape) for shape in named.values())
     try:
         with _DetachingCopies():
             twin = copy.deepcopy(network)
         twin.cpu().float().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-        model = export_qonnx(twin, torch.zeros(1, *input_shape), dynamo=False, opset_version=13, **names)
+        outputs = output_names(twin(*example)) if isinstance(shapes, Mapping) else ["scores"]
+        names = {"input_names": list(named), "output_names": outputs}
+        model = export_qonnx(twin, args=example, dynamo=False, opset_version=13, **names)
     except Exception as error:  # the user's forward() may raise anything
+        sizes = ", ".join(str(list(shape)) for shape in named.values())
         raise GatewrightError(
-            f"The PyTorch module cannot be exported for samples of shape {list(input_shape)}: {error} "
+            f"The PyTorch module cannot be exported for samples of shape {sizes}: {error} "
             "Check that it runs on a batch of one such sample, and uses only operators that ONNX has."
         ) from error
     Preprocessing(pixels=pixels).store(model)
