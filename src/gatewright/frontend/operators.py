@@ -303,8 +303,8 @@ def _reduce(call: Call) -> Value:
     is_along_stream = results > 1 and np.array_equal(runs[order].ravel(), np.arange(places.size))
     if is_along_stream and not call.builder.network.reloadable:
         # Each result's terms arrive together, as the channels of a pixel do, so nothing is reordered.
-        moved, shape = runs[order][None, None], (1, 1, results, 1)
-        window = Window(results, terms, 1, 1, (1, terms))
+        moved, shape = runs[order].reshape(1, 1, 1, -1), (1, 1, 1, results)
+        window = Window(1, places.size, 1, 1, kernel=(1, terms), stride=(1, terms))
     else:
         moved, shape, order = (
             moved.reshape(1, results, -1, moved.shape[-1]),
