@@ -21,6 +21,7 @@ from gatewright.targets.fabric import Cost
 
 _SMALL_BUFFER_BITS = 8192
 """A sliding window of this size is a few hundred LUTs, or half of the smallest block RAM."""
+_MOST_BITS_KEPT_IN_LUTS = 32_768
 
 
 def accumulates(kernel: MaxPoolKernel | MatVecKernel) -> bool:
@@ -63,8 +64,14 @@ class AccumulatingKernel(Kernel):
         styles = self._bank.styles(shape.groups) if self._bank else [shape.activation]
         for style in styles:
             yield shape._replace(activation=style)
-            if self._accumulator_words(shape) > 1:
+            if self._accumulator_words(shape) > 1 and self._may_use_blocks:
                 yield shape._replace(activation=style, buffer="block")
+
+    @property
+    def _may_use_blocks(self) -> bool:
+        """Updating a word of block RAM takes too long for a fast clock, so there only a large pool may."""
+        accumulator_bits = self.window.out_width * self.window.channels * self._bits
+        return not self.fabric.deep or accumulator_bits > _MOST_BITS_KEPT_IN_LUTS
 
     def lanes(self, folding: Folding) -> tuple[list[int], int]:
         return [folding.in_pixels * folding.groups], folding.groups
