@@ -38,7 +38,10 @@ module gw_threshold
     localparam int ADDRESS_BITS = bits_for(64'(DEPTH) - 1);
     localparam int WAIT = int'(LATE_BLOCKS && s >= FIRST_BLOCK_STEP);
     logic [ROW_BITS-1:0] row, waited_row, next_row;
-    logic [LANES-1:0][X_BITS-1:0] x_q, x, next_x;
+    logic [LANES-1:0][X_BITS-1:0] x_q, x;
+    // verilator lint_off UNUSEDSIGNAL
+    logic [LANES-1:0][X_BITS-1:0] next_x;
+    // verilator lint_on UNUSEDSIGNAL
 
     gw_delay #(
       .WIDTH($bits({row, x})),
