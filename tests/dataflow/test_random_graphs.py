@@ -54,7 +54,9 @@ def test_the_rtl_matches_at_the_predicted_speed(seed, tmp_path):
     plan = planned(kernels, {kernel.name: random_folding(kernel, random) for kernel in kernels}, settings)
     outputs, timing = simulate_plan(build, plan, seed)
 
-    assert timing.cycles_per_frame == pytest.approx(plan.period, rel=0.05)
+    # A tiled core's cycles allow 24 for a hand-over, of which a tiny one needs fewer.
+    is_tiled = any(stage.folding.core in ("tiled", "sparse") for stage in plan.stages)
+    assert 0.95 * plan.period - (24 if is_tiled else 0) <= timing.cycles_per_frame <= 1.05 * plan.period
     if not read_record(tmp_path / "network" / "report.json")["qonnx_executor"]["near_ties"]:
         for name in [output] if isinstance(output, str) else output:
             expected, found = (
