@@ -93,10 +93,10 @@ def test_a_new_setting_reruns_only_what_depends_on_it_and_edits_are_never_overwr
 
 def test_a_refusal_is_one_message(tmp_path, capfd):
     model = Model((4,))
-    path, _ = model.save(model.dense(model.node("Sin", model.quant("x", 4)), 2), tmp_path)
+    path, _ = model.save(model.dense(model.node("Tan", model.quant("x", 4)), 2), tmp_path)
     assert main(["build", str(path), "--out", str(tmp_path / "out")]) == 1
     printed = capfd.readouterr().err
-    assert "Node 'Sin_1' (Sin)" in printed and "Traceback" not in printed
+    assert "Node 'Tan_1' (Tan)" in printed and "Traceback" not in printed
     assert not (tmp_path / "out" / "rtl").exists()
 
 
@@ -117,7 +117,7 @@ def prepared(folder, model, output, settings):
         ("network_dense0.sv", ".m_ready_i(results_tready)", ".m_ready_i(1'b1)", r"with stall"),
         (
             "gw_results.sv",
-            "leave || promised_q != COUNT_BITS'(DEPTH - 1)",
+            "leave || reserved_q != COUNT_BITS'(DEPTH - 1)",
             "1'b0",
             r"deadlocked.* input is blocked|s_axis is blocked",
         ),

@@ -29,7 +29,9 @@ def built(tmp_path_factory):
     x = model.quant("x", 4, 0.25)
     branches = [model.quant(model.conv(x, 2, [k, k], pads=[k // 2] * 4), 4, 0.25) for k in (1, 3)]
     x = model.node("MaxPool", model.node("Concat", *branches, axis=1), kernel_shape=[2, 2], strides=[2, 2])
-    x = model.node("Resize", x, "", [1.0, 1.0, 2.0, 2.0], mode="nearest")
+    x = model.quant(model.node("Mul", model.quant(model.node("Abs", x), 4, 0.25), x), 4, 0.25)
+    x = model.quant(model.node("Resize", x, "", [1.0, 1.0, 1.0, 2.0], mode="linear"), 4, 1 / 16)
+    x = model.node("Resize", x, "", [1.0, 1.0, 2.0, 1.0], mode="nearest")
     scores = model.dense(model.relu(model.conv(x, 2, [3, 3])), 5)
     settings = Settings(top_k=1, frames_per_second=1e6)
     run_stages("lower fold", folder, *model.save(scores, folder), settings)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from builds import TO_RTL, run_stages
 from models import Model
 
-from gatewright.dataflow import steps
 from gatewright.dataflow.fitting import fit
 from gatewright.dataflow.pipeline import build_pipeline
 from gatewright.frontend.network import INPUT, MaxPool, Network, Tensor, Window
@@ -30,10 +30,7 @@ def test_a_pool_in_accumulators_matches_at_the_predicted_speed(operator, kernel,
     path, inputs = model.save(output, tmp_path)
     name = "average0" if "Average" in operator else "pool0"
     settings = Settings(input_bits=256, folding={name: folding | {"core": "accumulating"}})
-    steps.write_network(tmp_path, path, inputs, settings)
-    steps.write_folding(tmp_path, settings, False, 1)
-    steps.write_rtl(tmp_path, settings)
-    steps.write_simulation(tmp_path, inputs, settings, jobs=1)
+    run_stages(f"{TO_RTL} simulate", tmp_path, path, inputs, settings)
 
     predicted = read_record(tmp_path / "folding.json")["cycles_per_frame"]
     assert read_record(tmp_path / "simulation.json")["cycles_per_frame"] == predicted

@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -67,7 +68,7 @@ def test_the_period_is_that_of_the_interrupts_and_stalls_can_be_limited(small, s
     free, stalled = runs[None].interrupts, runs[1].interrupts
     assert (len(free), len(stalled), timing["frames"]) == (3, 1, 3)
     assert 0 < timing["cycles_per_frame"] - timing["latency_cycles"] < 50
-    assert timing["cycles_per_frame"] == free[2] - free[1]
+    assert timing["cycles_per_frame"] == math.ceil((free[2] - free[0]) / 2)
 
 
 def edited(program, opcode, **fields):

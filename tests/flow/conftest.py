@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -88,6 +89,8 @@ def start(folder, installed):
             text=True,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            # Under nohup, the child would ignore that signal too.
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
             start_new_session=True,
         )
 

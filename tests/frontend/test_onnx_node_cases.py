@@ -53,16 +53,16 @@ def built_outputs(node, opset, inputs, expected, folder):
     nodes.append(node)
     result = node.output[-1 if node.op_type == "TopK" else 0]
     if expected.dtype.kind == "f":
-        quant(result, expected, nodes, constants, "result")
-        result = "result"
+        quant(result, expected, nodes, constants, "rounded")
+        result = "rounded"
     constants["row"] = np.array([1, -1])
-    nodes.append(helper.make_node("Reshape", [result, "row"], ["output"]))
+    nodes.append(helper.make_node("Reshape", [result, "row"], ["flat"]))
     kind = helper.np_dtype_to_tensor_dtype(expected.dtype)
     graph = helper.make_graph(
         nodes,
         "case",
         [helper.make_tensor_value_info("sample", TensorProto.FLOAT, sample.shape)],
-        [helper.make_tensor_value_info("output", kind, [1, expected.size])],
+        [helper.make_tensor_value_info("flat", kind, [1, expected.size])],
         [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()],
     )
     opsets = [helper.make_opsetid("", opset), helper.make_opsetid(QONNX_DOMAIN, 1)]
@@ -88,6 +88,8 @@ def test_each_case_is_right_or_refused_and_each_operator_has_a_right_one(cases, 
         ):
             continue
         expected = np.asarray(outputs[-1 if node.op_type == "TopK" else 0])
+        if node.op_type == "Pad":  # its cases of edges and reflection have whole numbers
+            inputs, expected = [inputs[0].astype(np.float32), *inputs[1:]], expected.astype(np.float32)
         is_small = 0 < min(inputs[0].size, expected.size) <= max(inputs[0].size, expected.size) <= 4096
         if inputs[0].dtype != np.float32 or expected.dtype not in (np.float32, np.int64) or not is_small:
             continue

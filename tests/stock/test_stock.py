@@ -107,7 +107,10 @@ def residual(model, x):
         (residual, "its input forks"),
         (lambda model, x: model.dense(model.relu(model.dense(x, 4), 1), 2), "only an HLS kernel"),
         (lambda model, x: model.conv(x, 2, [3, 3], group=2), "no RTL kernel"),
-        (lambda model, x: model.conv(model.node("Sigmoid", x), 2, [1, 1]), "streamlining leaves it"),
+        (
+            lambda model, x: model.conv(model.quant(model.node("Sigmoid", x), 4), 2, [1, 1]),
+            "streamlining leaves it",
+        ),
         (lambda model, x: model.node("Relu", x), "no RTL kernel"),
     ],
 )

@@ -39,7 +39,7 @@ class UnsupportedError(GatewrightError):
         super().__init__(f"{reason}. {remedy}.")
 
     def at(self, node: NodeProto) -> GatewrightError:
-        return GatewrightError(f"Node {node.name!r} ({node.op_type}): {self}")
+        return GatewrightError(f"Node {node.name or node.output[0]!r} ({node.op_type}): {self}")
 
 
 @dataclass

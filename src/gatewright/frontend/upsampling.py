@@ -124,6 +124,11 @@ def source_positions(mode: str, size: int, out_size: int, scale: float | None) -
         if scale is None
         else Fraction(scale).limit_denominator(_MOST_SCALE_DENOMINATOR)
     )
+    if mode == "align_corners" and size * ratio != out_size:
+        raise UnsupportedError(
+            "it aligns corners and its scale gives no whole size, for which ONNX and ONNX Runtime disagree",
+            "Give it sizes instead of scales",
+        )
     if mode == "align_corners":
         step, start = Fraction(size - 1, max(out_size - 1, 1)), Fraction(0)
     elif mode == "asymmetric" or (mode == "pytorch_half_pixel" and out_size == 1):
