@@ -5,6 +5,7 @@ cpu_minutes:
   grid: 32
   isp: 5
   knn: 11
+  mlperf: 16
   mobilenet: 11
   snn: 17
   trainer: 9
