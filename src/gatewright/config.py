@@ -57,8 +57,9 @@ class Section(pydantic.BaseModel):
             raise ValueError("Input should not be true or false")
         if value == "null" and type(None) in kinds:
             return None
-        choices = {str(kind): kind for kind in kinds if isinstance(kind, int)}
-        return choices.get(value, value) if isinstance(value, str) else value
+        listed = int if str in kinds else int | str
+        choices = {str(kind).lower(): kind for kind in kinds if isinstance(kind, listed)}
+        return choices.get(value.lower(), value) if isinstance(value, str) else value
 
 
 def _kinds(annotation: Any) -> set[Any]:

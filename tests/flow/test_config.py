@@ -67,3 +67,8 @@ def test_hardware_takes_every_setting_of_a_build(tmp_path):
     assert settings == {"hardware": {"device": "xc7z020", "batch": 2}}
     with pytest.raises(GatewrightError, match=r"demo\.hardware\.bacth"):
         config.experiment_settings("demo", "quick", {"hardware": {"bacth": 2}}, hardware=Settings)
+
+
+def test_a_choice_may_be_in_any_case_and_a_name_keeps_its_own():
+    settings = Settings.checked({"optimise": "Latency", "name": "Auto"})
+    assert (settings.optimise, settings.name) == ("latency", "Auto")
