@@ -12,8 +12,8 @@ from gatewright.errors import GatewrightError
 from gatewright.frontend.network import MatVec
 from gatewright.frontend.storage import load_network
 from gatewright.settings import Settings
+from gatewright.targets.devices import BRAM36_BITS
 
-BRAM36_BITS = 36 * 1024
 log = logging.getLogger(__name__)
 
 

@@ -17,6 +17,7 @@ from gatewright.frontend.graph import load_graph
 from gatewright.frontend.model_files import read_model
 from gatewright.runtime.samples import save_arrays
 from gatewright.settings import DEFAULT_BITS, Quantising
+from gatewright.targets.devices import BRAM36_BITS
 
 MODEL, REPORT, SAMPLES = "quantised.onnx", "quantisation.json", "samples.npz"
 _LUT_BITS = 64
@@ -68,7 +69,7 @@ def _needs_engine(build: Build) -> bool:
     stored = read_model(build.model).graph.initializer
     weights = sum(int(np.count_nonzero(onnx.numpy_helper.to_array(tensor))) for tensor in stored)
     bits = build.quantising and build.quantising.weight_bits
-    return weights * (bits or DEFAULT_BITS) > budget.bram36 * choice.BRAM36_BITS + budget.lut * _LUT_BITS
+    return weights * (bits or DEFAULT_BITS) > budget.bram36 * BRAM36_BITS + budget.lut * _LUT_BITS
 
 
 def gather_samples(build: Build) -> None:

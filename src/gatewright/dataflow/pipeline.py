@@ -38,6 +38,7 @@ from gatewright.frontend.network import (
 )
 from gatewright.runtime.reference import AFTER, BEFORE
 from gatewright.settings import CustomStage, Settings, StreamShape
+from gatewright.targets.devices import BRAM36_BITS
 from gatewright.targets.fabric import Fabric, fabric_for
 
 KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
@@ -51,7 +52,6 @@ KERNELS: dict[type[Layer], Callable[[Any, Network, Fabric], Kernel]] = {
     Interpolation: InterpolationKernel,
 }
 """The kernel for each kind of layer."""
-_BRAM36_BITS = 36 * 1024
 
 
 def kernel_for(layer: Layer, network: Network, fabric: Fabric) -> Kernel:
@@ -110,7 +110,7 @@ def _refuse_weights_beyond_the_chip(network: Network, settings: Settings, fabric
         np.count_nonzero(layer.weights) * (1 if layer.bipolar else bits_for(int(np.ptp(layer.weights))))
         for layer in layers
     )
-    room = settings.budget.bram36 * _BRAM36_BITS + settings.budget.lut * 2**fabric.lut_inputs
+    room = settings.budget.bram36 * BRAM36_BITS + settings.budget.lut * 2**fabric.lut_inputs
     if needed > room:
         raise GatewrightError(
             f"The weights take at least {needed / 1e6:.2f} Mbit, and all the block RAM and LUTs allowed on "

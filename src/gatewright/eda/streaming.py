@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 
 from gatewright.eda.beats import unpack
 from gatewright.eda.simulate import Beats, Dram, Run, Simulator, Write
-from gatewright.eda.verify import STALL_SEED, Mismatch, Timing, manner, require_frames, steady_period, verify
+from gatewright.eda.verify import (
+    STALL_SEED,
+    Mismatch,
+    Timing,
+    require_frames,
+    steady_period,
+    trace_file,
+    verify,
+)
 from gatewright.hdl.module import Link
 from gatewright.hdl.stitch import End, Ends
 
@@ -68,7 +76,7 @@ def verify_streams(
 
     def check(stall_seed: int | None) -> tuple[Run, Codes]:
         inputs = order if stall_seed is None else order[: trial.stalled_frames]
-        trace = traces / f"{manner(stall_seed).replace(' ', '_')}.vcd" if traces else None
+        trace = trace_file(traces, stall_seed)
         result = run(len(inputs), stall_seed, trace=trace)
         codes = np.hstack([_frames(result.streams[port].data, end) for port, end in sinks.items()])
         if len(wrong := np.argwhere(codes != trial.expected[inputs])):

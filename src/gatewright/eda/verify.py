@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -61,6 +62,11 @@ def comparing(stall_seed: int | None) -> Iterator[None]:
 
 def manner(stall_seed: int | None) -> str:
     return "without stalls" if stall_seed is None else "with stalls"
+
+
+def trace_file(folder: Path | None, stall_seed: int | None) -> Path | None:
+    """Where a run's waveforms go, if there is a `folder` for them."""
+    return folder / f"{manner(stall_seed).replace(' ', '_')}.vcd" if folder else None
 
 
 def require_equal(found: NDArray, expected: NDArray, what: str, axes: Sequence[str] = ()) -> None:

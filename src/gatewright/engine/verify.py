@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gatewright.eda.simulate import Dram, Read, Run, Simulator, WaitInterrupt, Write
 from gatewright.eda.stimulus import Operation
-from gatewright.eda.verify import manner, require_equal, steady_period
+from gatewright.eda.verify import require_equal, steady_period, trace_file
 from gatewright.eda.verify import verify as verify_design
 from gatewright.engine.hardware import BEAT_BYTES, REGISTERS, RETIRED
 from gatewright.engine.program import Program
@@ -86,7 +86,7 @@ def verify(
 
     def check(stall_seed: int | None) -> tuple[Ints, dict[str, Any]]:
         sent = codes if stall_seed is None else codes[:stalled_frames]
-        trace = traces / f"{manner(stall_seed).replace(' ', '_')}.vcd" if traces else None
+        trace = trace_file(traces, stall_seed)
         outputs, first_run = run_frames(simulator, program, sent[:step], clock_mhz, stall_seed, trace)
         later = (sent[start : start + step] for start in range(step, len(sent), step))
         parts = (run_frames(simulator, program, part, clock_mhz, stall_seed) for part in later)

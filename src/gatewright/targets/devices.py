@@ -14,6 +14,7 @@ from gatewright.paths import ROOT
 
 FamilyName = Literal["xc7", "ecp5", "cyclonev"]
 """Each is a module of this package."""
+BRAM36_BITS = 36 * 1024
 DEFAULT_DEVICE = "xc7z020"
 USABLE_LUT_PERCENT = 80  # a fuller part rarely routes
 ZYNQ_DRAM_BYTES_PER_SECOND = 2.0e9
